@@ -20,8 +20,10 @@ from glarray._gl.programs import Program
 from glarray._gl.texture_config import TEXEL_BYTES, TextureConfig
 from glarray._gl.textures import Buffer, Window
 
-# Copies and transfers issue the barrier that they need themselves.
+# Copies and transfers issue the barriers that they need themselves.
 LAUNCH_BARRIER = c.SHADER_STORAGE_BARRIER_BIT | c.TEXTURE_FETCH_BARRIER_BIT
+# Without this after a queued copy, a later launch may overwrite the source before it is read.
+READ_BARRIER = c.SHADER_STORAGE_BARRIER_BIT
 NAME_BYTES = 4
 
 Mask = Sequence[bool]  # whether each of the four channels is written
@@ -127,6 +129,7 @@ class Commands:
                     0,
                     min(storage.nbytes, target.storage.nbytes),
                 ),
+                (gl.MemoryBarrier, READ_BARRIER),
             )
 
     def submit(self) -> None:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from glarray._gl import constants as c
 from glarray._gl import host_copy
-from glarray._gl.commands import Commands
+from glarray._gl.commands import READ_BARRIER, Commands
 from glarray._gl.functions import Functions
 from glarray._gl.pool import Pool
 from glarray._gl.programs import ProgramCache, covering_source
@@ -150,6 +150,7 @@ class Transfers:
                 self._request_bytes(buffer, start + done, min(STAGE_BYTES, nbytes - done))
                 for done in range(0, nbytes, STAGE_BYTES)
             ]
+            self._gl.MemoryBarrier(READ_BARRIER)
         self._gl.Flush()
         return pieces
 

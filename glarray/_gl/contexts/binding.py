@@ -194,7 +194,8 @@ class Context:
         self.renderer = self.gl.string(c.RENDERER)
         version = self.gl.string(c.VERSION)
         self.api = "gles" if version.startswith("OpenGL ES") else "gl"
-        if parse_version(version) < OLDEST[self.api]:
+        self.version = parse_version(version)
+        if self.version < OLDEST[self.api]:
             switch(binding, None)
             close()
             raise DriverError(

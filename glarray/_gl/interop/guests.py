@@ -18,7 +18,7 @@ from typing import Self
 from glarray import _flags
 from glarray._errors import DriverError
 from glarray._gl import constants as c
-from glarray._gl.contexts.binding import Context, parse_version
+from glarray._gl.contexts.binding import Context
 from glarray._gl.driver import Driver
 from glarray._gl.interop import constants as g
 from glarray._gl.interop.contexts import WindowSystem, current_system
@@ -26,6 +26,12 @@ from glarray._gl.interop.state import ApplicationState, Call
 from glarray._gl.registry import add_guest, open_drivers
 
 _indices = itertools.count(-1, -1)  # glarray's own devices count up from 0
+
+
+def _order_shaders(context: Context) -> None:
+    """Keep the stores of shaders on their side of this point, if the context's shaders have any."""
+    if context.version >= ((3, 1) if context.api == "gles" else (4, 2)):
+        context.gl.MemoryBarrier(g.ALL_BARRIER_BITS)
 
 
 class Guest(Driver):
@@ -55,9 +61,11 @@ class Guest(Driver):
     def exchanging(self) -> Iterator[None]:
         """Like ``with self``, but after the application's work so far and before what follows."""
         with self:
-            if self.capabilities.compute:
-                self._gl.MemoryBarrier(g.ALL_BARRIER_BITS)
-            yield
+            _order_shaders(self.context)
+            try:
+                yield
+            finally:
+                _order_shaders(self.context)
 
     def _delete_objects(self) -> None:
         super()._delete_objects()
@@ -114,8 +122,6 @@ class _Sharing(Guest):
 
     def __init__(self, system: WindowSystem, application: Context) -> None:
         self._system = system
-        version = parse_version(application.gl.string(c.VERSION))
-        self._stores = version >= ((3, 1) if application.api == "gles" else (4, 2))
         super().__init__(system.shared(application.api), application)
 
     def __enter__(self) -> Self:
@@ -126,8 +132,7 @@ class _Sharing(Guest):
     @contextlib.contextmanager
     def exchanging(self) -> Iterator[None]:
         theirs, ours = self._application.gl, self._gl
-        if self._stores:  # the application's shaders may have written through images or blocks
-            theirs.MemoryBarrier(g.ALL_BARRIER_BITS)
+        _order_shaders(self._application)
         ready, done = theirs.FenceSync(c.SYNC_GPU_COMMANDS_COMPLETE, 0), None
         theirs.Flush()
         try:
