@@ -8,7 +8,9 @@ import numpy as np
 from glarray import _dtypes
 from glarray._gl.registry import default_driver
 
-os.environ["XDG_CACHE_HOME"] = str(Path(__file__).parent / ".pytest_cache" / "programs")
+CACHE = Path(__file__).parent / ".pytest_cache" / "programs"
+CACHE.mkdir(parents=True, exist_ok=True)  # or Mesa keeps no machine code, and each process compiles
+os.environ["XDG_CACHE_HOME"] = str(CACHE)
 os.environ.pop("GLARRAY_CACHE_DIR", None)
 
 DOUBLES = {dtype.name for dtype in _dtypes.NEEDS_DOUBLES}
