@@ -59,6 +59,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(json.dumps(facts, indent=2))
     else:
         width = max(map(len, facts))
-        for name, value in facts.items():
-            print(f"{name:{width}}  {', '.join(value) if isinstance(value, list) else value}")
+        rows = [
+            f"{name:{width}}  {', '.join(value) if isinstance(value, list) else value}\n"
+            for name, value in facts.items()
+        ]
+        sys.stdout.write("".join(rows))  # at once, as a reader such as `head` may leave early
     return 0

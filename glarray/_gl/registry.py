@@ -24,11 +24,12 @@ _FORKED = (
 def _skip_native_exit_handlers() -> None:
     """End this process once Python has shut down, where the C library is glibc.
 
-    A GPU driver's exit handlers belong to the parent of a fork, and may hang in the child.
+    A GPU driver's exit handlers belong to the parent of a fork, and NVIDIA's hang in the child.
     """
     libc = ctypes.CDLL(None)
     if hasattr(libc, "on_exit"):
         libc.on_exit(libc._exit, None)  # the latest handler runs first, and is given the status
+        libc.__cxa_atexit(libc.fflush, None, None)  # _exit would drop what C code has printed
 
 
 class _Registry:

@@ -119,12 +119,13 @@ driver, libc = default_driver(), ctypes.CDLL(None)
 driver.config = dataclasses.replace(driver.config, software=False)
 libc.on_exit(libc.abort, None)
 if os.fork() == 0:
-    print("child")
+    print("child", flush=True)
+    libc.printf(b"native")
     sys.exit(3)
 print(os.waitstatus_to_exitcode(os.wait()[1]), flush=True)
 os._exit(0)
 """
-    assert output_of(COMPUTE + code).split() == ["child", "3"]
+    assert output_of(COMPUTE + code).split() == ["child", "native3"]
 
 
 @needs_egl
