@@ -15,7 +15,7 @@ SEQUENCES = {"arrays", "tup", "operands", "arrays_and_dtypes"}
 DTYPES = {"dtype", "to", "type", "from_"}
 _ONES = "n n_rows start stop shift repeats repetitions fill_value q pad_width kernel_size"
 _ZEROS = "axis axis1 axis2 dim source destination"
-# These take GLSL, seeds, pickles or any object, and are tried by the tests of their subject.
+# These take GLSL, seeds, pickles or any object, and no array of a given dtype.
 _APART = {
     "may_share_memory",
     "elementwise",
@@ -81,6 +81,8 @@ def call(function, arguments):
     for p in inspect.signature(function).parameters.values():
         if p.kind is p.VAR_POSITIONAL:
             leading += named.pop(p.name)
-        elif p.kind is p.POSITIONAL_ONLY or p.default is p.empty:
+        elif p.kind is p.POSITIONAL_ONLY or (
+            p.kind is p.POSITIONAL_OR_KEYWORD and p.default is p.empty
+        ):
             leading.append(named.pop(p.name, p.default))
     return function(*leading, **named)

@@ -8,8 +8,11 @@ from typing import Any, NamedTuple
 
 import pytest
 from calls import ARRAYS, DTYPES, SEQUENCES, array_functions, call, valid_arguments
+from interop import application
 
 import glarray as xp
+import glarray.dask
+from glarray import interop
 
 each = pytest.mark.parametrize
 FUNCTIONS = array_functions()
@@ -43,6 +46,21 @@ FAULTS = [
     Fault({"device"}, "abacus", ValueError, "abacus"),
     Fault(set(CHOICES.split()), "bogus", ValueError, "bogus"),
 ]
+# For methods, and for the functions that `array_functions` leaves out.
+METHODS = """all any argmax argmin argsort astype clip cumsum dot fill max mean min prod round
+    squeeze std sum to_device var __array_namespace__ __dlpack__ choice exponential integers normal
+    permutation random shuffle spawn standard_normal uniform""".split()  # noqa: SIM905
+OBJECTS = """other value low high loc scale seed state expression body header inputs uniforms data
+    buffer texture devices max_version dl_device"""
+SPECIAL_FAULTS = [
+    Fault(set(OBJECTS.split()), object(), TypeError, "object"),
+    Fault({"size", "loops", "n_children", "memory_limit"}, 1.5, TypeError, "1.5"),
+    Fault({"size", "loops", "n_children", "memory_limit"}, -17, ValueError, "-17"),
+    Fault({"scale", "seed", "version", "buffer", "texture"}, -17, ValueError, "-17"),
+    Fault({"name", "index", "format", "channels", "api_version", "stream"}, "?", ValueError, "?"),
+    Fault({"value"}, 1j, TypeError, "1j"),
+    Fault({"data"}, b"a" * 17, ValueError, "17"),
+]
 
 # Where a function has a rule of its own for a parameter.
 OWN_ERRORS = {
@@ -51,6 +69,7 @@ OWN_ERRORS = {
     ("from_dlpack", "x"): AttributeError,  # the standard's choice, and NumPy's
     ("put_along_axis", "arr"): TypeError,  # host data cannot be written
     ("read_async", "x"): TypeError,
+    ("shuffle", "x"): TypeError,
     ("tensordot", "axes"): (ValueError, TypeError),  # a count, not an axis
 }
 # What makes a call reach the parameter that is spoilt.
@@ -81,12 +100,9 @@ def names(error, function, value):
     return f"{function}:" in str(error) and value in str(error)
 
 
-@each("path", FUNCTIONS)
-def test_each_bad_argument(path):
-    function = FUNCTIONS[path]
+def check_each_fault(function, valid, faults):
     name, parameters = function.__name__, inspect.signature(function).parameters
-    valid = valid_arguments(function, sample_for(name))
-    cases = [(key, fault) for fault in FAULTS for key in parameters if key in fault.parameters]
+    cases = [(key, fault) for fault in faults for key in parameters if key in fault.parameters]
     assert cases
     wrong = []
     for key, fault in cases:
@@ -96,6 +112,68 @@ def test_each_bad_argument(path):
         if not (isinstance(error, fault.error) and names(error, name, fault.shown)):
             wrong.append(f"{key}={fault.value!r}: {error!r}")
     assert not wrong, "\n".join(wrong)
+
+
+@each("path", FUNCTIONS)
+def test_each_bad_argument(path):
+    function = FUNCTIONS[path]
+    check_each_fault(function, valid_arguments(function, sample_for(function.__name__)), FAULTS)
+
+
+def check_whole_call(function, valid):
+    """Like ``check_each_fault``, for a call that must work as it is given."""
+    call(function, valid)
+    own = {key for fault in SPECIAL_FAULTS for key in fault.parameters}
+    usual = [fault._replace(parameters=fault.parameters - own) for fault in FAULTS]
+    check_each_fault(function, valid, usual + SPECIAL_FAULTS)
+
+
+@each("name", METHODS)
+def test_each_bad_argument_of_a_method(name):
+    owner = xp.ones((3, 3), xp.float32) if hasattr(xp.Array, name) else xp.random.default_rng(0)
+    valid = {
+        "astype": {"dtype": "int8"},
+        "choice": {"a": [1, 2]},
+        "dot": {"other": [1, 2, 3]},
+        "fill": {"value": 1},
+        "integers": {"low": 0, "high": 3},
+        "permutation": {"x": [1, 2]},
+        "shuffle": {"x": xp.ones(3)},
+        "spawn": {"n_children": 1},
+        "to_device": {"device": None},
+    }
+    check_whole_call(getattr(owner, name), valid.get(name, {}))
+
+
+@each(
+    "function, valid",
+    [
+        (xp.elementwise, {"expression": "a", "inputs": ["a"]}),
+        (
+            xp.kernel,
+            {"body": "return 1;", "inputs": {}, "shape": 1, "index": "i", "dtype": "int32"},
+        ),
+        (xp.restore_array, {"version": 1, "dtype": "int8", "shape": (2,), "data": b"ab"}),
+        (xp.random.default_rng, {}),
+        (xp.random.restore_rng, {"state": xp.random.default_rng(0).state}),
+    ],
+    ids=lambda value: getattr(value, "__name__", ""),
+)
+def test_each_bad_argument_of_a_function_of_no_array(function, valid):
+    check_whole_call(function, valid)
+
+
+def test_each_bad_argument_of_an_exchange():
+    with application.context(), application.connect("share"):
+        x = xp.ones((3, 3), xp.float32)
+        check_whole_call(interop.to_buffer, {"x": x})
+        check_whole_call(interop.to_texture, {"x": x})
+        check_whole_call(interop.from_buffer, {"buffer": interop.to_buffer(x), "dtype": "int8"})
+        check_whole_call(interop.from_texture, {"texture": interop.to_texture(x)})
+
+
+def test_each_bad_argument_of_a_cluster():
+    check_each_fault(glarray.dask.cluster, {}, SPECIAL_FAULTS)
 
 
 def takes_two_arrays_that_must_fit(function):
@@ -127,6 +205,9 @@ def test_shapes_that_do_not_fit(path):
         ("average(x, weights=x * 0)", ZeroDivisionError, "zero"),
         ("bitwise_and(x, x)", TypeError, "float32"),
         ("broadcast_to(x, (4, 3))", ValueError, "(4, 3)"),
+        ("clip(x, 1j)", TypeError, "1j"),
+        ("clip(x, x * 1j)", TypeError, "complex64"),
+        ("clip(x, 0, x.T)", ValueError, "(3, 2)"),
         ("concat([])", ValueError, "one array"),
         ("concat([x, x.T])", ValueError, "(3, 2)"),
         ("convolve(x, x)", ValueError, "(2, 3)"),
@@ -148,6 +229,7 @@ def test_shapes_that_do_not_fit(path):
         ("matmul(x, 2)", ValueError, "()"),
         ("matrix_transpose(x[0])", ValueError, "(3,)"),
         ("max(x[:0])", ValueError, "(0, 3)"),
+        ("may_share_memory(17, None)", TypeError, "17"),
         ("moveaxis(x, (0, 1), 0)", ValueError, "(0, 1)"),
         ("ones((1 << 30,) * 2)", MemoryError, "1073741824"),
         ("pad(x[:0], 1, 'edge')", ValueError, "(0, 3)"),
@@ -170,3 +252,9 @@ def test_rules_of_single_functions(source, error, shown):
     with pytest.raises(error) as caught:
         eval(f"xp.{source}", {"xp": xp, "x": xp.ones((2, 3), xp.float32)})
     assert names(caught.value, source.partition("(")[0], shown), caught.value
+
+
+@each("bound, error", [(xp.nan, ValueError), (xp.inf, OverflowError)])
+def test_a_bound_of_random_integers_is_finite(bound, error):
+    with pytest.raises(error, match=f"integers: .*{bound}"):
+        xp.random.default_rng(0).integers(bound)

@@ -372,7 +372,7 @@ class Array:
 
     def fill(self, value: Scalar | Array) -> None:
         """Set every element to ``value``."""
-        self[...] = value
+        self[...] = wrap(subscripts.assigned("fill", self._tensor, value, self.shape))
 
     def astype(self, dtype: DTypeLike, *, copy: bool = True) -> Array:
         """The elements converted to ``dtype``."""
@@ -436,7 +436,7 @@ class Array:
     def cumsum(self, axis: int | None = None, dtype: DTypeLike | None = None) -> Array:
         """The running sum along ``axis``, or in flat order."""
         lines = self.reshape(-1) if axis is None else self
-        return cumulative.cumulative_sum(lines, axis=axis, dtype=dtype)
+        return cumulative.running("cumsum", "add", lines, axis, dtype, initial=False)
 
     def var(self, axis: Axes = None, dtype: DTypeLike | None = None, **options: Any) -> Array:
         """The variance over ``axis``, with the keywords of ``glarray.var``."""

@@ -12,9 +12,10 @@ from glarray._api.statistical import accumulator
 __all__ = ["cumulative_prod", "cumulative_sum"]
 
 
-def _cumulative(
+def running(
     name: str, op: str, x: Array, axis: int | None, dtype: DTypeLike | None, initial: bool
 ) -> Array:
+    """The running results of ``op`` along ``axis``, for the public function ``name``."""
     tensor = tensor_of(name, x)
     if not tensor.ndim:
         tensor = tensor[None]
@@ -41,7 +42,7 @@ def cumulative_sum(
     Floats are added in blocks, so they round less than in NumPy, and the same way on every run.
     Narrow integers are summed in the default integer's width.
     """
-    return _cumulative("cumulative_sum", "add", x, axis, dtype, include_initial)
+    return running("cumulative_sum", "add", x, axis, dtype, include_initial)
 
 
 def cumulative_prod(
@@ -56,4 +57,4 @@ def cumulative_prod(
 
     Narrow integers are multiplied in the default integer's width.
     """
-    return _cumulative("cumulative_prod", "multiply", x, axis, dtype, include_initial)
+    return running("cumulative_prod", "multiply", x, axis, dtype, include_initial)

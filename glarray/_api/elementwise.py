@@ -16,6 +16,7 @@ from glarray._api.ufuncs import Ufunc, stored
 from glarray._dtypes import Scalar
 from glarray._engine.indexing import bounds
 from glarray._engine.tensor import Tensor, apply, binary, full, power, unary
+from glarray._graph.layout import broadcast_shapes
 from glarray._kernels.ops import OPS
 
 __all__ = [
@@ -214,7 +215,13 @@ def clip(x: Array, /, min: Operand | None = None, max: Operand | None = None) ->
         if given is None:
             continue
         bound = operand("clip", given, source.device)
-        if type(bound) is int and result.dtype in dtypes.INTEGER:
+        if isinstance(bound, Tensor):
+            require_dtype("clip", bound, dtypes.REAL | dtypes.BOOLEAN)
+            if bound.layout.shape != result.layout.shape:
+                broadcast_shapes("clip", result.shape, bound.shape)
+        elif type(bound) is complex:
+            raise TypeError(f"clip: a bound must be real, got {bound!r}")
+        elif type(bound) is int and result.dtype in dtypes.INTEGER:
             limits = np.iinfo(result.dtype.dtype)
             if bound < limits.min if name == "maximum" else bound > limits.max:
                 continue

@@ -5,11 +5,13 @@ DLPack has no OpenGL device, so an array presents itself as host memory.
 
 from __future__ import annotations
 
+import reprlib
+from math import prod
 from typing import Any
 
 import numpy as np
 
-from glarray._api.arguments import device_of, dtype_of
+from glarray._api.arguments import device_of, dtype_of, shape_of
 from glarray._api.array import Array, wrap_mutable
 from glarray._api.conversion import convert
 from glarray._api.creation import asarray
@@ -34,6 +36,9 @@ def export(
     """A DLPack capsule: a host copy or, under ``copy=False``, host memory that stays shared."""
     if stream is not None:
         raise ValueError(f"__dlpack__: host memory has no streams, got stream={stream!r}")
+    for label, pair in (("max_version", max_version), ("dl_device", dl_device)):
+        if pair is not None and not (isinstance(pair, tuple | list) and len(pair) == 2):
+            raise TypeError(f"__dlpack__: {label} must be a pair of integers, got {pair!r}")
     if dl_device is not None and tuple(dl_device) != HOST:
         raise BufferError(f"__dlpack__: can only export to the CPU, got dl_device={dl_device}")
     if copy is False:
@@ -71,7 +76,16 @@ def restore_array(version: int, dtype: str, shape: tuple[int, ...], data: bytes)
     if version != _PICKLE_FORMAT:
         raise ValueError(f"restore_array: cannot read format {version!r}; upgrade glarray")
     stored = dtype_of("restore_array", dtype).dtype.newbyteorder("<")
-    return wrap_mutable(from_host(np.frombuffer(data, stored).reshape(shape), default_device()))
+    sizes = shape_of("restore_array", shape)
+    try:
+        given = memoryview(data).nbytes
+    except TypeError:
+        raise TypeError(f"restore_array: data must be bytes, got {reprlib.repr(data)}") from None
+    if given != (needed := prod(sizes) * stored.itemsize):
+        raise ValueError(
+            f"restore_array: shape {sizes} of {dtype} takes {needed:,} bytes, got {given:,}"
+        )
+    return wrap_mutable(from_host(np.frombuffer(data, stored).reshape(sizes), default_device()))
 
 
 restore_array.__module__ = "glarray"  # the name that pickles store

@@ -20,7 +20,10 @@ _VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", __array_api_version__)
 def require_version(version: str | None) -> None:
     """Raise unless glarray implements this revision of the standard."""
     if version is not None and version not in _VERSIONS:
-        raise ValueError(f"api_version must be one of {', '.join(_VERSIONS)}, got {version!r}")
+        raise ValueError(
+            f"__array_namespace__: api_version must be one of {', '.join(_VERSIONS)},"
+            f" got {version!r}"
+        )
 
 
 class Info:

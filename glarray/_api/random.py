@@ -334,7 +334,10 @@ def _real(name: str, value: object, device: Device) -> Any:
 def _whole(value: object, device: Device) -> Any:
     """A bound, as a Python int or as an integer tensor. As in NumPy, a float is truncated."""
     if isinstance(value, int | float | np.integer | np.floating):
-        return int(value)
+        try:
+            return int(value)
+        except (OverflowError, ValueError) as error:
+            raise type(error)(f"integers: a bound must be finite, got {value}") from None
     tensor = convert("integers", value, None, device)
     require_dtype("integers", tensor, dtypes.INTEGER)
     return tensor

@@ -86,7 +86,8 @@ def _reduce(
     """Reduce the product of operands of one shape."""
     layouts = tuple([x.layout for x in operands])
     first = layouts[0]
-    passes, layout = once(_passes_of, name, layouts, axes, dtype, keepdims, is_tuned(first.device))
+    tuned = is_tuned(first.device)
+    passes, layout = once(_passes_of, name, layouts, axes, dtype, bool(keepdims), tuned)
     if passes:
         for operation in passes[:-1]:
             operands = [record(operation, *operands)]

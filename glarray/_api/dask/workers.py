@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
@@ -52,6 +52,8 @@ def cluster(devices: Sequence[Device] | None = None, *, memory_limit: int | None
     """
     if devices is None:
         devices = [d for d in all_devices() if not d.config.software] or all_devices()
+    if not isinstance(devices, Iterable):
+        raise TypeError(f"cluster: devices must be a sequence of devices, got {devices!r}")
     chosen = [device_of("cluster", device) for device in devices]
     if not chosen:
         raise ValueError("cluster: at least one device is needed")
