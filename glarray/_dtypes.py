@@ -110,12 +110,12 @@ def promote(first: DType, second: DType) -> DType:
     return BY_NAME[np.promote_types(first.dtype, second.dtype).name]
 
 
-def promote_scalar(dtype: DType, scalar: type, default_float: DType) -> DType:
+def promote_scalar(dtype: DType, scalar: type, default_float: DType, default_int: DType) -> DType:
     """The result of mixing an array with a Python scalar, which has a kind but no width."""
     if scalar is complex:
         return complex_of(dtype if dtype in FLOATING else default_float)
     if scalar is float:
         return dtype if dtype in FLOATING else default_float
     if scalar is int and dtype is bool:
-        return int64 if default_float is float64 else int32
+        return default_int
     return dtype

@@ -1,4 +1,7 @@
-"""Fit a scikit-learn pipeline on glarray's arrays and on NumPy's, and compare the two."""
+"""Fit a scikit-learn pipeline on glarray's arrays and on NumPy's, and compare the two.
+
+It needs scikit-learn: pip install scikit-learn
+"""
 
 import os
 import sys

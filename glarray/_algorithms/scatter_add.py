@@ -10,7 +10,7 @@ from math import prod
 
 from glarray import _dtypes as dtypes
 from glarray._algorithms import search, sort
-from glarray._engine.creation import arange, indices, unwritten
+from glarray._engine.creation import arange, indices, place_dtype, unwritten
 from glarray._engine.indexing import Coordinate, gather, roll, scatter
 from glarray._engine.primitives import compute
 from glarray._engine.reductions import reduce
@@ -57,9 +57,9 @@ def scatter_reduce(
 def count(places: Tensor, length: int) -> Tensor:
     """How often each number below ``length`` occurs in a vector of them."""
     device, size = places.device, places.size
-    dtype = search.place_dtype(size)
+    dtype = place_dtype(size)
     if dtype not in _ATOMIC or not _has_atomics(places):
-        ordered = sort.sort(places.astype(search.place_dtype(length + 1)))
+        ordered = sort.sort(places.astype(place_dtype(length + 1)))
         starts = search.searchsorted(ordered, arange(length + 1, ordered.dtype, device))
         return search.as_index(starts[1:] - starts[:-1], size + 1)
     copies = max(min(_COUNTERS, size // _LEAST_PER_COUNTER) // max(length, 1), 1)
@@ -75,7 +75,7 @@ def _has_atomics(x: Tensor) -> bool:
 
 
 def _flat_places(x: Tensor, coordinates: Sequence[Coordinate], shape: Shape) -> Tensor:
-    dtype = search.place_dtype(x.size)
+    dtype = place_dtype(x.size)
     places = full(shape, 0, dtype, x.device)
     for length, given in zip(x.shape, coordinates, strict=True):
         if isinstance(given, int):

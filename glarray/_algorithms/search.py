@@ -7,7 +7,7 @@ from glarray import _dtypes as dtypes
 from glarray._algorithms import teams
 from glarray._algorithms.scan import scan
 from glarray._dtypes import DType
-from glarray._engine.creation import INT32_LIMIT, arange, concatenate, unwritten
+from glarray._engine.creation import INT32_LIMIT, arange, concatenate, place_dtype, unwritten
 from glarray._engine.indexing import gather, with_bounds
 from glarray._engine.primitives import compute, fits, launch
 from glarray._engine.reductions import in_halves
@@ -21,11 +21,6 @@ _SEARCH = Primitive("searchsorted", file="sort/search.glsl")
 _COMPACT = teams.team_primitive("compact", "scan/compact.glsl")
 
 _COMPACT_ITEMS = 16
-
-
-def place_dtype(length: int) -> DType:
-    """The narrowest dtype for the numbers up to ``length``."""
-    return dtypes.int32 if length < INT32_LIMIT else dtypes.int64
 
 
 def comparison_of(dtype: DType) -> str:
@@ -123,11 +118,13 @@ def unravel(places: Tensor, shape: Shape) -> list[Tensor]:
     return [places, *reversed(coordinates)][: len(shape)]
 
 
-def take(x: Tensor, places: Tensor, axis: int = 0) -> Tensor:
-    """The slices of ``x`` at a vector of places on ``axis``."""
-    shape = (*x.shape[:axis], places.size, *x.shape[axis + 1 :])
-    spread = places.reshape((places.size, *(1,) * (x.ndim - axis - 1)))
-    return gather(x, [spread if k == axis else k for k in range(x.ndim)], shape)
+def take(x: Tensor, index: Tensor, axis: int = 0) -> Tensor:
+    """The slices of ``x`` at ``index`` along ``axis``. Does not check bounds."""
+    own, chosen = x.layout.shape, index.layout.shape
+    after = own[axis + 1 :]
+    shape = (*own[:axis], *chosen, *after)
+    spread = index[(..., *(None,) * len(after))] if after else index
+    return gather(x, [*range(axis), spread, *range(axis + len(chosen), len(shape))], shape)
 
 
 def repeat(x: Tensor, counts: Tensor | int, axis: int) -> Tensor:

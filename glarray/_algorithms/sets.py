@@ -3,7 +3,7 @@
 from glarray import _dtypes as dtypes
 from glarray._algorithms import search, sort
 from glarray._algorithms.scan import scan
-from glarray._engine.creation import arange, unwritten
+from glarray._engine.creation import arange, place_dtype, unwritten
 from glarray._engine.indexing import gather, roll, scatter, with_bounds
 from glarray._engine.primitives import compute
 from glarray._engine.tensor import Tensor, apply, full, where
@@ -41,7 +41,7 @@ class Runs:
         else:
             self._sorted = sort.sort(flat)
         self._bounds = flat.cell.node.bounds  # which sorting may have found
-        is_first = arange(x.size, search.place_dtype(x.size), x.device) == 0
+        is_first = arange(x.size, place_dtype(x.size), x.device) == 0
         self._is_start = _differ(self._sorted, roll(self._sorted, 1, 0)) | is_first
         self._starts = search.true_places(self._is_start)
 

@@ -10,10 +10,10 @@ import numpy as np
 
 from glarray import _dtypes as dtypes
 from glarray._algorithms import sort_forms, teams
-from glarray._algorithms.search import as_index, place_dtype, searchsorted
+from glarray._algorithms.search import as_index, searchsorted
 from glarray._algorithms.sort_forms import Request, Sorted
 from glarray._dtypes import DType
-from glarray._engine.creation import arange, concatenate, indices, unwritten
+from glarray._engine.creation import arange, concatenate, indices, place_dtype, unwritten
 from glarray._engine.indexing import bounds, gather, scatter
 from glarray._engine.primitives import fits, is_tuned
 from glarray._engine.tensor import Tensor, apply

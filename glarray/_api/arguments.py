@@ -52,11 +52,21 @@ def tensors_of(name: str, values: Iterable[object]) -> list[Tensor]:
     return [x._tensor if type(x) is Array else convert(name, x, None, device) for x in values]
 
 
+def all_viewed(name: str, values: Iterable[object]) -> list[Tensor]:
+    """``tensors_of`` for a function that returns views, as ``viewed`` is to ``tensor_of``."""
+    return tensors_of(name, [wrap(x._viewed()) if type(x) is Array else x for x in values])
+
+
 def require_dtype(name: str, tensor: Tensor, allowed: Collection[DType]) -> None:
     """Raise unless the dtype of ``tensor`` is among ``allowed``."""
     if tensor.layout.dtype not in allowed:
         listed = ", ".join(key for key, dtype in dtypes.BY_NAME.items() if dtype in allowed)
         raise TypeError(f"{name}: not defined for {tensor.dtype}; convert to one of {listed}")
+
+
+def as_floating(x: Tensor) -> Tensor:
+    """``x``, with integers and booleans converted to the default floating dtype, as in NumPy."""
+    return x if x.dtype in dtypes.FLOATING else x.astype(x.device.config.default_float)
 
 
 def integer_of(name: str, label: str, value: Any) -> int:

@@ -23,7 +23,6 @@ from glarray._kernels.ops import OPS
 if TYPE_CHECKING:
     from glarray._api.arguments import Axes, DTypeLike
 
-__all__ = ["Array"]
 
 SCALAR_TYPES = frozenset({bool, int, float, complex})
 # An operator leaves any other operand, such as a Dask array, to that operand's own method.
@@ -52,6 +51,12 @@ def wrap_mutable(tensor: Tensor) -> Array:
     return array
 
 
+def _repeats(x: Array, other: object) -> bool:
+    """Whether ``*`` is to repeat a list or a tuple, as it does with one of NumPy's integers."""
+    is_scalar = not x.shape and not hasattr(x, "_mutable")
+    return is_scalar and x.dtype in dtypes.INTEGER and isinstance(other, list | tuple)
+
+
 def _operators(name: str) -> tuple[Operator, Operator]:
     """The plain and the reflected method of an op in the table. This is the hottest path."""
     op = OPS[name]
@@ -62,6 +67,8 @@ def _operators(name: str) -> tuple[Operator, Operator]:
         elif type(other) not in SCALAR_TYPES:
             if not isinstance(other, _OPERAND_TYPES):
                 return elementwise.with_foreign(name, self, other)
+            if name == "multiply" and _repeats(self, other):
+                return NotImplemented  # type: ignore[no-any-return]
             other = conversion.operand(name, other, self.device)
         result = _new(Array)
         result._tensor = binary(op, self._tensor, other)
@@ -71,7 +78,8 @@ def _operators(name: str) -> tuple[Operator, Operator]:
 
     def reflected(self: Array, other: Any) -> Array:
         if type(other) not in SCALAR_TYPES:
-            if not isinstance(other, (Array, *_OPERAND_TYPES)):
+            known = isinstance(other, (Array, *_OPERAND_TYPES))
+            if not known or (name == "multiply" and _repeats(self, other)):
                 return NotImplemented  # type: ignore[no-any-return]
             other = conversion.operand(name, other, self.device)
         return wrap(binary(op, other, self._tensor))

@@ -28,9 +28,7 @@ _SINGLE = {dtypes.float64: dtypes.float32, dtypes.complex128: dtypes.complex64}
 
 def scalar_dtype(kind: type, device: Device) -> DType:
     """The dtype that a Python scalar of this type has on its own."""
-    if kind is int:
-        return device.config.default_int
-    return dtypes.promote_scalar(dtypes.bool, kind, device.config.default_float)
+    return device.promote_scalar(dtypes.bool, kind)
 
 
 def cast(name: str, x: Tensor, dtype: DType) -> Tensor:
@@ -83,6 +81,10 @@ def _stacked(name: str, items: Sequence[Any], dtype: DType | None, device: Devic
     return concatenate([part[None] for part in parts], 0, dtype)
 
 
+def _has_mask(kind: type) -> bool:
+    return issubclass(kind, np.ndarray) and hasattr(kind, "mask")
+
+
 def _on_host(source: Any) -> Any:
     """Other GPU libraries refuse ``np.asarray``, so ask them for host data in their own way."""
     if isinstance(source, np.ndarray | np.generic):
@@ -122,7 +124,7 @@ def convert(name: str, source: Any, dtype: DType | None, device: Device | None) 
         x = source._tensor
         return moved(x if dtype is None else cast(name, x, dtype), device)
     types = _leaf_types(name, source) if isinstance(source, list | tuple) else {type(source)}
-    if Array in types:
+    if Array in types or (isinstance(source, list | tuple) and any(map(_has_mask, types))):
         return _stacked(name, source, dtype, device or _first_device(source) or default_device())
     device = device or default_device()
     try:

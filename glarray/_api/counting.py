@@ -15,8 +15,6 @@ from glarray._engine.signatures import device_of
 from glarray._engine.tensor import Tensor, full
 from glarray._engine.transfer import item
 
-__all__ = ["nonzero", "repeat", "searchsorted"]
-
 _MOST_ELEMENTS = 1 << 62
 
 
@@ -34,7 +32,7 @@ def _sought(ordered: Tensor, value: Array | float) -> Tensor:
     if isinstance(value, Array):
         return value._tensor
     if type(value) in SCALAR_TYPES:
-        dtype = dtypes.promote_scalar(ordered.dtype, type(value), device.config.default_float)
+        dtype = device.promote_scalar(ordered.dtype, type(value))
         try:
             return full((), value, dtype, device)
         except OverflowError:  # it lies beyond every element, as an infinity does

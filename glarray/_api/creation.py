@@ -28,24 +28,6 @@ from glarray._engine.tensor import Tensor, apply, where
 from glarray._graph.access import Shape
 from glarray._graph.layout import broadcast_shapes
 
-__all__ = [
-    "arange",
-    "asarray",
-    "empty",
-    "empty_like",
-    "eye",
-    "full",
-    "full_like",
-    "linspace",
-    "meshgrid",
-    "ones",
-    "ones_like",
-    "tril",
-    "triu",
-    "zeros",
-    "zeros_like",
-]
-
 
 def asarray(
     obj: Any,
@@ -264,10 +246,10 @@ def linspace(
     stop: Scalar | Array,
     /,
     num: int = 50,
+    endpoint: bool = True,
     *,
     dtype: DTypeLike | None = None,
     device: Device | None = None,
-    endpoint: bool = True,
 ) -> Array:
     """``num`` evenly spaced values, computed in double precision where the device has it."""
     size = integer_of("linspace", "num", num)
@@ -281,9 +263,7 @@ def linspace(
     natural = dtypes.bool
     for end in ends:
         natural = device.promote(natural, end.dtype) if isinstance(end, Tensor) else natural
-    natural = dtypes.promote_scalar(
-        natural, complex if complex in map(type, ends) else float, device.config.default_float
-    )
+    natural = device.promote_scalar(natural, complex if complex in map(type, ends) else float)
     working = dtypes.promote(natural, dtypes.float64) if device.config.doubles else natural
     first, last = (
         x.astype(working) if isinstance(x, Tensor) else tensor.full((), x, working, device)

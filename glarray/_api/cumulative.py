@@ -9,8 +9,6 @@ from glarray._api.array import Array, wrap
 from glarray._api.conversion import cast
 from glarray._api.statistical import accumulator
 
-__all__ = ["cumulative_prod", "cumulative_sum"]
-
 
 def running(
     name: str, op: str, x: Array, axis: int | None, dtype: DTypeLike | None, initial: bool

@@ -22,8 +22,6 @@ from glarray._graph.layout import broadcast_shapes
 from glarray._graph.scalars import PACKERS
 from glarray._kernels.custom import Definition, Snippet, is_reserved, snippet
 
-__all__ = ["elementwise", "kernel"]
-
 Size = int | str
 Sizes = Size | Sequence[Size]
 

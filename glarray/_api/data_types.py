@@ -14,8 +14,6 @@ from glarray._api.conversion import cast, device_among, moved
 from glarray._dtypes import DType
 from glarray._engine.device import Device, default_device
 
-__all__ = ["astype", "can_cast", "finfo", "iinfo", "isdtype", "result_type"]
-
 KINDS = {
     "bool": dtypes.BOOLEAN,
     "signed integer": dtypes.SIGNED,
@@ -130,5 +128,5 @@ def result_type(*arrays_and_dtypes: Any) -> DType:
         result = device.promote(result, dtype)
     for x in arrays_and_dtypes:
         if type(x) in SCALAR_TYPES:
-            result = dtypes.promote_scalar(result, type(x), device.config.default_float)
+            result = device.promote_scalar(result, type(x))
     return result

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import builtins
+import math
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,79 +17,10 @@ from glarray._api.conversion import operand, operands
 from glarray._api.ufuncs import Ufunc, stored
 from glarray._dtypes import Scalar
 from glarray._engine.indexing import bounds
+from glarray._engine.primitives import make_complex
 from glarray._engine.tensor import Tensor, apply, binary, full, power, unary
 from glarray._graph.layout import broadcast_shapes
 from glarray._kernels.ops import OPS
-
-__all__ = [
-    "abs",
-    "acos",
-    "acosh",
-    "add",
-    "asin",
-    "asinh",
-    "atan",
-    "atan2",
-    "atanh",
-    "bitwise_and",
-    "bitwise_invert",
-    "bitwise_left_shift",
-    "bitwise_or",
-    "bitwise_right_shift",
-    "bitwise_xor",
-    "ceil",
-    "clip",
-    "conj",
-    "copysign",
-    "cos",
-    "cosh",
-    "divide",
-    "equal",
-    "exp",
-    "expm1",
-    "floor",
-    "floor_divide",
-    "greater",
-    "greater_equal",
-    "hypot",
-    "imag",
-    "isfinite",
-    "isinf",
-    "isnan",
-    "less",
-    "less_equal",
-    "log",
-    "log10",
-    "log1p",
-    "log2",
-    "logaddexp",
-    "logical_and",
-    "logical_not",
-    "logical_or",
-    "logical_xor",
-    "maximum",
-    "minimum",
-    "multiply",
-    "negative",
-    "nextafter",
-    "not_equal",
-    "positive",
-    "pow",
-    "real",
-    "reciprocal",
-    "remainder",
-    "round",
-    "sign",
-    "signbit",
-    "sin",
-    "sinh",
-    "sqrt",
-    "square",
-    "subtract",
-    "tan",
-    "tanh",
-    "trunc",
-]
 
 Operand = Array | Scalar
 Out = Array | None
@@ -225,6 +158,7 @@ def clip(x: Array, /, min: Operand | None = None, max: Operand | None = None) ->
             limits = np.iinfo(result.dtype.dtype)
             if bound < limits.min if name == "maximum" else bound > limits.max:
                 continue
+            bound = builtins.min(builtins.max(bound, limits.min), limits.max)
         result = apply(name, result, bound)
     if result is source:
         return wrap(source.copy())
@@ -442,15 +376,23 @@ def remainder(x1: Operand, x2: Operand, /, out: Out = None) -> Array:
     return _binary("remainder", x1, x2, out)
 
 
+def _rounded(x: Tensor, places: int) -> Tensor:
+    digits = builtins.abs(places)
+    scale = 10.0**digits if digits <= sys.float_info.max_10_exp else math.inf
+    if places > 0:
+        return apply("round", x * scale) / scale
+    return (apply("round", x / scale) * scale).astype(x.dtype)
+
+
 def round(x: Array, /, decimals: int = 0) -> Array:
     """``x`` rounded to so many decimal places, with ties to even."""
     source, places = tensor_of("round", x), integer_of("round", "decimals", decimals)
     if not places or (places > 0 and source.dtype not in dtypes.FLOATING):
         return wrap(apply("round", source))
-    scale = 10.0 ** builtins.abs(places)
-    if places > 0:
-        return wrap(apply("round", source * scale) / scale)
-    return wrap((apply("round", source / scale) * scale).astype(source.dtype))
+    if source.dtype in dtypes.COMPLEX:  # a complex product would spread a NaN to the other part
+        parts = (_rounded(apply(part, source), places) for part in ("real", "imag"))
+        return wrap(make_complex(*parts))
+    return wrap(_rounded(source, places))
 
 
 def sign(x: Array, /, out: Out = None) -> Array:

@@ -20,8 +20,6 @@ from glarray._engine.host_sharing import share_with_host
 from glarray._engine.tensor import Tensor
 from glarray._engine.transfer import from_host, to_host
 
-__all__ = ["from_dlpack", "restore_array"]
-
 HOST = (1, 0)
 _PICKLE_FORMAT = 1
 

@@ -14,6 +14,7 @@ from glarray import _dtypes as dtypes
 from glarray._algorithms.fft import Kind, transform
 from glarray._api.arguments import (
     Axes,
+    as_floating,
     axis_of,
     device_of,
     dtype_of,
@@ -24,7 +25,7 @@ from glarray._api.arguments import (
 )
 from glarray._api.array import Array, wrap
 from glarray._dtypes import DType
-from glarray._engine.creation import INT32_LIMIT, arange
+from glarray._engine.creation import arange, place_dtype
 from glarray._engine.device import Device
 from glarray._engine.indexing import roll
 from glarray._engine.tensor import Tensor, where
@@ -37,9 +38,7 @@ def _floating(name: str, x: Array, kind: Kind) -> Tensor:
     tensor = tensor_of(name, x)
     if kind == "real":
         require_dtype(name, tensor, dtypes.ALL - dtypes.COMPLEX)
-    if tensor.dtype in dtypes.FLOATING:
-        return tensor
-    return tensor.astype(tensor.device.config.default_float)
+    return as_floating(tensor)
 
 
 def _scale(name: str, norm: object, n: int, *, inverse: bool) -> float:
@@ -102,7 +101,7 @@ def _many_axes(
     return wrap(transform(name, tensor, tuple(scaled), inverse=inverse))
 
 
-def fft(x: Array, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
+def fft(x: Array, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
     """The discrete Fourier transform along ``axis``, trimmed or padded with zeros to ``n``.
 
     A length with a prime factor above 31 takes several times as long as its neighbours.
@@ -110,47 +109,67 @@ def fft(x: Array, /, *, n: int | None = None, axis: int = -1, norm: Norm = "back
     return _one_axis("fft", x, n, axis, norm, "complex", inverse=False)
 
 
-def ifft(x: Array, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
+def ifft(x: Array, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
     """The inverse of ``fft``."""
     return _one_axis("ifft", x, n, axis, norm, "complex", inverse=True)
 
 
-def fftn(x: Array, /, *, s: Sizes = None, axes: Sizes = None, norm: Norm = "backward") -> Array:
+def fftn(x: Array, /, s: Sizes = None, axes: Sizes = None, norm: Norm = "backward") -> Array:
     """The discrete Fourier transform along each of ``axes``, trimmed or padded to ``s``."""
     return _many_axes("fftn", x, s, axes, norm, "complex", inverse=False)
 
 
-def ifftn(x: Array, /, *, s: Sizes = None, axes: Sizes = None, norm: Norm = "backward") -> Array:
+def ifftn(x: Array, /, s: Sizes = None, axes: Sizes = None, norm: Norm = "backward") -> Array:
     """The inverse of ``fftn``."""
     return _many_axes("ifftn", x, s, axes, norm, "complex", inverse=True)
 
 
-def rfft(x: Array, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
+def rfft(x: Array, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
     """The first ``n // 2 + 1`` entries of ``fft`` of a real array. An even ``n`` costs half."""
     return _one_axis("rfft", x, n, axis, norm, "real", inverse=False)
 
 
-def irfft(x: Array, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
+def irfft(x: Array, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
     """The inverse of ``rfft``: ``n`` real samples, by default ``2 * (x.shape[axis] - 1)``."""
     return _one_axis("irfft", x, n, axis, norm, "hermitian", inverse=True)
 
 
-def rfftn(x: Array, /, *, s: Sizes = None, axes: Sizes = None, norm: Norm = "backward") -> Array:
+def rfftn(x: Array, /, s: Sizes = None, axes: Sizes = None, norm: Norm = "backward") -> Array:
     """``rfft`` along the last of ``axes``, then ``fft`` along the others."""
     return _many_axes("rfftn", x, s, axes, norm, "real", inverse=False)
 
 
-def irfftn(x: Array, /, *, s: Sizes = None, axes: Sizes = None, norm: Norm = "backward") -> Array:
+def irfftn(x: Array, /, s: Sizes = None, axes: Sizes = None, norm: Norm = "backward") -> Array:
     """The inverse of ``rfftn``. ``s`` gives the sizes of the result."""
     return _many_axes("irfftn", x, s, axes, norm, "hermitian", inverse=True)
 
 
-def hfft(x: Array, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
+def fft2(x: Array, /, s: Sizes = None, axes: Sizes = (-2, -1), norm: Norm = "backward") -> Array:
+    """``fftn`` along the last two axes, unless ``axes`` says otherwise."""
+    return _many_axes("fft2", x, s, axes, norm, "complex", inverse=False)
+
+
+def ifft2(x: Array, /, s: Sizes = None, axes: Sizes = (-2, -1), norm: Norm = "backward") -> Array:
+    """The inverse of ``fft2``."""
+    return _many_axes("ifft2", x, s, axes, norm, "complex", inverse=True)
+
+
+def rfft2(x: Array, /, s: Sizes = None, axes: Sizes = (-2, -1), norm: Norm = "backward") -> Array:
+    """``rfftn`` along the last two axes, unless ``axes`` says otherwise."""
+    return _many_axes("rfft2", x, s, axes, norm, "real", inverse=False)
+
+
+def irfft2(x: Array, /, s: Sizes = None, axes: Sizes = (-2, -1), norm: Norm = "backward") -> Array:
+    """The inverse of ``rfft2``."""
+    return _many_axes("irfft2", x, s, axes, norm, "hermitian", inverse=True)
+
+
+def hfft(x: Array, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
     """The real transform of a Hermitian signal of length ``n``, given by its first half."""
     return _one_axis("hfft", x, n, axis, norm, "hermitian", inverse=False)
 
 
-def ihfft(x: Array, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
+def ihfft(x: Array, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
     """The inverse of ``hfft``."""
     return _one_axis("ihfft", x, n, axis, norm, "real", inverse=True)
 
@@ -167,7 +186,7 @@ def _frequencies(
         raise TypeError(f"{name}: d must be a real number, got {d!r}")
     if n < 1 or float(d) == 0:
         raise ValueError(f"{name}: n must be positive and d must not be 0, got n={n} and d={d}")
-    integer = dtypes.int32 if n < INT32_LIMIT else dtypes.int64
+    integer = place_dtype(n)
     cycles = arange(n if signed else n // 2 + 1, integer, device)
     if signed:
         cycles = where(cycles < (n + 1) // 2, cycles, cycles - n)
@@ -175,14 +194,14 @@ def _frequencies(
 
 
 def fftfreq(
-    n: int, /, *, d: float = 1.0, dtype: DType | None = None, device: Device | None = None
+    n: int, /, d: float = 1.0, *, dtype: DType | None = None, device: Device | None = None
 ) -> Array:
     """The frequency of each entry of ``fft``, for ``n`` samples that lie ``d`` apart."""
     return _frequencies("fftfreq", n, d, dtype, device, signed=True)
 
 
 def rfftfreq(
-    n: int, /, *, d: float = 1.0, dtype: DType | None = None, device: Device | None = None
+    n: int, /, d: float = 1.0, *, dtype: DType | None = None, device: Device | None = None
 ) -> Array:
     """The frequency of each entry of ``rfft``, for ``n`` samples that lie ``d`` apart."""
     return _frequencies("rfftfreq", n, d, dtype, device, signed=False)
@@ -196,11 +215,11 @@ def _shifted(name: str, x: Array, axes: Axes, sign: int) -> Array:
     return wrap(tensor.copy())
 
 
-def fftshift(x: Array, /, *, axes: Axes = None) -> Array:
+def fftshift(x: Array, /, axes: Axes = None) -> Array:
     """Move the zero frequency to the middle of each of ``axes``."""
     return _shifted("fftshift", x, axes, 1)
 
 
-def ifftshift(x: Array, /, *, axes: Axes = None) -> Array:
+def ifftshift(x: Array, /, axes: Axes = None) -> Array:
     """The inverse of ``fftshift``."""
     return _shifted("ifftshift", x, axes, -1)

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from glarray import _dtypes as dtypes
+from glarray._algorithms import search
 from glarray._api.arguments import axis_of, tensor_of
 from glarray._api.array import Array, wrap
-from glarray._api.subscripts import check_bounds, index_tensor, taken
+from glarray._api.subscripts import check_bounds, index_tensor
 from glarray._engine.indexing import Coordinate, gather
 from glarray._engine.tensor import Tensor
 from glarray._graph.access import Shape
 from glarray._graph.layout import broadcast_shapes
-
-__all__ = ["take", "take_along_axis"]
 
 
 def _checked(name: str, x: Array, indices: Array, axis: int | None) -> tuple[Tensor, Tensor, int]:
@@ -28,7 +27,7 @@ def _checked(name: str, x: Array, indices: Array, axis: int | None) -> tuple[Ten
 
 def take(x: Array, indices: Array, /, axis: int | None = None) -> Array:
     """The elements at ``indices`` along ``axis``, or in flat order."""
-    return wrap(taken(*_checked("take", x, indices, axis)))
+    return wrap(search.take(*_checked("take", x, indices, axis)))
 
 
 def along_axis(

@@ -15,8 +15,6 @@ from glarray._engine.signatures import device_of
 from glarray._engine.tensor import Tensor, apply
 from glarray._graph.layout import broadcast_shapes
 
-__all__ = ["dot", "matmul", "matrix_transpose", "tensordot", "vecdot"]
-
 
 def matmul(x1: Array, x2: Array, /) -> Array:
     """The matrix product. Leading axes broadcast; a vector is a row on the left, else a column."""

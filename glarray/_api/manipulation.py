@@ -8,6 +8,7 @@ from math import prod
 from glarray._api.arguments import (
     Axes,
     ShapeLike,
+    all_viewed,
     axes_of,
     axis_of,
     integers_of,
@@ -23,23 +24,6 @@ from glarray._engine.tensor import Tensor
 from glarray._graph import layout
 from glarray._graph.access import Shape
 
-__all__ = [
-    "broadcast_arrays",
-    "broadcast_shapes",
-    "broadcast_to",
-    "concat",
-    "expand_dims",
-    "flip",
-    "moveaxis",
-    "permute_dims",
-    "reshape",
-    "roll",
-    "squeeze",
-    "stack",
-    "tile",
-    "unstack",
-]
-
 
 def broadcast_shapes(*shapes: ShapeLike) -> Shape:
     """The shape that all of ``shapes`` broadcast to."""
@@ -49,7 +33,7 @@ def broadcast_shapes(*shapes: ShapeLike) -> Shape:
 
 def broadcast_arrays(*arrays: Array) -> tuple[Array, ...]:
     """Views of the arrays with one shape. Those that repeat elements are read-only."""
-    sources = tensors_of("broadcast_arrays", arrays)
+    sources = all_viewed("broadcast_arrays", arrays)
     shape = layout.broadcast_shapes("broadcast_arrays", *[x.shape for x in sources])
     return tuple([wrap_mutable(x if x.shape == shape else x.broadcast_to(shape)) for x in sources])
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 import functools
 import inspect
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import numpy as np
 
+from glarray import _dtypes as dtypes
 from glarray._api.arguments import dtype_of, tensor_of, tensors_of
 from glarray._api.array import SCALAR_TYPES, Array, wrap
 from glarray._api.conversion import convert, device_among
@@ -96,6 +97,22 @@ def _into(name: str, result: Array, out: Any, mask: Any = True) -> Any:
     return stored(name, value, out)
 
 
+def _as_wide_as(out: Any, ours: Function, leading: Sequence[Any], named: dict[str, Any]) -> Any:
+    """The result of a call. As in NumPy, a wider ``out`` widens the accumulator of a reduction."""
+    result = ours(*leading, **named)
+    if not isinstance(out, Array | np.ndarray) or named.get("dtype") is not None:
+        return result
+    if "dtype" not in _parameters(getattr(ours, "__func__", ours)):
+        return result
+    held = np.dtype(out.dtype)
+    wide = dtypes.BY_NAME.get(np.promote_types(result.dtype.dtype, held).name)
+    if wide is None or wide is result.dtype or wide not in result.device.config.dtypes:
+        return result
+    if not np.can_cast(wide.dtype, held, "same_kind"):
+        return result
+    return ours(*leading, **named | {"dtype": wide})  # the first result is dropped before it runs
+
+
 def _is_numeric(value: Any) -> bool:
     return isinstance(value, Array) or np.asarray(value).dtype.kind in "biufc"
 
@@ -118,7 +135,7 @@ def call_function(
     ours = _ours(_NAMESPACES.get(theirs.__module__), name)
     leading, named = _translated(name, theirs, ours, arguments, keywords)
     out = named.pop("out", None)
-    result = ours(*leading, **named)
+    result = _as_wide_as(out, ours, leading, named)
     if isinstance(out, Array | np.ndarray) and out.shape != result.shape:
         raise ValueError(f"{name}: out needs shape {result.shape}, got {out.shape}")
     return _into(name, result, out)
@@ -178,5 +195,5 @@ def call_ufunc(
         raise _missing(f"{name}.{method}", "this method")
     else:
         ours = getattr(ours if isinstance(ours, Ufunc) else Ufunc(ours), method)
-    result = ours(*inputs, **_accepted(name, ours, keywords))
+    result = _as_wide_as(outs[0], ours, inputs, _accepted(name, ours, keywords))
     return _into(name, result, outs[0], mask)

@@ -11,9 +11,8 @@ from glarray._api.conversion import READY, device_among, operand
 from glarray._api.counting import nonzero
 from glarray._dtypes import Scalar
 from glarray._engine import tensor
+from glarray._engine.creation import place_dtype
 from glarray._engine.reductions import arg_reduce, reduce
-
-__all__ = ["argmax", "argmin", "count_nonzero", "where"]
 
 
 def _index_of_extreme(name: str, op: str, x: Array, axis: int | None, keepdims: bool) -> Array:
@@ -41,7 +40,7 @@ def count_nonzero(x: Array, /, axis: Axes = None, *, keepdims: bool = False) -> 
     """How many elements over ``axis`` are not zero."""
     source = tensor_of("count_nonzero", x)
     axes, dtype = axes_of("count_nonzero", axis, source.ndim), source.device.config.default_int
-    counter = dtypes.int32 if source.size < 1 << 31 else dtypes.int64
+    counter = place_dtype(source.size)
     return wrap(
         reduce("add", source.astype(dtypes.bool), axes, counter, keepdims=keepdims).astype(dtype)
     )

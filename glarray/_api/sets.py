@@ -16,8 +16,6 @@ from glarray._dtypes import Scalar
 from glarray._engine.reductions import reduce
 from glarray._engine.tensor import Tensor
 
-__all__ = ["isin", "unique_all", "unique_counts", "unique_inverse", "unique_values"]
-
 
 class UniqueAllResult(NamedTuple):
     """What ``unique_all`` returns."""

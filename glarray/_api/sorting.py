@@ -12,8 +12,6 @@ from glarray._api.arguments import axis_of, tensor_of
 from glarray._api.array import Array, wrap
 from glarray._engine.tensor import Tensor
 
-__all__ = ["argsort", "sort"]
-
 _KINDS = (None, "stable", "quicksort", "mergesort", "heapsort")
 
 

@@ -5,9 +5,11 @@ from __future__ import annotations
 import math
 
 from glarray import _dtypes as dtypes
+from glarray._algorithms.products import product
 from glarray._api.arguments import (
     Axes,
     DTypeLike,
+    as_floating,
     axes_of,
     dtype_of,
     real_of,
@@ -17,11 +19,9 @@ from glarray._api.arguments import (
 from glarray._api.array import Array, wrap
 from glarray._api.conversion import cast
 from glarray._dtypes import DType
-from glarray._engine.matmul import make_complex
+from glarray._engine.primitives import make_complex
 from glarray._engine.reductions import reduce
 from glarray._engine.tensor import Tensor, apply
-
-__all__ = ["max", "mean", "min", "prod", "std", "sum", "var"]
 
 
 def accumulator(name: str, x: Tensor, dtype: DTypeLike | None) -> DType:
@@ -40,6 +40,9 @@ def accumulate(
     """The sum or the product, as the function called ``name``."""
     source = tensor_of(name, x)
     axes, wanted = axes_of(name, axis, source.ndim), accumulator(name, source, dtype)
+    if op == "multiply" and wanted in dtypes.FLOATING:
+        source.device.require(name, wanted)
+        return wrap(product(cast(name, source, wanted), axes, keepdims=keepdims))
     if source.dtype in dtypes.COMPLEX:
         source = cast(name, source, wanted)
     return wrap(reduce(op, source, axes, wanted, keepdims=keepdims))
@@ -90,11 +93,7 @@ def floating(name: str, x: Array, dtype: DTypeLike | None) -> Tensor:
     if dtype is not None:
         source = cast(name, source, dtype_of(name, dtype))
         require_dtype(name, source, dtypes.FLOATING)
-    return (
-        source
-        if source.dtype in dtypes.FLOATING
-        else source.astype(source.device.config.default_float)
-    )
+    return as_floating(source)
 
 
 def _mean(x: Tensor, axes: tuple[int, ...], keepdims: bool) -> Tensor:

@@ -15,6 +15,7 @@ import numpy as np
 
 from glarray import _dtypes as dtypes
 from glarray._algorithms import search
+from glarray._algorithms.search import take
 from glarray._api.array import SCALAR_TYPES, Array
 from glarray._api.conversion import convert, scalar_tensor
 from glarray._engine.creation import arange
@@ -161,15 +162,6 @@ def select(x: Tensor, items: tuple[Any, ...]) -> Selection:
     return Selection(view, [coordinates[axis] for axis in range(view.ndim)], shape, unique)
 
 
-def taken(x: Tensor, index: Tensor, axis: int) -> Tensor:
-    """The slices of ``x`` at ``index`` along ``axis``. Does not check bounds."""
-    own, chosen = x.layout.shape, index.layout.shape
-    after = own[axis + 1 :]
-    shape = (*own[:axis], *chosen, *after)
-    spread = index[(..., *(None,) * len(after))] if after else index
-    return gather(x, [*range(axis), spread, *range(axis + len(chosen), len(shape))], shape)
-
-
 def _selects_view(x: Tensor, key: Any, items: tuple[Any, ...]) -> bool:
     """Whether a key's arrays all stand for NumPy's integer scalars, and it leaves a view."""
     given = key if isinstance(key, tuple) else (key,)
@@ -189,7 +181,7 @@ def read(x: Tensor, key: Any) -> Tensor:
     is_index = type(key) is Array and key._tensor.layout.dtype in dtypes.INTEGER
     if is_index and x.layout.shape and (key._tensor.layout.shape or x.ndim == 1):
         check_bounds("indexing", key._tensor, 0, x.layout.shape[0])
-        return taken(x, key._tensor, 0)
+        return take(x, key._tensor, 0)
     items, is_basic = parse(x, key)
     if not is_basic:
         if not _selects_view(x, key, items):

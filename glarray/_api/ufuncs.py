@@ -10,12 +10,13 @@ import numpy as np
 
 from glarray import _dtypes as dtypes
 from glarray._algorithms.scan import scan
-from glarray._api import statistical, utility
+from glarray._api import numerics, statistical, utility
 from glarray._api.arguments import Axes, DTypeLike, axis_of, dtype_of, tensor_of, tensors_of
 from glarray._api.array import Array, wrap
 from glarray._api.conversion import cast
 from glarray._api.extras.scatter import combine_at
 from glarray._engine.tensor import Tensor, assign
+from glarray._flags import flags
 from glarray._graph.layout import broadcast_shapes
 
 ON_THE_HOST = "to run it on the CPU, call np.asarray on the arrays first"
@@ -44,6 +45,8 @@ def stored(name: str, result: Tensor, out: Array) -> Array:
     if not isinstance(out, Array):
         raise TypeError(f"{name}: out must be a glarray array, got {out!r}")
     require_fit(name, result, out)
+    if flags.CHECK_NUMERICS:
+        numerics.check(result.astype(out.dtype))
     assign(out._tensor, result)
     return out
 
@@ -106,4 +109,8 @@ class Ufunc:
     def at(self, x: Array, key: Any, values: Any, /) -> None:
         """Combine ``values`` into ``x[key]`` in place, once for each time that an index occurs."""
         self._method("at", (*_WIDENING, "maximum", "minimum"))
+        if flags.CHECK_NUMERICS and isinstance(x, Array):
+            trial = wrap(x._tensor.copy())  # the check compares with x as it was
+            combine_at(self.__name__, trial, key, values)
+            numerics.check(trial._tensor)
         combine_at(self.__name__, x, key, values)

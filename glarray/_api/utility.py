@@ -12,8 +12,6 @@ from glarray._engine.reductions import reduce
 from glarray._engine.signatures import common_dtype
 from glarray._engine.tensor import Tensor, full
 
-__all__ = ["all", "any", "diff"]
-
 
 def _test(name: str, op: str, x: Array, axis: Axes, keepdims: bool) -> Array:
     source = tensor_of(name, x)

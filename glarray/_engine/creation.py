@@ -14,6 +14,11 @@ from glarray._graph.operation import Empty, Map, Operation
 INT32_LIMIT = 1 << 31
 
 
+def place_dtype(length: int) -> DType:
+    """The narrowest dtype for the numbers up to ``length``."""
+    return dtypes.int32 if length < INT32_LIMIT else dtypes.int64
+
+
 def position(shape: Shape, strides: Shape, start: int = 0) -> Load:
     """The expression ``start + dot(coordinates, strides)``, in the narrowest dtype that fits."""
     access = merged(zip(shape, strides, strict=True))

@@ -65,6 +65,11 @@ class Device:
             )
         return layout
 
+    def promote_scalar(self, dtype: DType, scalar: type) -> DType:
+        """The dtype of an array mixed with a Python scalar of this type."""
+        config = self.config
+        return dtypes.promote_scalar(dtype, scalar, config.default_float, config.default_int)
+
     def promote(self, first: DType, second: DType) -> DType:
         """Promote as NumPy does, but let integers force doubles only if those are the default."""
         dtype = dtypes.promote(first, second)

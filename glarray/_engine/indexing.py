@@ -12,7 +12,14 @@ from typing import Literal
 
 from glarray import _dtypes as dtypes
 from glarray._dtypes import Scalar
-from glarray._engine.creation import INT32_LIMIT, arange, concatenate, position, unwritten
+from glarray._engine.creation import (
+    INT32_LIMIT,
+    arange,
+    concatenate,
+    place_dtype,
+    position,
+    unwritten,
+)
 from glarray._engine.primitives import compute, portable_operation
 from glarray._engine.reductions import reduce
 from glarray._engine.signatures import call, cast, device_of, load
@@ -81,7 +88,7 @@ def with_bounds(index: Tensor, low: int, high: int) -> Tensor:
 
 def _places_of(x: Layout, coordinates: tuple[Layout | int, ...], shape: Shape) -> Operation:
     device = device_of("indexing", [x, *(c for c in coordinates if isinstance(c, Layout))])
-    dtype = dtypes.int32 if max([span(x.access), *x.shape]) < INT32_LIMIT else dtypes.int64
+    dtype = place_dtype(max([span(x.access), *x.shape]))
     strides = [0] * len(shape)
     terms: list[Expression] = []
     for size, stride, given in zip(x.shape, x.strides, coordinates, strict=True):

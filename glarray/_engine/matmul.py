@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from glarray import _dtypes as dtypes
 from glarray._engine import packed_matmul
 from glarray._engine.creation import concatenate
-from glarray._engine.primitives import compute, is_tuned, whole
+from glarray._engine.primitives import is_tuned, make_complex, whole
 from glarray._engine.reductions import reduce, sum_of_products
 from glarray._engine.signatures import device_of
 from glarray._engine.tensor import Tensor, apply, once, record
@@ -16,17 +16,6 @@ from glarray._graph.layout import Layout, broadcast_shapes
 from glarray._graph.operation import Operation, Product
 from glarray._kernels import matmul as kernel
 from glarray._kernels import splitter
-from glarray._kernels.primitive import Primitive
-
-_COMPLEX = Primitive("complex", source="$T element($R a, $R b) { return $T(a, b); }", size=0)
-
-
-def make_complex(real: Tensor, imaginary: Tensor) -> Tensor:
-    """The complex tensor with these parts, which have one real floating dtype."""
-    dtype = dtypes.complex_of(real.dtype)
-    shape = broadcast_shapes("complex", real.shape, imaginary.shape)
-    constants = {"T": dtype, "R": real.dtype}
-    return compute(_COMPLEX, shape, dtype, operands=[real, imaginary], axes=(), constants=constants)
 
 
 def _product_of(left: Layout, right: Layout) -> Operation | int:

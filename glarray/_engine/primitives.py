@@ -21,7 +21,7 @@ from glarray._engine.tensor import Tensor, once, record, require_writable
 from glarray._flags import flags
 from glarray._graph.access import Shape, dense_strides, span
 from glarray._graph.expression import Apply, Parameter, Whole
-from glarray._graph.layout import Layout
+from glarray._graph.layout import Layout, broadcast_shapes
 from glarray._graph.operation import Cooperative, Map, Operation, Result
 from glarray._graph.scalars import PACKERS
 from glarray._graph.tape import Cell
@@ -32,6 +32,7 @@ Value = int | tuple[Scalar, DType]
 Constants = Mapping[str, int | str | DType]
 
 _NOTHING: Mapping[str, Any] = {}
+_COMPLEX = Primitive("complex", source="$T element($R a, $R b) { return $T(a, b); }", size=0)
 
 
 def is_tuned(device: Device) -> bool:
@@ -221,3 +222,11 @@ def launch(
         for x, node in zip(updates.values(), nodes, strict=False):
             x.cell.node = node
     return [Tensor(Cell(node), node.layout) for node in nodes[len(updates) :]]
+
+
+def make_complex(real: Tensor, imaginary: Tensor) -> Tensor:
+    """The complex tensor with these parts, which have one real floating dtype."""
+    dtype = dtypes.complex_of(real.dtype)
+    shape = broadcast_shapes("complex", real.shape, imaginary.shape)
+    constants = {"T": dtype, "R": real.dtype}
+    return compute(_COMPLEX, shape, dtype, operands=[real, imaginary], axes=(), constants=constants)

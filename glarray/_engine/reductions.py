@@ -5,7 +5,7 @@ from math import prod
 
 from glarray import _dtypes as dtypes
 from glarray._dtypes import DType
-from glarray._engine.creation import concatenate, indices
+from glarray._engine.creation import concatenate, indices, place_dtype
 from glarray._engine.primitives import is_tuned, portable_operation
 from glarray._engine.signatures import call, cast, device_of, from_zero, load
 from glarray._engine.tensor import Tensor, apply, full, once, record, record_as, where
@@ -26,7 +26,7 @@ def _reduce_of(
     device, shape = device_of(name, layouts), layouts[0].shape
     factors = [cast(load(k, layout, shape), dtype) for k, layout in enumerate(layouts)]
     value = factors[0] if len(factors) == 1 else call("multiply", *factors)
-    result = _without(shape, axes, keepdims=True)
+    result = reduced_shape(shape, axes, keepdims=True)
     if result == shape:
         value = from_zero(value) if name == "add" else value
         return Map(device.layout(name, shape, dtype), frozenset(), value)
@@ -37,7 +37,8 @@ def _reduce_of(
     return Reduce(layout, frozenset(), value, OPS[name], kept, parts, tuned)
 
 
-def _without(shape: Shape, axes: Sequence[int], *, keepdims: bool) -> Shape:
+def reduced_shape(shape: Shape, axes: Sequence[int], *, keepdims: bool) -> Shape:
+    """What is left of ``shape`` after a reduction over ``axes``."""
     if keepdims:
         return tuple([1 if k in axes else size for k, size in enumerate(shape)])
     return tuple([size for k, size in enumerate(shape) if k not in axes])
@@ -54,7 +55,7 @@ def in_halves(
 
 def _axis_to_split(layouts: tuple[Layout, ...], axes: tuple[int, ...], dtype: DType) -> int | None:
     shape = layouts[0].shape
-    result = dense_strides(_without(shape, axes, keepdims=True))
+    result = dense_strides(reduced_shape(shape, axes, keepdims=True))
     walks = [(layout.strides, layout.dtype) for layout in layouts]
     walks.append((tuple(0 if k in axes else s for k, s in enumerate(result)), dtype))
     return splitter.axis_to_split(layouts[0].device.config, shape, walks)
@@ -69,7 +70,7 @@ def _passes_of(
     tuned: bool,
 ) -> tuple[list[Operation], Layout]:
     """The passes of a reduction, or none if it is empty or must be split, and its result."""
-    shape = _without(layouts[0].shape, axes, keepdims=keepdims)
+    shape = reduced_shape(layouts[0].shape, axes, keepdims=keepdims)
     result = layouts[0].device.layout(name, shape, dtype)
     passes: list[Operation] = []
     while layouts[0].size and _axis_to_split(layouts, axes, dtype) is None:
@@ -113,11 +114,9 @@ def reduce(
     return _reduce(name, [x], tuple(axes), dtype or x.layout.dtype, keepdims)
 
 
-def sum_of_products(
-    first: Tensor, second: Tensor, axes: Iterable[int], dtype: DType, *, keepdims: bool = False
-) -> Tensor:
+def sum_of_products(first: Tensor, second: Tensor, axes: Iterable[int], dtype: DType) -> Tensor:
     """Sum ``first * second``, which have one shape, over ``axes``. The product is never stored."""
-    return _reduce("add", [first, second], tuple(axes), dtype, keepdims)
+    return _reduce("add", [first, second], tuple(axes), dtype, keepdims=False)
 
 
 def _ranks_of(name: str, x: Layout, axis: int) -> Operation:
@@ -134,9 +133,7 @@ def arg_reduce(name: str, x: Tensor, axis: int, dtype: DType, *, keepdims: bool 
         best = ~reduce("maximum", ranks, [axis], keepdims=keepdims).astype(dtypes.uint32)
     else:
         chosen = (x == reduce(name, x, [axis], keepdims=True)) | apply("isnan", x)
-        places = indices(
-            x.shape, axis, dtypes.int32 if length < 1 << 31 else dtypes.int64, x.device
-        )
+        places = indices(x.shape, axis, place_dtype(length), x.device)
         best = reduce("minimum", where(chosen, places, length), [axis], keepdims=keepdims)
     result = best.astype(dtype)
     result.cell.node.bounds = 0, length - 1

@@ -74,7 +74,7 @@ def common_dtype(device: Device, operands: Sequence[Operand]) -> DType:
         dtype = device.promote(dtype, other)
     for operand in operands:
         if isinstance(operand, type):
-            dtype = dtypes.promote_scalar(dtype, operand, device.config.default_float)
+            dtype = device.promote_scalar(dtype, operand)
     return dtype
 
 

@@ -117,7 +117,7 @@ class TextureConfig:
     float_epsilon: float  # the gap between 1 and the next stored float32
     download_float: bool  # float textures are read as they are, not first drawn as words
     multi_bind: bool  # one call binds all of a launch's buffers
-    staged_downloads: bool  # large transfers go through a persistently mapped buffer
+    staged_transfers: bool  # large transfers go through a persistently mapped buffer
     max_binding_bytes: int
     binding_alignment: int
     max_texture_size: int
@@ -242,7 +242,7 @@ def configure(device: Capabilities, asked: DeviceFlags) -> TextureConfig:
             float_channel == "32F" and device.reads_float32 and asked.DOWNLOAD_FLOAT is not False
         ),
         multi_bind=limits is not None and core("GL_ARB_multi_bind", (4, 4)),
-        staged_downloads=limits is not None and core("GL_ARB_buffer_storage", (4, 4)),
+        staged_transfers=limits is not None and core("GL_ARB_buffer_storage", (4, 4)),
         max_binding_bytes=binding_bytes,
         binding_alignment=max(limits.alignment if limits else 0, 64),
         max_texture_size=side,

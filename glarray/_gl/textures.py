@@ -48,7 +48,7 @@ class Texture:
         nbytes = self.storage.nbytes
         self.buffer = gl.generate(gl.GenBuffers)
         gl.BindBuffer(c.COPY_WRITE_BUFFER, self.buffer)
-        if config.staged_downloads:
+        if config.staged_transfers:
             # A buffer that can never be mapped gives the driver no reason to move it to the host.
             gl.BufferStorage(c.COPY_WRITE_BUFFER, nbytes, None, c.DYNAMIC_STORAGE_BIT)
         else:

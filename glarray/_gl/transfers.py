@@ -91,7 +91,7 @@ class Transfers:
         self._programs = programs
         self._gl = gl
         self._config = config
-        self.staging = Staging(gl, persistent=config.staged_downloads)
+        self.staging = Staging(gl, persistent=config.staged_transfers)
 
     def upload(self, host: Bytes, buffer: Buffer) -> None:
         """Write ``host`` at the start of a buffer."""
@@ -100,7 +100,7 @@ class Transfers:
             self._upload_image(host, texture)
             return
         gl.MemoryBarrier(c.BUFFER_UPDATE_BARRIER_BIT)
-        if self._config.staged_downloads and host.size > LEAST_STAGED_UPLOAD:
+        if self._config.staged_transfers and host.size > LEAST_STAGED_UPLOAD:
             self._upload_staged(host, texture)
             return
         gl.BindBuffer(c.COPY_WRITE_BUFFER, texture.buffer)
@@ -118,7 +118,7 @@ class Transfers:
                 done += part.size
             return
         gl.MemoryBarrier(c.BUFFER_UPDATE_BARRIER_BIT)
-        if not self._config.staged_downloads:
+        if not self._config.staged_transfers:
             for done in range(0, host.size, PIECE_BYTES):
                 part = host[done : done + PIECE_BYTES]
                 copy_mapped(gl, buffer.texture.buffer, start + done, part)

@@ -49,7 +49,13 @@ class Layout:
 
     def indexed(self, key: Sequence[BasicIndex]) -> tuple[Layout, int]:
         """The layout that integers, slices, ``...`` and ``None`` select, and its offset."""
-        spelled = (self, *[(x.start, x.stop, x.step) if type(x) is slice else x for x in key])
+        spelled: tuple[object, ...] = (self,)
+        for x in key:
+            if type(x) is slice:  # with the types, because 1.0 equals 1 but is no index
+                start, stop, step = x.start, x.stop, x.step
+                spelled += ((start, stop, step, type(start), type(stop), type(step)),)
+            else:
+                spelled += (x,)
         try:
             known = _views.get(spelled)
         except TypeError:  # a slice's bound is an array

@@ -4,12 +4,11 @@ import re
 from collections.abc import Sequence
 
 from glarray._gl.texture_config import TextureConfig
-from glarray._graph.access import reach
 from glarray._graph.expression import Expression, Parameter, Whole
 from glarray._graph.steps import Call, Extent
 from glarray._kernels.launch import Launch
 from glarray._kernels.primitive import Routine
-from glarray._kernels.shader import FIRST, Shader
+from glarray._kernels.shader import FIRST, Shader, view_reach
 from glarray._kernels.types import SHORT
 
 GROUP = f"({FIRST} + int(gl_WorkGroupID.x))"
@@ -33,7 +32,7 @@ def _place(shader: Shader, view: Whole, key: object) -> tuple[str, str]:
 def _reader(shader: Shader, name: str, view: Whole, *, output: bool = False) -> str:
     parameters, place = _place(shader, view, name)
     # A read outside a buffer can crash a driver. One unsigned minimum guards both ends.
-    low, high = reach(zip(view.shape, view.strides, strict=True))
+    low, high = view_reach(view)
     lowest, last = shader.start(view, low), shader.integer((name, "last"), high - low)
     inside = f"{lowest} + int(min(uint({place} - {lowest}), uint({last})))"
     element = shader.load(view, inside, output=output)

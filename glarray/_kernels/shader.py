@@ -26,7 +26,7 @@ from glarray._kernels.types import SHORT, WORDS, decode, encode, width
 View = Load | Whole
 
 FIRST = "int(params[0].x)"
-CHANNEL = "int(params[0].y)"
+LANE = "int(params[0].y)"
 _LANES = "xyzw"
 
 

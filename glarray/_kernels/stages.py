@@ -15,7 +15,7 @@ from glarray._kernels.evaluator import Block, Evaluator, Space
 from glarray._kernels.launch import Launch
 from glarray._kernels.library import read_source
 from glarray._kernels.routines import GROUP
-from glarray._kernels.shader import CHANNEL, FIRST, Shader
+from glarray._kernels.shader import FIRST, LANE, Shader
 from glarray._kernels.splitter import MAX_LOOPS
 from glarray._kernels.types import SHORT, encode, width
 
@@ -108,7 +108,7 @@ def _texels(
     by_lane = lanes > 1 and work * lanes > _LEAST_LOOP_WORK * 2 * MAX_LOOPS
     last, texel = f"{shader.integer('count', count)} - 1", Block()
     if by_lane or lanes == 1:
-        result = texel.let(kind, f"element(min(first + {CHANNEL}, {last}))")
+        result = texel.let(kind, f"element(min(first + {LANE}, {last}))")
         texel.lines.append(f"return {_spread(dtype, result)};")
     else:
         # Each lane shifts in from the top, so nothing is indexed by a run-time value.
@@ -140,7 +140,7 @@ def _points(
         T=SHORT[place.dtype],
         SPREAD=_spread(place.dtype, "value"),
         first=FIRST,
-        channel=CHANNEL,
+        channel=LANE,
     )
     fragment = Template(read_source("stages/points.frag.glsl")).substitute(texel)
     return shader.finish(

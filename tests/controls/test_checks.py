@@ -126,3 +126,13 @@ def test_where_numpy_would_differ_the_device_answers():
     on_device = results()
     with xp.flags.override(CPU_FORWARD=True):
         assert results() == on_device
+
+
+def test_a_write_through_out_or_at_is_checked(checking):
+    x = floats(-1, 1e38)
+    for write in (lambda: xp.sqrt(x, out=x), lambda: xp.multiply.at(x, [1, 1], 10.0)):
+        with pytest.raises(FloatingPointError):
+            write()
+        assert_same(x, np.float32([-1, 1e38]))
+    xp.multiply.at(x, [0, 0], 2.0)
+    assert float(x[0]) == -4

@@ -212,3 +212,12 @@ def test_devices_lists_what_device_accepts():
         print(x.device == first, y.device == second, int(xp.sum(y)))
     """
     assert output_of(code, GLARRAY_DEVICE="1") == "True True 30"
+
+
+def test_the_default_float_leaves_the_default_integer_alone():
+    code = """
+        import glarray as xp
+        mask = xp.asarray([True])
+        print(xp.asarray(1).dtype, (mask + 1).dtype, xp.where(mask, 2**40, 0).item())
+    """
+    assert output_of(code, GLARRAY_DEFAULT_FLOAT="float32") == f"int64 int64 {2**40}"

@@ -98,7 +98,7 @@ def test_hiding_all_extensions_leaves_core_features():
 @pytest.mark.parametrize(
     "extension, field",
     [
-        ("GL_ARB_buffer_storage", "staged_downloads"),
+        ("GL_ARB_buffer_storage", "staged_transfers"),
         ("GL_ARB_compute_shader", "max_blocks"),
         ("GL_ARB_gpu_shader5", "fused_fma_f32"),
         ("GL_ARB_gpu_shader_fp64", "doubles"),

@@ -317,3 +317,16 @@ def test_rounding_to_decimal_places():
 @each("dtype", FLOATING)
 def test_parts_and_conjugates_as_attributes(dtype):
     agree(lambda xp, x: [x.real, x.imag, x.conj()], values(dtype))
+
+
+def test_a_bound_of_clip_beyond_the_dtype_counts_as_its_limit():
+    x = xp.ones(1, dtype=xp.int8)
+    results = xp.clip(x, 200, 300), xp.clip(x, None, -300), xp.clip(x.astype(xp.uint8), None, -1)
+    assert [result.item() for result in results] == [127, -128, 0]
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("decimals", [1, -1, 400, -400])
+def test_round_takes_each_part_by_itself(decimals):
+    z = np.array([complex(np.inf, 12.34), complex(12.34, np.nan), 16.25 - 7.5j], "complex64")
+    agree(lambda m, z: [m.round(z, decimals), m.round(z.real, decimals)], z)

@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 import pytest
-from support import COMPLEX, REAL_FLOATING, assert_same, sample
+from support import COMPLEX, REAL_FLOATING, agree, assert_same, sample
 
 import glarray as xp
 from glarray._algorithms.fft import factors, tuned
@@ -297,3 +297,12 @@ def test_bad_arguments(name, options, error, message):
 def test_bad_frequency_arguments(n, options, error):
     with pytest.raises(error, match="fftfreq: "):
         xp.fft.fftfreq(n, **options)
+
+
+@pytest.mark.parametrize("name", ["fft2", "ifft2", "rfft2", "irfft2"])
+def test_two_axes_and_options_by_position(name):
+    def program(m, x):
+        function = getattr(m.fft, name)
+        return [function(x), function(x, (4, 4), (0, 2), "ortho"), m.fft.fft(x, 4, 0)]
+
+    agree(program, sample("float32", (2, 4, 4)), ulps=8, atol=1e-5)

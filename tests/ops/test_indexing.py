@@ -192,3 +192,11 @@ def test_take():
         ]
 
     agree(program, sample("float32", (2, 4, 3)), np.int32([[3, -1, 0], [1, 1, -4]]))
+
+
+def test_a_float_is_no_bound_of_a_slice_even_after_the_equal_integer():
+    x = xp.arange(7)
+    assert x[1:3:1].tolist() == [1, 2]
+    for key in (slice(1.0, 3, 1), slice(1, 3.0, 1), slice(1, 3, 1.0)):
+        with pytest.raises(TypeError):
+            x[key]

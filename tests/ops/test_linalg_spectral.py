@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support import assert_same, sample
+from support import agree, assert_same, sample
 
 import glarray as xp
 
@@ -271,3 +271,17 @@ def test_an_infinity_spoils_only_its_own_matrix(rows):
     assert_values(np.delete(values, 3, 0), np.linalg.svdvals(np.delete(a, 3, 0)))
     with pytest.raises(xp.linalg.LinAlgError, match="infinite"):
         xp.linalg.matrix_rank(xp.asarray(a))
+
+
+def test_lstsq_keeps_a_small_singular_value_of_many_rows():
+    x = np.linspace(0, 1, 2000, dtype="float32")
+    a, b = np.stack([np.ones_like(x), x + 100], 1), 2 * x + 1
+    solution, _, rank, _ = xp.linalg.lstsq(xp.asarray(a), xp.asarray(b))
+    assert int(rank) == 2 and solution.dtype == xp.float32
+    np.testing.assert_allclose(np.asarray(solution), [-199, 2], rtol=2**-23 / 2.9e-5)  # condition
+
+
+@pytest.mark.parametrize("rcond", [-1, 0, 0.6, 1, 2])
+def test_lstsq_takes_epsilon_for_a_cutoff_out_of_range(rcond):
+    a, b = np.diag(np.float32([2, 1, 1e-30])), np.ones(3, "float32")
+    agree(lambda m, a, b: m.linalg.lstsq(a, b, rcond)[0], a, b, ulps=2)

@@ -1,7 +1,9 @@
+import contextlib
 import sys
 
 import numpy as np
 import pytest
+from calls import array_functions, call, valid_arguments
 from support import ALL, agree, sample
 
 import glarray as xp
@@ -119,3 +121,18 @@ def test_sizes():
     assert (x.shape, x.ndim, x.size, x.itemsize, x.nbytes, len(x)) == ((2, 3), 2, 6, 2, 12, 2)
     assert sys.getsizeof(xp.zeros(1000, dtype=xp.int16)) - sys.getsizeof(x) == 1988
     np.testing.assert_array_equal([row.shape for row in x], [(3,), (3,)])
+
+
+def test_a_write_to_a_result_never_reaches_a_scalar_argument():
+    written, reached = [], []
+    for path, function in array_functions().items():
+        scalar = xp.sum(xp.ones(1, dtype=xp.float32))
+        with contextlib.suppress(TypeError, ValueError, IndexError):  # not defined for a scalar
+            results = call(function, valid_arguments(function, scalar))
+            for result in results if isinstance(results, tuple | list) else [results]:
+                if isinstance(result, xp.Array) and result is not scalar:
+                    result[...] = 0
+                    written.append(path)
+        if float(scalar) != 1:
+            reached.append(path)
+    assert not reached and {"glarray.reshape", "glarray.broadcast_arrays"} <= set(written)

@@ -140,3 +140,29 @@ def test_broadcasting_against_objects_leaves_each_where_it_is():
 def test_a_mask_is_never_dropped():
     with pytest.raises(ValueError, match="mask"):
         xp.ones(2) + np.ma.masked_array([1, 2], [True, False])
+
+
+def test_a_wider_out_widens_the_accumulator():
+    whole, out = xp.asarray([10**9] * 3, dtype=xp.int32), xp.zeros(3, dtype=xp.float32)
+    assert_same(np.cumprod(whole, out=out), np.float32([1e9, 1e18, 1e27]), ulps=2)
+    assert_same(np.multiply.reduce(whole, out=out[0, ...]), np.float32(1e27), ulps=2)
+    assert np.sum(whole.astype(xp.uint64), out=np.zeros((), np.int64)) == 3 * 10**9
+
+
+@each("dtype", ["float64"])
+def test_floats_are_added_in_the_precision_of_out(dtype):
+    assert np.sum(xp.asarray([1e8, 1, -1e8], dtype=xp.float32), out=np.zeros((), dtype)) == 1
+    large = xp.full(2, 2.0**127, dtype=xp.float32)
+    assert float(np.mean(large, out=xp.zeros((), dtype))) == 2.0**127
+
+
+def test_an_integer_scalar_repeats_a_list_and_an_array_multiplies_it():
+    two = xp.max(xp.asarray([1, 2]))
+    assert ([0, 1] * two, two * (0, 1)) == ([0, 1, 0, 1], (0, 1, 0, 1))
+    assert ([0, 1] * xp.asarray(2)).tolist() == [0, 2]
+
+
+def test_a_masked_array_in_a_list_is_refused():
+    with pytest.raises(ValueError, match="lose its mask"):
+        xp.asarray([[np.ma.array([1, 2], mask=[0, 1])]])
+    assert xp.asarray([np.ma.array([True, False])]).tolist() == [[True, False]]

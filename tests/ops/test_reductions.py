@@ -139,3 +139,20 @@ def test_tensordot_and_vecdot():
 @each("size", [1, 2, 50])
 def test_a_sum_of_negative_zeros_is_positive(size):
     agree(lambda xp, x: [xp.sum(x), x @ xp.ones_like(x)], np.full(size, -0.0, np.float32))
+
+
+@each("dtype", FLOATING)
+@each("count", [6, 80, 4162])
+def test_a_product_near_one_of_factors_far_from_it(dtype, count):
+    far = 2.0 ** (np.finfo(dtype).maxexp - 28)
+    x = np.tile(np.array([far, -1 / far], dtype), (3, count // 2))
+    x[1, -1], x[2, 0] = x[1, -1] * 3, 0
+    want = np.prod(x, axis=1)
+    assert_same(xp.prod(xp.asarray(x), axis=1), want, ulps=1)
+    assert_same(xp.nanprod(xp.asarray(x.T.copy()), axis=0, keepdims=True), want[None], ulps=1)
+
+
+def test_a_product_overflows_and_underflows_where_its_value_does():
+    rows = [[2.0**60] * 3, [2.0**-60, 2.0**-60, -(2.0**-60)], [np.inf, -2, 3], [np.inf, 1, 0]]
+    agree(lambda m, x: m.prod(x, axis=1), np.array(rows, "float32"))
+    assert float(xp.prod(xp.full(70_000, 2.0**100, dtype=xp.float32))) == np.inf

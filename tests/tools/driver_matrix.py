@@ -53,7 +53,7 @@ ROWS = {
     # Storage blocks are what discrete GPUs read, where llvmpipe would read texels.
     "gl-4.3": Row(
         "MESA_GL_VERSION_OVERRIDE=4.3 MESA_GLSL_VERSION_OVERRIDE=430 GLARRAY_TEXEL_READS=0",
-        {"glsl_version": 430, "multi_bind": False, "staged_downloads": False, "texel_reads": False},
+        {"glsl_version": 430, "multi_bind": False, "staged_transfers": False, "texel_reads": False},
         FAMILIES,
     ),
     "softpipe": Row("GALLIUM_DRIVER=softpipe GLARRAY_DEVICE=softpipe", {"renderer": "softpipe"}),

@@ -18,6 +18,7 @@ from glarray._algorithms.linalg.matrices import (
     types_of,
 )
 from glarray._algorithms.linalg.triangular import solve_in_place
+from glarray._algorithms.products import split_product
 from glarray._engine.creation import concatenate, unwritten
 from glarray._engine.indexing import gather
 from glarray._engine.matmul import matmul
@@ -29,10 +30,8 @@ from glarray._kernels.splitter import window
 
 _TINY = Primitive("solve", file="linalg/solve_tiny.glsl")
 _ORDER = Primitive("row_order", file="linalg/lu_order.glsl")
-_PRODUCT = Primitive("significand_product", file="linalg/significand_product.glsl")
 
 _TINY_SIZE, _TINY_GROUP = 4, 128
-_RUN = 64  # the product of this many significands, real or complex, cannot overflow
 
 
 def _eliminate_beside(rest: Tensor, pivots: Tensor, width: int) -> None:
@@ -117,24 +116,11 @@ def solve(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
 def _split_determinant(a: Tensor) -> list[Tensor]:
     """The determinants as ``significand * 2**exponent``, which neither overflow nor underflow."""
     batch = a.shape[0]
-    exponent = full((batch,), 0, dtypes.int32, a.device)
     if not a.size:
-        return [full((batch,), 1, a.dtype, a.device), exponent]
+        return [full((batch,), 1, a.dtype, a.device), full((batch,), 0, dtypes.int32, a.device)]
     work = strips.working_copy(a)
     pivots = _eliminate(work)
-    factors = where(pivots == 0, diagonal(work), -diagonal(work))
-    while (count := factors.shape[1]) > 1:
-        exponent = exponent + reduce("add", exponents(factors), [1])
-        factors = compute(
-            _PRODUCT,
-            (batch, -(-count // _RUN)),
-            a.dtype,
-            arrays={"values": factors},
-            values={"count": count},
-            constants={**types_of(a), "RUN": _RUN},
-            loops=_RUN,
-        )
-    product = factors[:, 0]
+    product, exponent = split_product(where(pivots == 0, diagonal(work), -diagonal(work)))
     last = exponents(product)
     # A singular matrix has determinant +0, whatever the signs of its other pivots.
     return [where(product == 0, 0, ldexp(product, -last)), exponent + last]

@@ -17,6 +17,7 @@ from glarray._api import creation, statistical
 from glarray._api.arguments import axes_of, tensor_of
 from glarray._api.array import Array
 from glarray._api.elementwise import isnan
+from glarray._engine.reductions import reduced_shape
 from glarray._engine.transfer import to_host
 
 _to_glarray = Dispatch("to_glarray")
@@ -97,9 +98,7 @@ class Backend(ArrayBackendEntrypoint):
 def _count(x: Array, axis: Any = None, keepdims: bool = False, dtype: Any = float) -> Array:
     """How many elements a reduction combines, in the shape of its result."""
     axes = axes_of("mean", axis, x.ndim)
-    shape = [
-        1 if k in axes else size for k, size in enumerate(x.shape) if keepdims or k not in axes
-    ]
+    shape = reduced_shape(x.shape, axes, keepdims=keepdims)
     return creation.full(shape, prod(x.shape[k] for k in axes), dtype, device=x.device)
 
 

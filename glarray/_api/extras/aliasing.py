@@ -9,8 +9,6 @@ from glarray._engine.tensor import Tensor
 from glarray._graph.access import reach
 from glarray._graph.tape import Cell
 
-__all__ = ["may_share_memory"]
-
 
 def _ends(x: Tensor) -> list[int]:
     return [x.offset + end for end in reach(x.layout.access)]

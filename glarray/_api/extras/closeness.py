@@ -12,8 +12,6 @@ from glarray._engine.signatures import common_dtype
 from glarray._engine.tensor import Tensor, apply, full
 from glarray._graph.layout import broadcast_shapes
 
-__all__ = ["allclose", "array_equal", "isclose"]
-
 
 def _close(name: str, a: Operand, b: Operand, rtol: Operand, atol: Operand, nan: bool) -> Array:
     given = operands(name, a, b)

@@ -9,8 +9,6 @@ from glarray._api.array import Array, wrap
 from glarray._api.creation import eye
 from glarray._engine.tensor import Tensor, assign, full
 
-__all__ = ["diag", "diagonal", "identity", "trace"]
-
 
 def _diagonal(name: str, x: Tensor, offset: int, axis1: int, axis2: int) -> Tensor:
     axes = axes_of(name, (axis1, axis2), x.ndim)

@@ -10,14 +10,12 @@ from math import prod
 from typing import Any, NamedTuple
 
 from glarray import _dtypes as dtypes
-from glarray._api.arguments import DTypeLike, dtype_of, integer_of, tensors_of
+from glarray._api.arguments import DTypeLike, all_viewed, dtype_of, integer_of
 from glarray._api.array import Array, wrap
 from glarray._engine.matmul import matmul
 from glarray._engine.reductions import reduce
 from glarray._engine.signatures import common_dtype, device_of
 from glarray._engine.tensor import Tensor
-
-__all__ = ["einsum"]
 
 # A letter, or for an axis under an ellipsis its place from the ellipsis's end: -1, -2, ...
 Label = str | int
@@ -151,7 +149,7 @@ def einsum(*operands: Any, dtype: DTypeLike | None = None, optimize: Any = False
     """
     subscripts, arrays = _subscripts_and_arrays(operands)
     left, arrow, right = subscripts.partition("->")
-    tensors, texts = tensors_of("einsum", arrays), left.split(",")
+    tensors, texts = all_viewed("einsum", arrays), left.split(",")
     if len(texts) != len(tensors):
         raise ValueError(f"einsum: {subscripts!r} takes {len(texts)} arrays, got {len(tensors)}")
     inputs = [_labels(text, x.ndim) for text, x in zip(texts, tensors, strict=True)]

@@ -12,13 +12,11 @@ from glarray._api.arguments import integer_of, real_of, require_dtype, tensor_of
 from glarray._api.array import Array, wrap
 from glarray._api.extras.quantiles import quantile
 from glarray._dtypes import DType
-from glarray._engine.creation import arange
+from glarray._engine.creation import arange, place_dtype
 from glarray._engine.indexing import bounds
 from glarray._engine.reductions import reduce
 from glarray._engine.tensor import Tensor, full, where
 from glarray._engine.transfer import item
-
-__all__ = ["bincount", "histogram"]
 
 Range = tuple[float, float]
 
@@ -49,7 +47,7 @@ def bincount(x: Array, /, weights: Array | None = None, minlength: int = 0) -> A
         if low < 0:
             raise ValueError(f"bincount: x cannot hold a negative number, got {low}")
         length = max(length, high + 1)
-    places = places.astype(search.place_dtype(length))
+    places = places.astype(place_dtype(length))
     if weights is None:
         return wrap(count(places, length))
     terms = _weights_for("bincount", places, weights)
@@ -133,7 +131,7 @@ def _equal_edges(x: Tensor, bins: int | str, given: Range | None) -> Tensor:
     # As in NumPy, limits that were not found in the data are spaced at a Python float's precision.
     exact = dtype if given is None and x.size else device.promote(dtype, dtypes.int64)
     low, high = (full((), float(limit), exact, device) for limit in limits)
-    numbers = arange(bins + 1, search.place_dtype(bins + 1), device)
+    numbers = arange(bins + 1, place_dtype(bins + 1), device)
     edges = where(numbers == bins, high, numbers.astype(exact) * ((high - low) / bins) + low)
     edges = edges.astype(dtype)
     if not _reduced("logical_and", edges[:-1] < edges[1:]):

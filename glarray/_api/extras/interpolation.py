@@ -9,10 +9,8 @@ from glarray._api.array import Array, wrap
 from glarray._api.conversion import convert
 from glarray._engine.creation import concatenate
 from glarray._engine.indexing import gather
-from glarray._engine.matmul import make_complex
+from glarray._engine.primitives import make_complex
 from glarray._engine.tensor import Tensor, apply, where
-
-__all__ = ["interp"]
 
 
 def _between(x: Tensor, knots: Tensor, heights: Tensor) -> Tensor:

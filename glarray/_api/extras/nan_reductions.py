@@ -14,18 +14,6 @@ from glarray._api.searching import count_nonzero
 from glarray._engine.reductions import reduce
 from glarray._engine.tensor import Tensor, apply, where
 
-__all__ = [
-    "nancumprod",
-    "nancumsum",
-    "nanmax",
-    "nanmean",
-    "nanmin",
-    "nanprod",
-    "nanstd",
-    "nansum",
-    "nanvar",
-]
-
 
 def _filled(x: Tensor, value: float) -> Tensor:
     return where(apply("isnan", x), value, x) if x.dtype in dtypes.FLOATING else x

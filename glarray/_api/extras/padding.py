@@ -6,15 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from glarray import _dtypes as dtypes
 from glarray._api.arguments import integers_of, tensor_of
 from glarray._api.array import Array, wrap
 from glarray._api.subscripts import assigned
-from glarray._engine.creation import INT32_LIMIT, indices, unwritten
+from glarray._engine.creation import indices, place_dtype, unwritten
 from glarray._engine.indexing import Coordinate, gather
 from glarray._engine.tensor import Tensor, apply
-
-__all__ = ["pad"]
 
 _MODES = ("constant", "edge", "reflect", "symmetric", "wrap")
 
@@ -79,7 +76,7 @@ def pad(array: Array, pad_width: Any, mode: str = "constant", *, constant_values
         if before or after:
             if not size:
                 raise ValueError(f"pad: mode {mode!r} cannot extend an empty axis of {x.shape}")
-            dtype = dtypes.int32 if 2 * shape[axis] < INT32_LIMIT else dtypes.int64
+            dtype = place_dtype(2 * shape[axis])
             line = (shape[axis], *(1,) * (x.ndim - axis - 1))
             coordinates[axis] = _source_index(
                 mode, indices(line, 0, dtype, x.device) - before, size

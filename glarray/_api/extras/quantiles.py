@@ -21,12 +21,9 @@ from glarray._api.array import Array, wrap
 from glarray._dtypes import DType
 from glarray._engine.creation import arange
 from glarray._engine.indexing import gather
-from glarray._engine.reductions import reduce
+from glarray._engine.reductions import reduce, reduced_shape
 from glarray._engine.tensor import Tensor, apply, assign, full, where
 from glarray._engine.transfer import from_host, item, to_host
-from glarray._graph.access import Shape
-
-__all__ = ["median", "percentile", "quantile"]
 
 Levels = float | Sequence[float] | Array
 Ranks = NDArray[Any]
@@ -68,10 +65,6 @@ def _as_rows(x: Tensor, axes: Sequence[int]) -> Tensor:
     return x.permute([*kept, *axes]).reshape(tuple(sizes))
 
 
-def _remaining(shape: Shape, axes: Sequence[int], keepdims: bool) -> Shape:
-    return tuple(1 if k in axes else n for k, n in enumerate(shape) if keepdims or k not in axes)
-
-
 def _float_of(x: Tensor) -> DType:
     return x.dtype if x.dtype in dtypes.FLOATING else x.device.config.default_float
 
@@ -111,7 +104,9 @@ def median(
         middle = _with_nans(middle, ordered)
     else:
         middle = full((rows,), math.nan, dtype, x.device)
-    return _delivered("median", middle.reshape(_remaining(x.shape, axes, keepdims)), out)
+    return _delivered(
+        "median", middle.reshape(reduced_shape(x.shape, axes, keepdims=keepdims)), out
+    )
 
 
 def _levels(name: str, q: Levels, whole: int) -> Ranks:
@@ -189,7 +184,7 @@ def _quantile(
     if weights is not None and method != "inverted_cdf":
         raise ValueError(f"{name}: only method 'inverted_cdf' takes weights, got {method!r}")
     axes, levels = axes_of(name, axis, x.ndim), _levels(name, q, 100 if name == "percentile" else 1)
-    shape = (*levels.shape, *_remaining(x.shape, axes, keepdims))
+    shape = (*levels.shape, *reduced_shape(x.shape, axes, keepdims=keepdims))
     rows, levels = _as_rows(x, axes), levels.reshape(-1)
     length = rows.shape[1]
     if not length:

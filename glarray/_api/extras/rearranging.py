@@ -19,24 +19,6 @@ from glarray._api.array import Array, wrap_mutable
 from glarray._api.manipulation import joined, parts_of
 from glarray._engine.tensor import Tensor
 
-__all__ = [
-    "append",
-    "array_split",
-    "atleast_1d",
-    "atleast_2d",
-    "atleast_3d",
-    "column_stack",
-    "dstack",
-    "fliplr",
-    "flipud",
-    "hstack",
-    "ravel",
-    "split",
-    "swapaxes",
-    "transpose",
-    "vstack",
-]
-
 
 def transpose(a: Array, axes: Sequence[int] | None = None) -> Array:
     """The view with its axes in this order, or reversed."""

@@ -11,7 +11,7 @@ from glarray._api.arguments import require_dtype
 from glarray._api.array import Array
 from glarray._api.conversion import operand
 from glarray._api.subscripts import parse, select
-from glarray._dtypes import INTEGER, Scalar, promote_scalar
+from glarray._dtypes import INTEGER, Scalar
 from glarray._engine.tensor import Tensor, apply, assign, full
 from glarray._kernels.ops import OPS
 
@@ -20,7 +20,7 @@ def _terms(op: str, target: Tensor, values: Array | Scalar) -> Tensor:
     device = target.device
     terms: Tensor | Scalar = operand(f"{op}.at", values, device)
     if not isinstance(terms, Tensor):
-        dtype = promote_scalar(target.dtype, type(terms), device.config.default_float)
+        dtype = device.promote_scalar(target.dtype, type(terms))
         terms = full((), terms, dtype, device)
     if {target.dtype, terms.dtype} <= INTEGER:
         # Sums and products wrap alike in any width.

@@ -16,8 +16,6 @@ from glarray._api.subscripts import assigned
 from glarray._engine.indexing import scatter
 from glarray._engine.tensor import apply, require_writable
 
-__all__ = ["argwhere", "flatnonzero", "put_along_axis", "unique"]
-
 
 def flatnonzero(a: Array) -> Array:
     """The flat indices of the non-zero elements. Waits for their number."""

@@ -9,47 +9,13 @@ import numpy as np
 
 from glarray import _dtypes as dtypes
 from glarray._api import elementwise, manipulation, statistical
-from glarray._api.arguments import DTypeLike, axis_of, dtype_of, integer_of, tensor_of
+from glarray._api.arguments import DTypeLike, axis_of, dtype_of, integer_of, tensor_of, viewed
 from glarray._api.array import Array, wrap, wrap_mutable
 from glarray._api.conversion import convert
 from glarray._api.creation import asarray
 from glarray._api.elementwise import add, multiply
 from glarray._engine.device import Device
 from glarray._graph.access import Shape
-
-__all__ = [
-    "absolute",
-    "amax",
-    "amin",
-    "arccos",
-    "arccosh",
-    "arcsin",
-    "arcsinh",
-    "arctan",
-    "arctan2",
-    "arctanh",
-    "around",
-    "array",
-    "ascontiguousarray",
-    "bool_",
-    "concatenate",
-    "conjugate",
-    "copy",
-    "cumprod",
-    "cumsum",
-    "invert",
-    "iscomplexobj",
-    "isrealobj",
-    "left_shift",
-    "mod",
-    "ndarray",
-    "ndim",
-    "power",
-    "right_shift",
-    "shape",
-    "size",
-    "true_divide",
-]
 
 absolute = elementwise.abs
 amax = statistical.max
@@ -95,7 +61,8 @@ def array(
 def ascontiguousarray(a: Any, dtype: DTypeLike | None = None) -> Array:
     """``a`` with at least one axis, copied if its elements do not lie in C order."""
     name = "ascontiguousarray"
-    x = convert(name, a, None if dtype is None else dtype_of(name, dtype), None)
+    source = wrap(viewed(name, a)) if isinstance(a, Array) else a
+    x = convert(name, source, None if dtype is None else dtype_of(name, dtype), None)
     return wrap((x if x.layout.dense else x.copy()).reshape(x.shape or (1,)))
 
 

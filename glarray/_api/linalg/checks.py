@@ -2,15 +2,10 @@
 
 from math import prod
 
-from glarray import _dtypes as dtypes
+from glarray._api.arguments import as_floating
 from glarray._engine.tensor import Tensor
 from glarray._errors import LinAlgError
 from glarray._graph.access import Shape
-
-
-def floating(x: Tensor) -> Tensor:
-    """``x``, with integers and booleans converted to the default floating dtype, as in NumPy."""
-    return x if x.dtype in dtypes.FLOATING else x.astype(x.device.config.default_float)
 
 
 def require_matrices(name: str, x: Tensor, *, square: bool = False) -> None:
@@ -26,7 +21,7 @@ def stack(name: str, x: Tensor, *, square: bool = False) -> tuple[Tensor, Shape]
     """``x`` as a floating tensor of shape (batch, rows, columns), and its batch shape."""
     require_matrices(name, x, square=square)
     batch = x.shape[:-2]
-    return floating(x).reshape((prod(batch), *x.shape[-2:])), batch
+    return as_floating(x).reshape((prod(batch), *x.shape[-2:])), batch
 
 
 def unstack(x: Tensor, batch: Shape) -> Tensor:

@@ -14,9 +14,9 @@ from glarray._algorithms.linalg import cholesky as cholesky_factor
 from glarray._algorithms.linalg import lu, triangular
 from glarray._algorithms.linalg import qr as householder
 from glarray._algorithms.linalg.matrices import conjugate, has_zero_on_diagonal, identity
-from glarray._api.arguments import integer_of, tensor_of, tensors_of
+from glarray._api.arguments import as_floating, integer_of, tensor_of, tensors_of
 from glarray._api.array import Array, wrap
-from glarray._api.linalg.checks import floating, require_matrices, stack, unstack
+from glarray._api.linalg.checks import require_matrices, stack, unstack
 from glarray._engine.matmul import matmul
 from glarray._engine.reductions import reduce
 from glarray._engine.signatures import device_of
@@ -24,8 +24,6 @@ from glarray._engine.tensor import Tensor, apply
 from glarray._engine.transfer import item
 from glarray._errors import LinAlgError
 from glarray._graph.layout import broadcast_shapes
-
-__all__ = ["cholesky", "det", "inv", "matrix_power", "qr", "slogdet", "solve", "solve_triangular"]
 
 
 class QRResult(NamedTuple):
@@ -56,10 +54,10 @@ def cholesky(x: Array, /, *, upper: bool = False) -> Array:
 
 
 @overload
-def qr(x: Array, /, *, mode: Literal["reduced", "complete"] = "reduced") -> QRResult: ...
+def qr(x: Array, /, mode: Literal["reduced", "complete"] = "reduced") -> QRResult: ...
 @overload
-def qr(x: Array, /, *, mode: Literal["r"]) -> Array: ...
-def qr(x: Array, /, *, mode: householder.Mode = "reduced") -> QRResult | Array:
+def qr(x: Array, /, mode: Literal["r"]) -> Array: ...
+def qr(x: Array, /, mode: householder.Mode = "reduced") -> QRResult | Array:
     """``Q`` with orthonormal columns and upper triangular ``R``, whose product is ``x``.
 
     ``Q`` has as many columns as the shorter side of ``x``, or is square if ``mode`` is "complete".
@@ -84,7 +82,7 @@ def _solutions(
             f"{name}: for matrices of shape {a.shape} the right-hand side must have shape"
             f" ({size},) or (..., {size}, k), got {b.shape}"
         )
-    a, sides = floating(a), floating(sides)
+    a, sides = as_floating(a), as_floating(sides)
     dtype = device_of(name, [a.layout, b.layout]).promote(a.dtype, sides.dtype)
     a, sides = a.astype(dtype), sides.astype(dtype)
     batch = broadcast_shapes(name, a.shape[:-2], sides.shape[:-2])

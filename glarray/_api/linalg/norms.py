@@ -8,13 +8,11 @@ from typing import Literal
 
 from glarray._algorithms.linalg import norms
 from glarray._algorithms.linalg.svd import singular_values
-from glarray._api.arguments import Axes, axes_of, tensor_of
+from glarray._api.arguments import Axes, as_floating, axes_of, tensor_of
 from glarray._api.array import Array, wrap
-from glarray._api.linalg.checks import floating, require_matrices, stack
-from glarray._engine.reductions import reduce
+from glarray._api.linalg.checks import require_matrices, stack
+from glarray._engine.reductions import reduce, reduced_shape
 from glarray._engine.tensor import Tensor
-
-__all__ = ["matrix_norm", "norm", "vector_norm"]
 
 MatrixOrder = float | Literal["fro", "nuc"]
 
@@ -24,7 +22,7 @@ def _vector_norm(name: str, x: Tensor, axes: tuple[int, ...], order: object) -> 
         raise ValueError(f"{name}: ord must be a number for vectors, got {order!r}")
     if order == -math.inf and any(x.shape[axis] == 0 for axis in axes):
         raise ValueError(f"{name}: ord={order} needs an element, got shape {x.shape}")
-    return norms.vector_norm(floating(x), axes, float(order))
+    return norms.vector_norm(as_floating(x), axes, float(order))
 
 
 def _matrix_norm(name: str, x: Tensor, axes: tuple[int, ...], order: object) -> Tensor:
@@ -53,10 +51,7 @@ def _matrix_norm(name: str, x: Tensor, axes: tuple[int, ...], order: object) -> 
 
 
 def _shaped(result: Tensor, x: Tensor, axes: tuple[int, ...], keepdims: bool) -> Array:
-    shape = [
-        1 if k in axes else size for k, size in enumerate(x.shape) if keepdims or k not in axes
-    ]
-    return wrap(result.reshape(tuple(shape)))
+    return wrap(result.reshape(reduced_shape(x.shape, axes, keepdims=keepdims)))
 
 
 def vector_norm(x: Array, /, *, axis: Axes = None, keepdims: bool = False, ord: float = 2) -> Array:

@@ -17,17 +17,15 @@ from glarray._algorithms.linalg import eigh as hermitian
 from glarray._algorithms.linalg import svd as singular
 from glarray._algorithms.linalg.matrices import conjugate
 from glarray._algorithms.linalg.norms import largest
-from glarray._api.arguments import real_of, require_dtype, tensor_of, tensors_of
+from glarray._api.arguments import as_floating, real_of, require_dtype, tensor_of, tensors_of
 from glarray._api.array import Array, wrap
-from glarray._api.linalg.checks import floating, stack, unstack
+from glarray._api.linalg.checks import stack, unstack
 from glarray._engine.matmul import matmul
 from glarray._engine.reductions import reduce
 from glarray._engine.tensor import Tensor, apply, full, where
 from glarray._engine.transfer import any_true, item
 from glarray._errors import LinAlgError
 from glarray._graph.layout import broadcast_shapes
-
-__all__ = ["eig", "eigh", "eigvals", "eigvalsh", "lstsq", "matrix_rank", "pinv", "svd", "svdvals"]
 
 Triangle = Literal["L", "U"]
 
@@ -94,7 +92,7 @@ def eigvalsh(x: Array, /, UPLO: Triangle = "L") -> Array:  # noqa: N803
     return _hermitian("eigvalsh", x, UPLO, vectors=False)[0]
 
 
-def svd(x: Array, /, *, full_matrices: bool = True) -> SVDResult:
+def svd(x: Array, /, full_matrices: bool = True) -> SVDResult:
     """Orthonormal ``U`` and ``Vh`` and descending ``S``, with ``x = U @ diag(S) @ Vh``.
 
     With ``full_matrices``, ``U`` and ``Vh`` are square; without, they have one vector for each
@@ -113,7 +111,7 @@ def svdvals(x: Array, /) -> Array:
 
 def _tolerance(name: str, x: Tensor, given: object) -> Tensor:
     """The relative size under which a singular value of ``x`` counts as zero."""
-    real = dtypes.real_part(floating(x).dtype)
+    real = dtypes.real_part(as_floating(x).dtype)
     if given is None:
         given = max(x.shape[-2:]) * float(np.finfo(real.dtype).eps)
     if isinstance(given, int | float):
@@ -160,26 +158,37 @@ def pinv(x: Array, /, *, rtol: float | Array | None = None) -> Array:
     return wrap(conjugate(matmul(u, inverses[..., None] * vh)).mT)
 
 
+def _cutoff(matrix: Tensor, rcond: float | None) -> float:
+    epsilon = float(np.finfo(matrix.dtype.dtype).eps)
+    if rcond is not None:
+        given = real_of("lstsq", "rcond", rcond)
+        return given if 0 < given < 1 else epsilon / 2  # LAPACK's rule, and its epsilon
+    if matrix.dtype in dtypes.NEEDS_DOUBLES:
+        return max(matrix.shape) * epsilon
+    # In single precision, a cutoff that grew with the rows would drop what more data makes surer.
+    return (min(matrix.shape) + 16) * epsilon
+
+
 def lstsq(a: Array, b: Array, rcond: float | None = None) -> tuple[Array, Array, Array, Array]:
     """The shortest ``x`` that minimizes the norm of ``b - a @ x``, for one matrix ``a``.
 
     Returns ``x``, each column's sum of squared residuals, the rank and the singular values. As in
     NumPy, the sums are empty unless ``a`` is tall and of full rank. ``rcond`` is the ``rtol`` of
-    ``matrix_rank``; a negative one stands for the dtype's epsilon.
+    ``matrix_rank``; one outside (0, 1) stands for epsilon. The work is done in double precision
+    where the device has it, as it is in NumPy.
     """
     matrix, given = tensors_of("lstsq", [a, b])
     if matrix.ndim != 2 or given.ndim not in (1, 2) or matrix.shape[0] != given.shape[0]:
         raise LinAlgError(
             f"lstsq: needs shapes (m, n) and (m,) or (m, k), got {matrix.shape} and {given.shape}"
         )
-    dtype = matrix.device.promote(floating(matrix).dtype, floating(given).dtype)
-    matrix, targets = matrix.astype(dtype), given.astype(dtype)
+    dtype = matrix.device.promote(as_floating(matrix).dtype, as_floating(given).dtype)
+    working = dtypes.promote(dtype, dtypes.float64) if matrix.device.config.doubles else dtype
+    matrix, targets = matrix.astype(working), given.astype(working)
     targets = targets if given.ndim == 2 else targets[:, None]
-    if rcond is not None:
-        rcond = real_of("lstsq", "rcond", rcond)
-        rcond = float(np.finfo(dtype.dtype).eps) if rcond < 0 else rcond
+    cutoff = _cutoff(matrix, rcond)
     u, values, vh = (part[0] for part in singular.svd("lstsq", matrix[None], complete=False))
-    negligible = _negligible(values, _tolerance("lstsq", matrix, rcond))
+    negligible = _negligible(values, _tolerance("lstsq", matrix, cutoff))
     weights = matmul(conjugate(u).mT, targets)
     solution = matmul(conjugate(vh).mT, where(negligible[:, None], 0, weights / values[:, None]))
     rank = _count(negligible)
@@ -188,8 +197,8 @@ def lstsq(a: Array, b: Array, rcond: float | None = None) -> tuple[Array, Array,
     if rows > columns and item(rank) == columns:
         sums = reduce("add", abs(targets - matmul(u, weights)) ** 2, [0])
     return (
-        wrap(solution if given.ndim == 2 else solution[:, 0]),
-        wrap(sums),
+        wrap((solution if given.ndim == 2 else solution[:, 0]).astype(dtype)),
+        wrap(sums.astype(dtypes.real_part(dtype))),
         wrap(rank),
-        wrap(values),
+        wrap(values.astype(dtypes.real_part(dtype))),
     )

@@ -4,9 +4,9 @@ import math
 from typing import Literal
 
 from glarray import _dtypes as dtypes
-from glarray._api.arguments import require_dtype, tensor_of
+from glarray._api.arguments import real_of, require_dtype, tensor_of
 from glarray._api.array import Array, wrap
-from glarray._api.nn.checks import floating, number_of
+from glarray._api.nn.checks import floating
 from glarray._engine.tensor import Tensor, apply, where
 
 _SELU_ALPHA = 1.6732632423543772
@@ -40,12 +40,12 @@ def relu6(input: Array) -> Array:
 def leaky_relu(input: Array, negative_slope: float = 0.01) -> Array:
     """``input`` where it is positive, and ``negative_slope * input`` elsewhere."""
     x = floating("leaky_relu", input)
-    return wrap(where(x > 0, x, x * number_of("leaky_relu", "negative_slope", negative_slope)))
+    return wrap(where(x > 0, x, x * real_of("leaky_relu", "negative_slope", negative_slope)))
 
 
 def elu(input: Array, alpha: float = 1.0) -> Array:
     """``input`` where it is positive, and ``alpha * (exp(input) - 1)`` elsewhere."""
-    return wrap(_elu(floating("elu", input), number_of("elu", "alpha", alpha)))
+    return wrap(_elu(floating("elu", input), real_of("elu", "alpha", alpha)))
 
 
 def selu(input: Array) -> Array:
@@ -87,9 +87,9 @@ def tanh(input: Array) -> Array:
 
 def softplus(input: Array, beta: float = 1.0, threshold: float = 20.0) -> Array:
     """``log(1 + exp(beta * input)) / beta``, or ``input`` where ``beta * input > threshold``."""
-    x, beta = floating("softplus", input), number_of("softplus", "beta", beta)
+    x, beta = floating("softplus", input), real_of("softplus", "beta", beta)
     scaled = x * beta
-    linear = scaled > number_of("softplus", "threshold", threshold)
+    linear = scaled > real_of("softplus", "threshold", threshold)
     return wrap(where(linear, x, _softplus(scaled) / beta))
 
 
@@ -101,7 +101,7 @@ def mish(input: Array) -> Array:
 
 def hardtanh(input: Array, min_val: float = -1.0, max_val: float = 1.0) -> Array:
     """``input`` clipped to [min_val, max_val]."""
-    low, high = number_of("hardtanh", "min_val", min_val), number_of("hardtanh", "max_val", max_val)
+    low, high = real_of("hardtanh", "min_val", min_val), real_of("hardtanh", "max_val", max_val)
     if low > high:
         raise ValueError(f"hardtanh: min_val {min_val} is greater than max_val {max_val}")
     return wrap(_clipped(floating("hardtanh", input), low, high))

@@ -1,7 +1,6 @@
 """Argument checks that the neural-network functions share."""
 
 from collections.abc import Sequence
-from numbers import Real
 
 from glarray import _dtypes as dtypes
 from glarray._api.arguments import integers_of, require_dtype, tensor_of, tensors_of
@@ -39,13 +38,6 @@ def require_shapes(name: str, tensors: dict[str, Tensor], shape: Shape) -> None:
     for label, tensor in tensors.items():
         if tensor.shape != shape:
             raise ValueError(f"{name}: {label} must have shape {shape}, got {tensor.shape}")
-
-
-def number_of(name: str, label: str, value: object) -> float:
-    """The argument called ``label``, as a Python float."""
-    if not isinstance(value, Real):
-        raise TypeError(f"{name}: {label} must be a real number, got {value!r}")
-    return float(value)
 
 
 def pair_of(name: str, label: str, value: object, least: int) -> tuple[int, int]:

@@ -9,13 +9,12 @@ from glarray._algorithms.nn import resize as resizing
 from glarray._algorithms.nn.convolution import convolve
 from glarray._algorithms.nn.pooling import pool, window_areas
 from glarray._algorithms.nn.windows import Sweep
-from glarray._api.arguments import integer_of, require_dtype, tensor_of
+from glarray._api.arguments import integer_of, real_of, require_dtype, tensor_of
 from glarray._api.array import Array, wrap
 from glarray._api.nn.checks import (
     Pair,
     batch_of,
     floating,
-    number_of,
     pair_of,
     promoted,
     require_shapes,
@@ -167,7 +166,7 @@ def _scalings(old: Sequence[int], size: Pair | None, factor: object) -> list[res
         new = pair_of("resize", "size", size, 1)
         return [resizing.Scaling(n, m, n / m) for n, m in zip(old, new, strict=True)]
     given = factor if isinstance(factor, tuple | list) else (factor, factor)
-    factors = [number_of("resize", "scale_factor", each) for each in given]
+    factors = [real_of("resize", "scale_factor", each) for each in given]
     if len(factors) != 2 or not all(1 <= n * f < 2**30 for n, f in zip(old, factors, strict=True)):
         raise ValueError(
             f"resize: scale_factor must be one or two numbers that leave an image of {tuple(old)}"

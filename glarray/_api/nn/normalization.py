@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from math import prod
 
 from glarray import _dtypes as dtypes
-from glarray._api.arguments import axis_of, require_dtype, shape_of
+from glarray._api.arguments import axis_of, real_of, require_dtype, shape_of
 from glarray._api.array import Array, wrap
-from glarray._api.nn.checks import floating, number_of, promoted, require_shapes
+from glarray._api.nn.checks import floating, promoted, require_shapes
 from glarray._engine.reductions import reduce
 from glarray._engine.tensor import Tensor, apply, assign, require_writable
 
@@ -62,7 +62,7 @@ def layer_norm(
             f"layer_norm: normalized_shape {shape} is not the end of the input's shape {x.shape}"
         )
     require_shapes("layer_norm", given, shape)
-    eps = number_of("layer_norm", "eps", eps)
+    eps = real_of("layer_norm", "eps", eps)
     return _normalized(x, *_moments(x, range(x.ndim - len(shape), x.ndim)), eps, given)
 
 
@@ -102,7 +102,7 @@ def batch_norm(
         raise ValueError(
             "batch_norm: give both running_mean and running_var, or with training=True neither"
         )
-    eps = number_of("batch_norm", "eps", eps)
+    eps = real_of("batch_norm", "eps", eps)
     given = {label: each[(..., *[None] * (x.ndim - 2))] for label, each in given.items()}
     if not training:
         return _normalized(x, given["running_mean"], given["running_var"], eps, given)
@@ -114,7 +114,7 @@ def batch_norm(
     mean, variance = _moments(x, [0, *range(2, x.ndim)])
     result = _normalized(x, mean, variance, eps, given)
     if tracked and count:
-        momentum = number_of("batch_norm", "momentum", momentum)
+        momentum = real_of("batch_norm", "momentum", momentum)
         targets = [_running(label, value) for label, value in running.items()]
         for old, new in zip(targets, (mean, variance * (count / (count - 1))), strict=True):
             assign(old, old * (1 - momentum) + new.reshape(old.shape) * momentum)

@@ -11,25 +11,25 @@ from glarray._gl.contexts import binding
 from glarray._gl.contexts.binding import Context, Opener
 from glarray._gl.functions import bind_function
 
-_NONE = 0x3038
+NONE = 0x3038
 _EXTENSIONS = 0x3055
 _SURFACE_TYPE = 0x3033
 _RENDERABLE_TYPE = 0x3040
 _PLATFORM_DEVICE = 0x313F
 _PLATFORM_SURFACELESS = 0x31DD
-_MAJOR_VERSION = 0x3098
-_MINOR_VERSION = 0x30FB
-_CORE_PROFILE = (0x30FD, 0x1)
-_API = {"gl": 0x30A2, "gles": 0x30A0}
+MAJOR_VERSION = 0x3098
+MINOR_VERSION = 0x30FB
+CORE_PROFILE = (0x30FD, 0x1)
+API = {"gl": 0x30A2, "gles": 0x30A0}
 _RENDERABLE_BIT = {"gl": 0x8, "gles": 0x4}
 # Without this attribute, a context that a GPU reset has destroyed reads back as zeros.
-_LOSE_CONTEXT_ON_RESET = {"gl": (0x31BD, 0x31BF), "gles": (0x3138, 0x31BF)}
+LOSE_CONTEXT_ON_RESET = {"gl": (0x31BD, 0x31BF), "gles": (0x3138, 0x31BF)}
 _NO_FLUSH_ON_RELEASE = (0x2097, 0)
 _MOST_DEVICES = 64
 
 
 def _attributes(*values: int) -> Array[c_int]:
-    return (c_int * (len(values) + 1))(*values, _NONE)
+    return (c_int * (len(values) + 1))(*values, NONE)
 
 
 class _Library:
@@ -72,7 +72,7 @@ class _Library:
             raise DriverError(f"a device did not initialise (EGL error {self.error():#x})")
         previous_api = self.query_api()
         try:
-            created = self.create(display, api) if self.bind_api(_API[api]) else None
+            created = self.create(display, api) if self.bind_api(API[api]) else None
         finally:
             self.bind_api(previous_api)
         if created is None:
@@ -92,9 +92,9 @@ class _Library:
         self.choose_config(display, wanted, byref(config), 1, byref(c_int()))
         releases = [_NO_FLUSH_ON_RELEASE, ()] if binding.may_flush_by_hand() else [()]
         for major, minor in binding.VERSIONS[api]:
-            core = _CORE_PROFILE if api == "gl" and (major, minor) >= binding.OLDEST[api] else ()
-            version = (_MAJOR_VERSION, major, _MINOR_VERSION, minor, *core)
-            for reset, release in itertools.product((_LOSE_CONTEXT_ON_RESET[api], ()), releases):
+            core = CORE_PROFILE if api == "gl" and (major, minor) >= binding.OLDEST[api] else ()
+            version = (MAJOR_VERSION, major, MINOR_VERSION, minor, *core)
+            for reset, release in itertools.product((LOSE_CONTEXT_ON_RESET[api], ()), releases):
                 wanted = _attributes(*version, *reset, *release)
                 if context := self.create_context(display, config, None, wanted):
                     return c_void_p(context), not release

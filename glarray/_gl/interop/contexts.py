@@ -11,16 +11,11 @@ from ctypes import Array, byref, c_int, c_void_p
 from typing import Any
 
 from glarray._errors import DriverError
-from glarray._gl.contexts import binding
+from glarray._gl.contexts import binding, egl
 from glarray._gl.contexts.binding import Context
 from glarray._gl.functions import bind_function
 
-_EGL_NONE = 0x3038
 _EGL_CONFIG_ID = 0x3028
-_EGL_API = {"gl": 0x30A2, "gles": 0x30A0}
-_EGL_MAJOR, _EGL_MINOR = 0x3098, 0x30FB
-_EGL_PROFILE = {"gl": (0x30FD, 0x1), "gles": ()}
-_EGL_LOSE_ON_RESET = {"gl": (0x31BD, 0x31BF), "gles": (0x3138, 0x31BF)}
 _GLX_FBCONFIG_ID, _GLX_SCREEN = 0x8013, 0x800C
 # GLX and WGL number their attributes alike.
 _ARB_MAJOR, _ARB_MINOR = 0x2091, 0x2092
@@ -33,12 +28,14 @@ def _integers(*values: int) -> Array[c_int]:
     return (c_int * len(values))(*values)
 
 
-def _requests(api: str, *, egl: bool = False) -> Iterator[Array[c_int]]:
+def _requests(api: str, *, for_egl: bool = False) -> Iterator[Array[c_int]]:
     """Attribute lists to try, newest version first. Sharers must react alike to a GPU reset."""
     for major, minor in binding.VERSIONS[api][:-1]:
-        if egl:
-            version = (_EGL_MAJOR, major, _EGL_MINOR, minor, *_EGL_PROFILE[api])
-            yield from (_integers(*version, *r, _EGL_NONE) for r in ((), _EGL_LOSE_ON_RESET[api]))
+        if for_egl:
+            profile = egl.CORE_PROFILE if api == "gl" else ()
+            version = (egl.MAJOR_VERSION, major, egl.MINOR_VERSION, minor, *profile)
+            for reset in ((), egl.LOSE_CONTEXT_ON_RESET[api]):
+                yield _integers(*version, *reset, egl.NONE)
         else:
             version = (_ARB_MAJOR, major, _ARB_MINOR, minor, *_ARB_PROFILE[api])
             yield from (_integers(*version, *reset, 0) for reset in ((), _ARB_LOSE_ON_RESET))
@@ -104,13 +101,15 @@ class _Egl(WindowSystem):
         number, config = c_int(), c_void_p()  # a context may have no config
         self._call("eglQueryContext", display, theirs, _EGL_CONFIG_ID, byref(number))
         if number.value:
-            wanted = _integers(_EGL_CONFIG_ID, number.value, _EGL_NONE)
+            wanted = _integers(_EGL_CONFIG_ID, number.value, egl.NONE)
             self._call("eglChooseConfig", display, wanted, byref(config), 1, byref(c_int()))
         previous_api = self._call("eglQueryAPI")
-        self._call("eglBindAPI", _EGL_API[api])
+        self._call("eglBindAPI", egl.API[api])
         try:
             create = functools.partial(self._call, "eglCreateContext", result=c_void_p)
-            ours = _created(create(display, config, theirs, r) for r in _requests(api, egl=True))
+            ours = _created(
+                create(display, config, theirs, r) for r in _requests(api, for_egl=True)
+            )
         finally:
             self._call("eglBindAPI", previous_api)
         binding.switch(self._current, None)

@@ -1,0 +1,49 @@
+"""Products of many floats, with no overflow or underflow that the result itself does not have.
+
+A reduction multiplies in no particular order, so one partial product can reach infinity and another
+zero although the whole is near 1. Here the exponents are summed apart from the significands.
+"""
+
+from collections.abc import Sequence
+from math import prod
+
+from glarray import _dtypes as dtypes
+from glarray._algorithms.linalg.matrices import exponents, ldexp
+from glarray._engine.creation import concatenate
+from glarray._engine.reductions import reduce, reduced_shape
+from glarray._engine.tensor import Tensor, apply, full
+
+_RUN = 64  # the product of this many significands, real or complex, cannot overflow
+_FAR_EXPONENT = 1 << 20
+_MOST_FOR_INT32 = 1 << 20  # factors, whose exponents are under 2^11 each
+
+
+def split_product(factors: Tensor) -> tuple[Tensor, Tensor]:
+    """The product of each row of a non-empty matrix, as ``value * 2**exponent``."""
+    rows, count = factors.shape
+    counter = dtypes.int32 if count <= _MOST_FOR_INT32 else dtypes.int64
+    exponent = full((rows,), 0, counter, factors.device)
+    while (count := factors.shape[1]) > 1:
+        powers = exponents(factors)
+        exponent = exponent + reduce("add", powers, [1], counter)
+        significands, runs = ldexp(factors, -powers), count // _RUN
+        if not runs:
+            return reduce("multiply", significands, [1]), exponent
+        whole, rest = significands[:, : runs * _RUN], significands[:, runs * _RUN :]
+        parts = [reduce("multiply", whole.reshape((rows, runs, _RUN)), [2])]
+        if rest.size:
+            parts.append(reduce("multiply", rest, [1], keepdims=True))
+        factors = concatenate(parts, 1, factors.dtype)
+    return factors[:, 0], exponent
+
+
+def product(x: Tensor, axes: Sequence[int], *, keepdims: bool) -> Tensor:
+    """The product of a floating tensor over distinct non-negative ``axes``."""
+    count = prod([x.shape[axis] for axis in axes])
+    if count <= 2 or not x.size:
+        return reduce("multiply", x, axes, keepdims=keepdims)
+    kept = [axis for axis in range(x.ndim) if axis not in axes]
+    value, exponent = split_product(x.permute([*kept, *axes]).reshape((x.size // count, count)))
+    exponent = apply("minimum", apply("maximum", exponent, -_FAR_EXPONENT), _FAR_EXPONENT)
+    result = ldexp(value, exponent.astype(dtypes.int32))
+    return result.reshape(reduced_shape(x.shape, axes, keepdims=keepdims))
