@@ -1,21 +1,33 @@
 """Products of many floats, with no overflow or underflow that the result itself does not have.
 
-A reduction multiplies in no particular order, so one partial product can reach infinity and another
-zero although the whole is near 1. Here the exponents are summed apart from the significands.
+Reductions and scans multiply in blocks, so one partial product can reach infinity and another zero
+although the whole is near 1. Here the exponents are summed apart from the significands.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import prod
 
 from glarray import _dtypes as dtypes
-from glarray._algorithms.linalg.matrices import exponents, ldexp
+from glarray._algorithms.linalg.matrices import exponents, ldexp, types_of
+from glarray._dtypes import DType
 from glarray._engine.creation import concatenate
+from glarray._engine.primitives import compute
 from glarray._engine.reductions import reduce, reduced_shape
 from glarray._engine.tensor import Tensor, apply, full
+from glarray._kernels.primitive import Primitive
 
+_MAGNITUDE = Primitive("magnitude", file="scan/magnitude.glsl")
+
+_POINT = 20  # the fraction bits of a magnitude
 _RUN = 64  # the product of this many significands, real or complex, cannot overflow
 _FAR_EXPONENT = 1 << 20
 _MOST_FOR_INT32 = 1 << 20  # factors, whose exponents are under 2^11 each
+
+
+def _scaled(x: Tensor, exponent: Tensor) -> Tensor:
+    """``x * 2**exponent``, for an exponent of any size."""
+    near = apply("minimum", apply("maximum", exponent, -_FAR_EXPONENT), _FAR_EXPONENT)
+    return ldexp(x, near.astype(dtypes.int32))
 
 
 def split_product(factors: Tensor) -> tuple[Tensor, Tensor]:
@@ -44,6 +56,17 @@ def product(x: Tensor, axes: Sequence[int], *, keepdims: bool) -> Tensor:
         return reduce("multiply", x, axes, keepdims=keepdims)
     kept = [axis for axis in range(x.ndim) if axis not in axes]
     value, exponent = split_product(x.permute([*kept, *axes]).reshape((x.size // count, count)))
-    exponent = apply("minimum", apply("maximum", exponent, -_FAR_EXPONENT), _FAR_EXPONENT)
-    result = ldexp(value, exponent.astype(dtypes.int32))
-    return result.reshape(reduced_shape(x.shape, axes, keepdims=keepdims))
+    return _scaled(value, exponent).reshape(reduced_shape(x.shape, axes, keepdims=keepdims))
+
+
+def running_product(x: Tensor, running: Callable[[str, Tensor, DType], Tensor]) -> Tensor:
+    """What ``running("multiply", x, x.dtype)`` gives, if no block of that scan leaves the range.
+
+    Each element is scaled by the power of two that keeps the running product near 1.
+    """
+    constants = {**types_of(x), "POINT": _POINT}
+    own = compute(_MAGNITUDE, x.shape, dtypes.int32, operands=[x], axes=(), constants=constants)
+    logarithms = running("add", own, dtypes.int64)
+    steps = ((logarithms - own) >> _POINT) - (logarithms >> _POINT)
+    balanced = ldexp(x, steps.astype(dtypes.int32))
+    return _scaled(running("multiply", balanced, x.dtype), logarithms >> _POINT)

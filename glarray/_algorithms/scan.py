@@ -10,6 +10,7 @@ from math import prod
 from typing import NamedTuple
 
 from glarray import _dtypes as dtypes
+from glarray._algorithms.products import running_product
 from glarray._algorithms.teams import worthwhile_items
 from glarray._dtypes import DType
 from glarray._engine.creation import concatenate, unwritten
@@ -24,13 +25,9 @@ from glarray._kernels.splitter import axis_to_split
 _BLOCKS = Primitive("scan", file="scan/blocks.glsl")
 _ROWS = Primitive("scan_rows", file="scan/rows.glsl")
 _COLUMNS = Primitive("scan_columns", file="scan/columns.glsl")
-_MAGNITUDE = Primitive("magnitude", file="scan/magnitude.glsl")
-_SCALED = Primitive("scaled", file="scan/scaled.glsl")
 
 _SHORT_BLOCK = 16  # every form takes an axis this short in one go, from left to right
 _COALESCED = 8  # the neighbouring columns that fill a memory transaction
-_POINT = 20  # the fraction bits of a magnitude
-_FAR_EXPONENT = 1 << 20
 
 
 class Tuning(NamedTuple):
@@ -64,7 +61,8 @@ def scan(name: str, x: Tensor, axis: int, dtype: DType, *, initial: bool = False
         return full(shape, identity(name, dtype), dtype, x.device)
     folded = x.reshape((prod(before), length, prod(after)))
     if name == "multiply" and dtype in dtypes.FLOATING and length > _SHORT_BLOCK:
-        return _led(name, _balanced_product(folded.astype(dtype)), initial).reshape(shape)
+        products = running_product(folded.astype(dtype), _scan)
+        return _led(name, products, initial).reshape(shape)
     return _scan(name, folded, dtype, initial).reshape(shape)
 
 
@@ -171,29 +169,3 @@ def _tuned(x: Tensor, dtype: DType, constants: Constants) -> _Form:
         return result
 
     return _Form(block, level)
-
-
-def _balanced_product(x: Tensor) -> Tensor:
-    """The running product, with no overflow or underflow that the result itself does not have.
-
-    A block's own product can leave the dtype's range although no running product does. So each
-    element is scaled by the power of two that keeps the running product near 1.
-    """
-    constants: Constants = {
-        "T": x.dtype,
-        "R": dtypes.real_part(x.dtype),
-        "POINT": _POINT,
-        "IS_COMPLEX": int(x.dtype in dtypes.COMPLEX),
-    }
-
-    def each(primitive: Primitive, dtype: DType, *operands: Tensor) -> Tensor:
-        return compute(primitive, x.shape, dtype, operands=operands, axes=(), constants=constants)
-
-    logarithms = _scan("add", each(_MAGNITUDE, dtypes.int32, x), dtypes.int64, lead=1)
-    steps = (logarithms[:, :-1] >> _POINT) - (logarithms[:, 1:] >> _POINT)
-    balanced = each(_SCALED, x.dtype, x, steps.astype(dtypes.int32))
-    exponents = logarithms[:, 1:] >> _POINT
-    exponents = apply("minimum", apply("maximum", exponents, -_FAR_EXPONENT), _FAR_EXPONENT)
-    return each(
-        _SCALED, x.dtype, _scan("multiply", balanced, x.dtype), exponents.astype(dtypes.int32)
-    )

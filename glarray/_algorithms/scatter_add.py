@@ -10,6 +10,7 @@ from math import prod
 
 from glarray import _dtypes as dtypes
 from glarray._algorithms import search, sort
+from glarray._algorithms.products import running_product
 from glarray._engine.creation import arange, indices, place_dtype, unwritten
 from glarray._engine.indexing import Coordinate, gather, roll, scatter
 from glarray._engine.primitives import compute
@@ -89,11 +90,18 @@ def _flat_places(x: Tensor, coordinates: Sequence[Coordinate], shape: Shape) -> 
 
 def _combine_sorted(name: str, x: Tensor, places: Tensor, terms: Tensor) -> None:
     places, order = sort.sort_with_order(places)
-    running = _segmented_scan(name, places, search.take(terms, order))
-    is_end = arange(places.size, dtypes.int32, x.device) == places.size - 1
-    is_last = (places != roll(places, -1, 0)) | is_end
+    terms, numbers = search.take(terms, order), arange(places.size, dtypes.int32, x.device)
     coordinates = search.unravel(places, x.shape)
-    totals = apply(name, gather(x, coordinates, places.shape), running)
+    present = gather(x, coordinates, places.shape)
+    if name == "multiply" and terms.dtype in dtypes.FLOATING:
+        is_first = (places != roll(places, 1, 0)) | (numbers == 0)
+        totals = running_product(
+            where(is_first, present * terms, terms),
+            lambda op, values, dtype: _segmented_scan(op, places, values.astype(dtype)),
+        )
+    else:
+        totals = apply(name, present, _segmented_scan(name, places, terms))
+    is_last = (places != roll(places, -1, 0)) | (numbers == places.size - 1)
     scatter(x, coordinates, places.shape, totals, mask=is_last, unique=True)
 
 

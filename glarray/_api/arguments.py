@@ -11,7 +11,7 @@ import numpy as np
 
 from glarray import _dtypes as dtypes
 from glarray._api.array import Array, wrap
-from glarray._api.conversion import convert, scalar_dtype
+from glarray._api.conversion import convert, has_doubles, scalar_dtype
 from glarray._dtypes import DType
 from glarray._engine.device import Device, default_device
 from glarray._engine.tensor import Tensor
@@ -48,8 +48,10 @@ def tensors_of(name: str, values: Iterable[object]) -> list[Tensor]:
     tensors = [x._tensor for x in values if type(x) is Array]
     if len(tensors) == len(values):
         return tensors
-    device = tensors[0].device if tensors else None
-    return [x._tensor if type(x) is Array else convert(name, x, None, device) for x in values]
+    device, wide = tensors[0].device if tensors else None, has_doubles(values)
+    return [
+        x._tensor if type(x) is Array else convert(name, x, None, device, wide=wide) for x in values
+    ]
 
 
 def all_viewed(name: str, values: Iterable[object]) -> list[Tensor]:

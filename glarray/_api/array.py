@@ -69,7 +69,7 @@ def _operators(name: str) -> tuple[Operator, Operator]:
                 return elementwise.with_foreign(name, self, other)
             if name == "multiply" and _repeats(self, other):
                 return NotImplemented  # type: ignore[no-any-return]
-            other = conversion.operand(name, other, self.device)
+            other = conversion.operands(name, self, other)[1]
         result = _new(Array)
         result._tensor = binary(op, self._tensor, other)
         if flags.CHECK_NUMERICS:
@@ -81,7 +81,7 @@ def _operators(name: str) -> tuple[Operator, Operator]:
             known = isinstance(other, (Array, *_OPERAND_TYPES))
             if not known or (name == "multiply" and _repeats(self, other)):
                 return NotImplemented  # type: ignore[no-any-return]
-            other = conversion.operand(name, other, self.device)
+            other = conversion.operands(name, self, other)[1]
         return wrap(binary(op, other, self._tensor))
 
     return plain, reflected

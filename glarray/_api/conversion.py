@@ -72,8 +72,14 @@ def _first_device(items: Any) -> Device | None:
     return items._tensor.device if isinstance(items, Array) else None
 
 
+def has_doubles(values: Sequence[Any]) -> bool:
+    """Whether an array among ``values`` has doubles, so that Python's floats keep their digits."""
+    return any(isinstance(x, Array) and x.dtype in dtypes.NEEDS_DOUBLES for x in values)
+
+
 def _stacked(name: str, items: Sequence[Any], dtype: DType | None, device: Device) -> Tensor:
-    parts = [convert(name, item, dtype, device) for item in items]
+    wide = has_doubles(items)
+    parts = [convert(name, item, dtype, device, wide=wide) for item in items]
     shapes = {part.shape for part in parts}
     if len(shapes) > 1:
         raise ValueError(f"{name}: the items of a sequence need one shape, got {sorted(shapes)}")
@@ -118,8 +124,13 @@ def _python_dtype(source: Any, types: set[type], device: Device) -> DType:
     return scalar_dtype(widest, device)
 
 
-def convert(name: str, source: Any, dtype: DType | None, device: Device | None) -> Tensor:
-    """The tensor for anything that ``asarray`` takes. An array's own, if that already fits."""
+def convert(
+    name: str, source: Any, dtype: DType | None, device: Device | None, *, wide: bool = False
+) -> Tensor:
+    """The tensor for anything that ``asarray`` takes. An array's own, if that already fits.
+
+    With ``wide``, Python's floats become doubles whatever the default is.
+    """
     if isinstance(source, Array):
         x = source._tensor
         return moved(x if dtype is None else cast(name, x, dtype), device)
@@ -129,7 +140,10 @@ def convert(name: str, source: Any, dtype: DType | None, device: Device | None) 
     device = device or default_device()
     try:
         if types <= SCALAR_TYPES or types == {range}:
-            dtype = dtype or _python_dtype(source, {int} if range in types else types, device)
+            if dtype is None:
+                dtype = _python_dtype(source, {int} if range in types else types, device)
+                if wide and dtype in dtypes.FLOATING:
+                    dtype = dtypes.promote(dtype, dtypes.float64)
         else:
             source = _on_host(source)
             host = np.asarray(source)
@@ -143,7 +157,7 @@ def convert(name: str, source: Any, dtype: DType | None, device: Device | None) 
         raise kind(f"{name}: {error}") from None
 
 
-def operand(name: str, value: Any, device: Device | None) -> Any:
+def operand(name: str, value: Any, device: Device | None, *, wide: bool = False) -> Any:
     """A tensor, or a Python scalar, which takes its width from the other operand."""
     if type(value) is Array:
         return value._tensor
@@ -160,7 +174,7 @@ def operand(name: str, value: Any, device: Device | None) -> Any:
         for kind in (int, float, complex):
             if isinstance(value, kind):
                 return kind(value)  # type: ignore[arg-type]
-    return convert(name, value, None, device)
+    return convert(name, value, None, device, wide=wide)
 
 
 def device_among(values: Sequence[Any]) -> Device | None:
@@ -172,8 +186,8 @@ def operands(name: str, *values: Any) -> list[Any]:
     """``operand`` of each value, on the device of the arrays among them. One is a tensor."""
     result = [x._tensor if type(x) is Array else x for x in values]
     if not READY.issuperset(map(type, result)):
-        device = device_among(values)
-        result = [operand(name, value, device) for value in values]
+        device, wide = device_among(values), has_doubles(values)
+        result = [operand(name, value, device, wide=wide) for value in values]
     if Tensor not in map(type, result):
         result[0] = convert(name, result[0], None, None)
     return result

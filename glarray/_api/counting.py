@@ -9,6 +9,7 @@ from glarray._algorithms import search
 from glarray._api.arguments import axis_of, integer_of, require_dtype, tensor_of, tensors_of
 from glarray._api.array import SCALAR_TYPES, Array, wrap
 from glarray._api.conversion import convert
+from glarray._dtypes import NEEDS_DOUBLES
 from glarray._engine.indexing import bounds
 from glarray._engine.reductions import reduce
 from glarray._engine.signatures import device_of
@@ -37,7 +38,7 @@ def _sought(ordered: Tensor, value: Array | float) -> Tensor:
             return full((), value, dtype, device)
         except OverflowError:  # it lies beyond every element, as an infinity does
             return full((), float("inf" if value > 0 else "-inf"), dtypes.float32, device)
-    return convert("searchsorted", value, None, device)
+    return convert("searchsorted", value, None, device, wide=ordered.dtype in NEEDS_DOUBLES)
 
 
 def _in_order(ordered: Tensor, sorter: Tensor) -> Tensor:

@@ -19,7 +19,14 @@ from glarray._api.arguments import (
     tensors_of,
 )
 from glarray._api.array import SCALAR_TYPES, Array, wrap_mutable
-from glarray._api.conversion import cast, convert, device_among, scalar_dtype, scalar_tensor
+from glarray._api.conversion import (
+    cast,
+    convert,
+    device_among,
+    has_doubles,
+    scalar_dtype,
+    scalar_tensor,
+)
 from glarray._dtypes import DType, Scalar
 from glarray._engine import creation, tensor
 from glarray._engine.device import Device
@@ -211,7 +218,8 @@ def arange(
     length = -((start - stop) // step) if whole else (stop - start) / step
     if not length < math.inf:
         raise ValueError(f"arange: no array goes from {start} to {stop} in steps of {step}")
-    size = math.ceil(max(length, 0))
+    has_room = stop > start if step > 0 else stop < start  # even if the quotient underflows
+    size = math.ceil(max(length, int(has_room)))
     if size <= 1:
         return _filled("arange", (size,), start if size else 0, dtype, device)
     if dtype in dtypes.INTEGER:
@@ -257,7 +265,9 @@ def linspace(
         raise ValueError(f"linspace: num cannot be negative, got {size}")
     device = device_of("linspace", device_among([start, stop]) if device is None else device)
     ends: list[Any] = [
-        x if type(x) in SCALAR_TYPES else convert("linspace", x, None, device)
+        x
+        if type(x) in SCALAR_TYPES
+        else convert("linspace", x, None, device, wide=has_doubles([start, stop]))
         for x in (start, stop)
     ]
     natural = dtypes.bool

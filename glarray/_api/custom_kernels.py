@@ -12,7 +12,7 @@ import numpy as np
 from glarray import _dtypes as dtypes
 from glarray._api.arguments import DTypeLike, dtype_of, integer_of, tensors_of
 from glarray._api.array import SCALAR_TYPES, Array, wrap
-from glarray._api.conversion import device_among, operand
+from glarray._api.conversion import device_among, has_doubles, operand
 from glarray._dtypes import DType, Scalar
 from glarray._engine.custom import record_custom
 from glarray._engine.device import default_device
@@ -155,7 +155,10 @@ def elementwise(
 
     def run(arguments: Sequence[Any]) -> Tensor:
         device = device_among(arguments) or default_device()
-        values = {k: operand(name, x, device) for k, x in zip(declared, arguments, strict=True)}
+        wide = has_doubles(arguments)
+        values = {
+            k: operand(name, x, device, wide=wide) for k, x in zip(declared, arguments, strict=True)
+        }
         free = [values[label] for label, fixed in declared.items() if fixed is None]
         kinds = [type(x) if type(x) in SCALAR_TYPES else x.layout for x in free]
         kinds = kinds or [device.layout(name, (), fixed) for fixed in declared.values() if fixed]

@@ -147,7 +147,7 @@ def clip(x: Array, /, min: Operand | None = None, max: Operand | None = None) ->
     for name, given in (("maximum", min), ("minimum", max)):
         if given is None:
             continue
-        bound = operand("clip", given, source.device)
+        bound = operand("clip", given, source.device, wide=source.dtype in dtypes.NEEDS_DOUBLES)
         if isinstance(bound, Tensor):
             require_dtype("clip", bound, dtypes.REAL | dtypes.BOOLEAN)
             if bound.layout.shape != result.layout.shape:
@@ -381,7 +381,18 @@ def _rounded(x: Tensor, places: int) -> Tensor:
     scale = 10.0**digits if digits <= sys.float_info.max_10_exp else math.inf
     if places > 0:
         return apply("round", x * scale) / scale
-    return (apply("round", x / scale) * scale).astype(x.dtype)
+    return apply("round", x / scale) * scale
+
+
+def _rounded_whole(x: Tensor, digits: int) -> Tensor:
+    """Integers rounded to a multiple of ``10**digits``. Floats would lose their low digits."""
+    wide = dtypes.uint64 if x.dtype is dtypes.uint64 else dtypes.int64
+    if digits >= len(str(np.iinfo(wide.dtype).max)):
+        return full(x.shape, 0, x.dtype, x.device)
+    unit, whole = 10**digits, x.astype(wide)
+    count, rest = apply("floor_divide", whole, unit), apply("remainder", whole, unit)
+    goes_up = rest + (count & 1) > unit // 2
+    return apply("multiply", count + goes_up.astype(wide), unit).astype(x.dtype)
 
 
 def round(x: Array, /, decimals: int = 0) -> Array:
@@ -389,6 +400,8 @@ def round(x: Array, /, decimals: int = 0) -> Array:
     source, places = tensor_of("round", x), integer_of("round", "decimals", decimals)
     if not places or (places > 0 and source.dtype not in dtypes.FLOATING):
         return wrap(apply("round", source))
+    if source.dtype not in dtypes.FLOATING:
+        return wrap(_rounded_whole(source, -places))
     if source.dtype in dtypes.COMPLEX:  # a complex product would spread a NaN to the other part
         parts = (_rounded(apply(part, source), places) for part in ("real", "imag"))
         return wrap(make_complex(*parts))

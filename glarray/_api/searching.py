@@ -7,12 +7,14 @@ from typing import overload
 from glarray import _dtypes as dtypes
 from glarray._api.arguments import Axes, axes_of, axis_of, require_dtype, tensor_of
 from glarray._api.array import Array, wrap
-from glarray._api.conversion import READY, device_among, operand
+from glarray._api.conversion import READY, device_among, has_doubles, operand
 from glarray._api.counting import nonzero
 from glarray._dtypes import Scalar
 from glarray._engine import tensor
 from glarray._engine.creation import place_dtype
 from glarray._engine.reductions import arg_reduce, reduce
+
+_NESTED = (list, tuple)
 
 
 def _index_of_extreme(name: str, op: str, x: Array, axis: int | None, keepdims: bool) -> Array:
@@ -67,4 +69,6 @@ def where(
     chooser = operand("where", condition, device)
     if type(chooser) is not tensor.Tensor:
         chooser = operand("where", [condition], device)[0]
-    return wrap(tensor.where(chooser, operand("where", x1, device), operand("where", x2, device)))
+    wide = (isinstance(x1, _NESTED) or isinstance(x2, _NESTED)) and has_doubles((x1, x2))
+    first, second = operand("where", x1, device, wide=wide), operand("where", x2, device, wide=wide)
+    return wrap(tensor.where(chooser, first, second))

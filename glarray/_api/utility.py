@@ -31,7 +31,7 @@ def any(x: Array, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
 
 
 def _border(x: Tensor, axis: int, given: Array | Scalar) -> Tensor:
-    border = operand("diff", given, x.device)
+    border = operand("diff", given, x.device, wide=x.dtype in dtypes.NEEDS_DOUBLES)
     if not isinstance(border, Tensor):
         dtype = common_dtype(x.device, [x.layout, type(border)])
         if type(border) is int and dtype in dtypes.INTEGER:  # so that differences do not wrap

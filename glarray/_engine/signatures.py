@@ -20,7 +20,8 @@ Operand = Layout | type
 
 # Exponents that become a few multiplications or a root, all within the bound of `pow` itself.
 INTEGER_EXPONENTS = frozenset({1, 2, 3, 4})
-REAL_EXPONENTS = INTEGER_EXPONENTS | {-2, -1.5, -1, -0.5, 0.5, 1.5, 2.5}
+COMPLEX_EXPONENTS = INTEGER_EXPONENTS | {-2, -1}
+REAL_EXPONENTS = COMPLEX_EXPONENTS | {-1.5, -0.5, 0.5, 1.5, 2.5}
 
 _NOT_FOR_BOOL = frozenset({"subtract", "negative", "positive", "sign"})
 

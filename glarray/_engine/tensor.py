@@ -296,6 +296,8 @@ def power(base: Tensor | Scalar, exponent: Tensor | Scalar) -> Tensor:
         dtype = base.layout.dtype
         if dtype.category == "real":
             small = exponent in signatures.REAL_EXPONENTS
+        elif dtype.category == "complex":
+            small = exponent in signatures.COMPLEX_EXPONENTS
         else:
             small = type(exponent) is int and exponent in signatures.INTEGER_EXPONENTS
         if small and dtype is not dtypes.bool:

@@ -221,3 +221,25 @@ def test_the_default_float_leaves_the_default_integer_alone():
         print(xp.asarray(1).dtype, (mask + 1).dtype, xp.where(mask, 2**40, 0).item())
     """
     assert output_of(code, GLARRAY_DEFAULT_FLOAT="float32") == f"int64 int64 {2**40}"
+
+
+def test_the_default_float_takes_no_digits_from_doubles():
+    code = """
+        import numpy as np
+        import glarray as xp
+
+        def program(m, x, places):
+            return [
+                x * [0.1], m.add([0.1], x), m.append(x, 0.1), m.interp(0.1, x, x),
+                m.polyval([0.1, 0.2], x), m.convolve(x, [0.1]), m.where(x > 1, x, [0.1]),
+                m.clip(x, [0.1], None), m.diff(x, prepend=[0.1]), m.asarray([x[0], 0.1]),
+                m.bincount(places, x), m.histogram(x * 1e-60, 2, density=True)[0],
+            ]
+
+        x, places = np.array([0.01, 0.7, 1.3]), np.array([0, 1, 1])
+        ours = program(xp, xp.asarray(x), xp.asarray(places))
+        for got, want in zip(ours, program(np, x, places)):
+            assert got.dtype == xp.float64
+            np.testing.assert_allclose(np.asarray(got), want, rtol=1e-15)
+    """
+    output_of(code, GLARRAY_DEFAULT_FLOAT="float32")

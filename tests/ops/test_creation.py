@@ -194,3 +194,7 @@ def test_inspection():
     assert info.default_dtypes()["real floating"] is x.dtype
     assert list(info.dtypes(kind="real floating")) == available(["float32", "float64"])
     assert xp.zeros((1,) * info.capabilities()["max dimensions"]).size == 1
+
+
+def test_arange_with_a_step_beyond_its_length_has_the_start():
+    agree(lambda m: [m.arange(0, 1, m.inf), m.arange(0, -1, -m.inf), m.arange(0, -1, m.inf)])

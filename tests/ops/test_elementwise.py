@@ -330,3 +330,23 @@ def test_a_bound_of_clip_beyond_the_dtype_counts_as_its_limit():
 def test_round_takes_each_part_by_itself(decimals):
     z = np.array([complex(np.inf, 12.34), complex(12.34, np.nan), 16.25 - 7.5j], "complex64")
     agree(lambda m, z: [m.round(z, decimals), m.round(z.real, decimals)], z)
+
+
+@pytest.mark.parametrize("dtype", ["int8", "int32", "int64", "uint64"])
+@pytest.mark.parametrize("decimals", [-1, -3, -19, -400])
+def test_round_of_integers_is_exact(dtype, decimals):
+    limits = np.iinfo(dtype)
+    values = [15, 25, 26, limits.max // 3, limits.min // 3, *([-15, -25] if limits.min else [])]
+    got = xp.round(xp.asarray(values, dtype=dtype), decimals)
+    assert got.dtype == dtype and got.tolist() == [round(value, decimals) for value in values]
+
+
+def test_small_whole_powers_of_complex_numbers_multiply():
+    z = np.array([-2 + 0j, 2 + 2j], "complex64")
+    agree(lambda _, z: [z**1.0, z**2.0, z**-1], z)
+
+
+@pytest.mark.parametrize("name", ["erf", "erfc", "expit", "gammaln"])
+def test_special_functions_of_narrow_integers_have_the_default_precision(name):
+    function, x = getattr(xp.special, name), xp.asarray([3, 7], dtype=xp.int8)
+    assert_same(function(x), np.asarray(function(x.astype(float))))

@@ -129,3 +129,20 @@ def test_histogram_rules_and_density(dtype):
 def test_bad_arguments(error, message, call):
     with pytest.raises(error, match=message):
         call(xp.asarray([0, 1, 2]))
+
+
+@pytest.mark.parametrize("dtype", ["float64"])
+def test_a_range_of_doubles_gives_edges_of_doubles(dtype):
+    x = np.random.default_rng(1).normal(size=500).round(1).astype("float32")
+    agree(lambda m, x: m.histogram(x, 20, np.array([-1, 1], dtype)), x)
+
+
+def test_multiply_at_does_not_overflow_midway():
+    def program(m, x, places, factors):
+        m.multiply.at(x, places, factors)
+        return x
+
+    far = 2.0**100
+    factors = [np.arange(64) * 1e9, np.full(64, far), np.tile([far, far, 1 / far, 1 / far], 16)]
+    factors = np.stack(factors, 1).ravel().astype("float32")
+    agree(program, np.float32([1, 0, 2.0**-90]), np.arange(192, dtype="int32") % 3, factors)

@@ -156,3 +156,7 @@ def test_a_product_overflows_and_underflows_where_its_value_does():
     rows = [[2.0**60] * 3, [2.0**-60, 2.0**-60, -(2.0**-60)], [np.inf, -2, 3], [np.inf, 1, 0]]
     agree(lambda m, x: m.prod(x, axis=1), np.array(rows, "float32"))
     assert float(xp.prod(xp.full(70_000, 2.0**100, dtype=xp.float32))) == np.inf
+
+
+def test_a_zero_factor_outweighs_any_overflow():
+    assert float(xp.prod(xp.arange(1000, dtype=xp.float32))) == 0

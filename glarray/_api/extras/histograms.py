@@ -10,6 +10,7 @@ from glarray._algorithms import search
 from glarray._algorithms.scatter_add import count, scatter_add
 from glarray._api.arguments import integer_of, real_of, require_dtype, tensor_of, tensors_of
 from glarray._api.array import Array, wrap
+from glarray._api.conversion import operand
 from glarray._api.extras.quantiles import quantile
 from glarray._dtypes import DType
 from glarray._engine.creation import arange, place_dtype
@@ -26,6 +27,10 @@ def _weights_for(name: str, x: Tensor, weights: Array) -> Tensor:
     if tensor.shape != x.shape:
         raise ValueError(f"{name}: weights need the data's shape, {x.shape}, got {tensor.shape}")
     return tensor.reshape((x.size,))
+
+
+def _wide_float(x: Tensor) -> DType:
+    return x.device.promote(x.dtype, x.device.config.default_float)
 
 
 def _totals(places: Tensor, length: int, weights: Tensor, dtype: DType) -> Tensor:
@@ -52,7 +57,7 @@ def bincount(x: Array, /, weights: Array | None = None, minlength: int = 0) -> A
         return wrap(count(places, length))
     terms = _weights_for("bincount", places, weights)
     require_dtype("bincount", terms, dtypes.ALL - dtypes.COMPLEX)
-    return wrap(_totals(places, length, terms, places.device.config.default_float))
+    return wrap(_totals(places, length, terms, _wide_float(terms)))
 
 
 def _reduced(name: str, x: Tensor) -> float:
@@ -64,7 +69,7 @@ def _extent(x: Tensor) -> float:
 
 
 def _moment(x: Tensor, power: int) -> float:
-    x = x.astype(x.device.promote(x.dtype, x.device.config.default_float))
+    x = x.astype(_wide_float(x))
     return _reduced("add", (x - _reduced("add", x) / x.size) ** power) / x.size
 
 
@@ -127,7 +132,11 @@ def _equal_edges(x: Tensor, bins: int | str, given: Range | None) -> Tensor:
     bins = _estimated_bins(x, bins, limits) if isinstance(bins, str) else bins
     if bins < 1:
         raise ValueError(f"histogram: bins must be positive, got {bins}")
-    dtype = x.dtype if x.dtype in dtypes.FLOATING else device.config.default_float
+    dtype = x.dtype
+    for limit in () if given is None else given:
+        if isinstance(typed := operand("histogram", limit, device), Tensor):  # not a Python scalar
+            dtype = device.promote(dtype, typed.dtype)
+    dtype = dtype if dtype in dtypes.FLOATING else device.config.default_float
     # As in NumPy, limits that were not found in the data are spaced at a Python float's precision.
     exact = dtype if given is None and x.size else device.promote(dtype, dtypes.int64)
     low, high = (full((), float(limit), exact, device) for limit in limits)
@@ -183,7 +192,7 @@ def histogram(
         totals = _totals(places, edges.size + 1, terms, terms.dtype)
     totals = totals[1:-1].copy()
     if density:
-        widths = (edges[1:] - edges[:-1]).astype(x.device.config.default_float)
+        widths = (edges[1:] - edges[:-1]).astype(_wide_float(edges))
         wide = x.device.promote(totals.dtype, widths.dtype)
         totals = totals / widths / reduce("add", totals, [0], wide)
     return wrap(totals), wrap(edges)

@@ -11,14 +11,14 @@ from glarray._api.arguments import require_dtype
 from glarray._api.array import Array
 from glarray._api.conversion import operand
 from glarray._api.subscripts import parse, select
-from glarray._dtypes import INTEGER, Scalar
+from glarray._dtypes import INTEGER, NEEDS_DOUBLES, Scalar
 from glarray._engine.tensor import Tensor, apply, assign, full
 from glarray._kernels.ops import OPS
 
 
 def _terms(op: str, target: Tensor, values: Array | Scalar) -> Tensor:
     device = target.device
-    terms: Tensor | Scalar = operand(f"{op}.at", values, device)
+    terms: Tensor | Scalar = operand(f"{op}.at", values, device, wide=target.dtype in NEEDS_DOUBLES)
     if not isinstance(terms, Tensor):
         dtype = device.promote_scalar(target.dtype, type(terms))
         terms = full((), terms, dtype, device)
