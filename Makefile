@@ -6,7 +6,7 @@ ENVIRONMENT := $(if $(filter $(VENV_PYTHON),$(PYTHON)),.venv/.installed)
 JOBS ?= 2
 SIZE ?= cpu
 EXAMPLES ?= 100
-SLOW_ON_FRAGMENT := tests/ops/test_factorizations.py tests/ops/test_linalg_spectral.py
+FIELD_CASES := tests/ops/test_field_cases.py
 MESA := libegl1 libegl-mesa0 libgl1-mesa-dri
 
 .PHONY: test test-drivers demo bench lint conformance consumers driver
@@ -16,11 +16,11 @@ test test-drivers: export GALLIVM_PERF ?= nopt
 
 test: driver
 	$(PYTHON) -m pytest -q -n $(JOBS)
-	GLARRAY_PIPELINE=fragment $(PYTHON) -m pytest -q -n $(JOBS) tests/ops tests/controls \
-	  $(addprefix --ignore=,$(SLOW_ON_FRAGMENT))
+	GLARRAY_PIPELINE=fragment $(PYTHON) -m pytest -q -n $(JOBS) $(FIELD_CASES)
 
 test-drivers: driver
-	GLARRAY_PIPELINE=fragment $(PYTHON) -m pytest -q -n $(JOBS) $(SLOW_ON_FRAGMENT)
+	GLARRAY_PIPELINE=fragment $(PYTHON) -m pytest -q -n $(JOBS) tests/ops tests/controls \
+	  --ignore=$(FIELD_CASES)
 	JOBS=$(JOBS) $(PYTHON) tests/tools/driver_matrix.py $(ARGS)
 
 demo: driver
