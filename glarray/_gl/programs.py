@@ -27,7 +27,7 @@ _SAMPLER = re.compile(r"\binput(\d+)\b")
 _LONGEST_LOG = 16384
 _FORMAT_BYTES = 4  # at the start of a stored binary
 _ANY_NUMBER = ctypes.c_uint(0xFFFFFFFF)
-_TRIANGLE = """
+COVERING_TRIANGLE = """
 void main() {
     gl_Position = vec4(gl_VertexID == 1 ? 3.0 : -1.0, gl_VertexID == 2 ? 3.0 : -1.0, 0.0, 1.0);
 }
@@ -50,7 +50,7 @@ def covering_source(config: TextureConfig, fragment: str) -> ShaderSource:
     """The source that runs a fragment shader, given without its header, on every texel."""
     header = f"#version {config.glsl_version}{' es' if config.es else ''}\n"
     header += "precision highp float;\nprecision highp int;\n"
-    return ShaderSource(vertex=header + _TRIANGLE, fragment=header + fragment)
+    return ShaderSource(vertex=header + COVERING_TRIANGLE, fragment=header + fragment)
 
 
 class Program:

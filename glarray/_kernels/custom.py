@@ -13,12 +13,11 @@ from typing import NamedTuple
 from glarray import _dtypes as dtypes
 from glarray._dtypes import DType
 from glarray._errors import CompileError
-from glarray._gl.programs import ShaderSource
+from glarray._gl.programs import COVERING_TRIANGLE, ShaderSource
 from glarray._gl.texture_config import TextureConfig
 from glarray._graph.expression import Parameter, Whole
 from glarray._graph.steps import Extent
 from glarray._kernels import routines
-from glarray._kernels.library import read_source
 from glarray._kernels.primitive import Primitive, Routine
 from glarray._kernels.shader import Shader
 from glarray._kernels.types import BY_SHORT, SHORT, wrap
@@ -183,7 +182,7 @@ def trial_source(config: TextureConfig, definition: Definition) -> ShaderSource:
     routine = Routine(primitive_of(definition), tuple(named), (), 0)
     routines.define(shader, routine, tuple(named.values()))
     main = "void main() {}" if shader.fragment else "layout(local_size_x = 1) in; void main() {}"
-    vertex = read_source("stages/cover.vert.glsl")
+    vertex = COVERING_TRIANGLE
     return shader.finish(definition.name, main, 1, 1, other_stage=vertex).source
 
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from string import Template
 
 from glarray._dtypes import DType
+from glarray._gl.programs import COVERING_TRIANGLE
 from glarray._gl.texture_config import TextureConfig
 from glarray._graph.steps import Statement
 from glarray._kernels.evaluator import Block, Evaluator, Space
@@ -91,7 +92,7 @@ def cover(
         _texel_of(shader, node), count=shader.integer("count", size)
     )
     rows = -(-size // (storage.width * storage.lanes))
-    vertex = read_source("stages/cover.vert.glsl")
+    vertex = COVERING_TRIANGLE
     return shader.finish(
         name, main, rows, work * storage.width, other_stage=vertex, target=node, by_lane=by_lane
     )
