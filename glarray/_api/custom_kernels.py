@@ -50,7 +50,7 @@ def _snippets(function: str, header: str, body: str, loops: object) -> tuple[Sni
     for text in (header, body):
         if not isinstance(text, str):
             raise TypeError(f"{function}: GLSL must be given as a str, got {text!r}")
-    parts = snippet(function, header), snippet(function, body)
+    parts = snippet(function, header, is_header=True), snippet(function, body)
     if not loops and any(part.has_loop for part in parts):
         raise ValueError(
             f"{function}: the code has a loop, so loops= must say how often it runs at most."

@@ -42,6 +42,9 @@ _MARK = re.compile(r"/\*([01]) (\d+)\*/$")
 _FAULT = re.compile(r"^((?:ERROR: )?\d+[:(])(\d+)(?=[:()])(?!.*\bwarning\b)(.*)", re.MULTILINE)
 _DOUBLE_ARRAY = re.compile(r"\b(?:double|dvec\d|dmat\w+|f64|c128)\b(?:[^;]*,)?\s*\w*\s*\[")
 _COMPUTED_SUBSCRIPT = re.compile(r"\[(?!\s*\d*\s*\])")
+_STATELESS = re.compile(  # a function, a struct or a constant, with its brackets emptied
+    r"\s*(?:[^;=(){}]*\(\s*\)\s*(?:\{\s*\}|;)|struct\b[^;{]*\{\s*\}\s*;|const\b[^;]*;|;)"
+)
 _OPERATOR = re.compile(r"[-+*/(?]")
 
 
@@ -80,7 +83,20 @@ def is_reserved(name: str) -> bool:
     return _RESERVED.fullmatch(name) is not None
 
 
-def snippet(name: str, text: str) -> Snippet:
+def _first_variable(header: str) -> int | None:
+    """Where the first declaration ends that is not stateless, in code whose brackets match."""
+    depth, outline = 0, []
+    for character in header:
+        depth -= character in ")}"
+        outline.append(" " if depth else character)
+        depth += character in "({"
+    outer, place = "".join(outline), 0
+    while found := _STATELESS.match(outer, place):
+        place = found.end()
+    return end if (end := outer.find(";", place)) >= 0 else None
+
+
+def snippet(name: str, text: str, *, is_header: bool = False) -> Snippet:
     """A user's text, unless it could affect the code around it or depend on the pipeline."""
     text = textwrap.dedent(text.replace("\r\n", "\n")).strip("\n")
     code = _COMMENT.sub(lambda comment: " " + "\n" * comment[0].count("\n"), text)
@@ -100,6 +116,9 @@ def snippet(name: str, text: str) -> Snippet:
             raise refusal(f"{bracket[0]!r} has no partner", bracket.start())
     if opened:
         raise refusal(f"{opened[-1][0]!r} is never closed", opened[-1].start())
+    # One invocation computes several elements, so a variable would carry over from one to the next.
+    if is_header and (place := _first_variable(code)) is not None:
+        raise refusal("a header may declare only functions, structs and const values", place)
     return Snippet(text, code)
 
 

@@ -201,6 +201,36 @@ def test_text_that_could_leave_its_function_is_refused(body, message):
 
 
 @pytest.mark.parametrize(
+    "variable",
+    [
+        "float total;",
+        "float total = max(0.0, 1.0);",
+        "float totals[2] = float[](0.0, 0.0);",
+        "struct Pair { float a; } pair;",
+        "float one() { return 1.0; } float total;",
+        "precision lowp float;",
+    ],
+)
+def test_a_header_may_hold_no_state(variable):
+    header = f"const float k = 2.0;\n{variable}"
+    with pytest.raises(ValueError, match=r"kernel: a header may declare only .* line 2"):
+        vector_kernel("return k;", header=header)
+    with pytest.raises(ValueError, match="elementwise: a header may declare only"):
+        xp.elementwise("x", ["x"], header=header)
+
+
+def test_a_header_holds_functions_structs_and_constants():
+    header = """
+        struct Line { float slope; float offset; };
+        const float KNOWN[2] = float[](2.0, 3.0);
+        float at(Line line, float x);
+        float at(Line line, float x) { float y = line.slope * x; return y + line.offset; }
+    """
+    kernel = vector_kernel("return at(Line(KNOWN[0], KNOWN[1]), x(i));", header=header)
+    assert_same(kernel(ones(5)), np.full(5, 5, "float32"))
+
+
+@pytest.mark.parametrize(
     "error, message, call",
     [
         (
