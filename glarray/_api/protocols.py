@@ -72,7 +72,7 @@ def _translated(
             leading.append(keywords.pop(their_name))
     named = {}
     for key, value in keywords.items():
-        if value is _NOT_GIVEN:
+        if value is _NOT_GIVEN or (key == "order" and isinstance(value, str) and value == "C"):
             continue
         if key == "out" or key in taken or _RENAMED.get(key) in taken:
             named[key if key in taken else _RENAMED.get(key, key)] = value

@@ -14,6 +14,13 @@ from support import assert_same, small
 import glarray as xp
 import glarray.dask
 
+
+def assigned(x):
+    x = x.copy()
+    x[[1, 15]] = x[:2]
+    return x
+
+
 PROGRAMS = {
     "elementwise": lambda x: np.abs(x * 2 - x.T),
     "sum": lambda x: x.sum(axis=0),
@@ -31,6 +38,9 @@ PROGRAMS = {
     "mask": lambda x: x[:, 0][x[:, 0] > 4],
     "join": lambda x: np.concatenate([x, x[:3]]).reshape(-1),
     "where": lambda x: np.where(x > 4, x, 0),
+    "like": lambda x: np.full_like(x, 3),
+    "triangle": np.tril,
+    "assignment": assigned,
 }
 
 
@@ -45,6 +55,13 @@ def test_programs_on_threads(name):
     data = small("float32", (24, 24))
     x = da.from_array(xp.asarray(data), chunks=12, asarray=False)
     assert_same(PROGRAMS[name](x).compute(scheduler="threads"), PROGRAMS[name](data), ulps=4)
+
+
+def test_chunks_overlap():
+    data = small("float32", (8, 8))
+    x = da.from_array(xp.asarray(data), chunks=4, asarray=False)
+    rolled = x.map_overlap(lambda chunk: np.roll(chunk, 1, 0), depth=1, boundary=0)
+    assert_same(rolled.compute(), np.pad(data[:-1], [(1, 0), (0, 0)]))
 
 
 def test_dask_knows_the_size_of_a_chunk():

@@ -28,6 +28,7 @@ arctan = elementwise.atan
 arctan2 = elementwise.atan2
 arctanh = elementwise.atanh
 around = elementwise.round
+asanyarray = asarray
 bool_ = dtypes.bool
 concatenate = manipulation.concat
 conjugate = elementwise.conj
