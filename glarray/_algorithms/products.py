@@ -30,6 +30,11 @@ def _scaled(x: Tensor, exponent: Tensor) -> Tensor:
     return ldexp(x, near.astype(dtypes.int32))
 
 
+def _widened(x: Tensor) -> Tensor:
+    """``x`` in doubles, if there are any: blocks of factors near 1 all round the same way."""
+    return x.astype(dtypes.promote(x.dtype, dtypes.float64)) if x.device.config.doubles else x
+
+
 def split_product(factors: Tensor) -> tuple[Tensor, Tensor]:
     """The product of each row of a non-empty matrix, as ``value * 2**exponent``."""
     rows, count = factors.shape
@@ -55,8 +60,10 @@ def product(x: Tensor, axes: Sequence[int], *, keepdims: bool) -> Tensor:
     if count <= 2 or not x.size:
         return reduce("multiply", x, axes, keepdims=keepdims)
     kept = [axis for axis in range(x.ndim) if axis not in axes]
-    value, exponent = split_product(x.permute([*kept, *axes]).reshape((x.size // count, count)))
-    return _scaled(value, exponent).reshape(reduced_shape(x.shape, axes, keepdims=keepdims))
+    factors = x.permute([*kept, *axes]).reshape((x.size // count, count))
+    value, exponent = split_product(_widened(factors) if count > _RUN else factors)
+    shape = reduced_shape(x.shape, axes, keepdims=keepdims)
+    return _scaled(value, exponent).astype(x.dtype).reshape(shape)
 
 
 def running_product(x: Tensor, running: Callable[[str, Tensor, DType], Tensor]) -> Tensor:
@@ -68,5 +75,6 @@ def running_product(x: Tensor, running: Callable[[str, Tensor, DType], Tensor]) 
     own = compute(_MAGNITUDE, x.shape, dtypes.int32, operands=[x], axes=(), constants=constants)
     logarithms = running("add", own, dtypes.int64)
     steps = ((logarithms - own) >> _POINT) - (logarithms >> _POINT)
-    balanced = ldexp(x, steps.astype(dtypes.int32))
-    return _scaled(running("multiply", balanced, x.dtype), logarithms >> _POINT)
+    balanced = ldexp(_widened(x), steps.astype(dtypes.int32))
+    products = running("multiply", balanced, balanced.dtype)
+    return _scaled(products, logarithms >> _POINT).astype(x.dtype)

@@ -73,7 +73,7 @@ def isin(x: Tensor, members: Tensor) -> Tensor:
     """Whether each element of ``x`` equals one of ``members``."""
     if not members.size:
         return full(x.shape, False, dtypes.bool, x.device)
-    dtype = x.device.promote(x.dtype, members.dtype)
+    dtype = x.device.promote_to_compare(x.dtype, members.dtype)
     if dtype in dtypes.FLOATING and {x.dtype, members.dtype} <= dtypes.INTEGER:
         # No dtype holds both uint64 and a signed one, but they share only what int64 holds.
         wide = dtypes.int64 if members.dtype in dtypes.SIGNED else dtypes.uint64

@@ -72,13 +72,22 @@ def _first_device(items: Any) -> Device | None:
     return items._tensor.device if isinstance(items, Array) else None
 
 
-def has_doubles(values: Sequence[Any]) -> bool:
-    """Whether an array among ``values`` has doubles, so that Python's floats keep their digits."""
-    return any(isinstance(x, Array) and x.dtype in dtypes.NEEDS_DOUBLES for x in values)
+def has_doubles(values: Sequence[Any], depth: int = 0) -> bool:
+    """Whether an array in nested ``values`` has doubles, so that Python's floats keep digits."""
+    if depth > MAX_DIMENSIONS or SCALAR_TYPES.issuperset(map(type, values)):
+        return False
+    return any(
+        has_doubles(x, depth + 1)
+        if isinstance(x, list | tuple)
+        else isinstance(x, Array | np.ndarray | np.generic) and x.dtype in dtypes.NEEDS_DOUBLES
+        for x in values
+    )
 
 
-def _stacked(name: str, items: Sequence[Any], dtype: DType | None, device: Device) -> Tensor:
-    wide = has_doubles(items)
+def _stacked(
+    name: str, items: Sequence[Any], dtype: DType | None, device: Device, *, wide: bool
+) -> Tensor:
+    wide = wide or has_doubles(items)
     parts = [convert(name, item, dtype, device, wide=wide) for item in items]
     shapes = {part.shape for part in parts}
     if len(shapes) > 1:
@@ -129,20 +138,21 @@ def convert(
 ) -> Tensor:
     """The tensor for anything that ``asarray`` takes. An array's own, if that already fits.
 
-    With ``wide``, Python's floats become doubles whatever the default is.
+    With ``wide``, Python's floats become doubles whatever the default is, if there are any.
     """
     if isinstance(source, Array):
         x = source._tensor
         return moved(x if dtype is None else cast(name, x, dtype), device)
     types = _leaf_types(name, source) if isinstance(source, list | tuple) else {type(source)}
     if Array in types or (isinstance(source, list | tuple) and any(map(_has_mask, types))):
-        return _stacked(name, source, dtype, device or _first_device(source) or default_device())
+        device = device or _first_device(source) or default_device()
+        return _stacked(name, source, dtype, device, wide=wide)
     device = device or default_device()
     try:
         if types <= SCALAR_TYPES or types == {range}:
             if dtype is None:
                 dtype = _python_dtype(source, {int} if range in types else types, device)
-                if wide and dtype in dtypes.FLOATING:
+                if wide and dtype in dtypes.FLOATING and device.config.doubles:
                     dtype = dtypes.promote(dtype, dtypes.float64)
         else:
             source = _on_host(source)

@@ -34,6 +34,7 @@ def _sought(ordered: Tensor, value: Array | float) -> Tensor:
         return value._tensor
     if type(value) in SCALAR_TYPES:
         dtype = device.promote_scalar(ordered.dtype, type(value))
+        dtype = device.promote_to_compare(ordered.dtype, dtype)
         try:
             return full((), value, dtype, device)
         except OverflowError:  # it lies beyond every element, as an infinity does
@@ -77,7 +78,7 @@ def searchsorted(
         ordered = _in_order(*tensors_of("searchsorted", [wrap(ordered), sorter]))
     values = _sought(ordered, x2)
     device = device_of("searchsorted", [ordered.layout, values.layout])
-    dtype = device.promote(ordered.dtype, values.dtype)
+    dtype = device.promote_to_compare(ordered.dtype, values.dtype)
     places = search.searchsorted(ordered.astype(dtype), values.astype(dtype), right=side == "right")
     return wrap(search.as_index(places, ordered.size + 1))
 

@@ -96,6 +96,15 @@ def floating(name: str, x: Array, dtype: DTypeLike | None) -> Tensor:
     return as_floating(source)
 
 
+def variates(name: str, x: Array, dtype: DTypeLike | None) -> Tensor:
+    """``x`` in the dtype that its variance is computed in. A real one keeps the imaginary parts."""
+    source = tensor_of(name, x)
+    if dtype is not None and source.dtype in dtypes.COMPLEX:
+        wanted = dtype_of(name, dtype)
+        dtype = dtypes.complex_of(wanted) if wanted in dtypes.FLOATING else wanted
+    return floating(name, wrap(source), dtype)
+
+
 def _mean(x: Tensor, axes: tuple[int, ...], keepdims: bool) -> Tensor:
     total, count = reduce("add", x, axes, keepdims=keepdims), float(_count(x, axes))
     if x.dtype in dtypes.COMPLEX:  # a complex division would spread a NaN to the other part
@@ -139,7 +148,7 @@ def var(
     ddof: float = 0,
 ) -> Array:
     """The variance over ``axis``, in two passes. ``ddof`` is NumPy's name for ``correction``."""
-    return wrap(_variance("var", floating("var", x, dtype), axis, correction, ddof, keepdims))
+    return wrap(_variance("var", variates("var", x, dtype), axis, correction, ddof, keepdims))
 
 
 def std(
@@ -153,5 +162,5 @@ def std(
     ddof: float = 0,
 ) -> Array:
     """The standard deviation over ``axis``: the square root of ``var``."""
-    variance = _variance("std", floating("std", x, dtype), axis, correction, ddof, keepdims)
+    variance = _variance("std", variates("std", x, dtype), axis, correction, ddof, keepdims)
     return wrap(apply("sqrt", variance))

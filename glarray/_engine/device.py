@@ -78,6 +78,10 @@ class Device:
             return dtypes.complex64 if dtype.category == "complex" else dtypes.float32
         return dtype
 
+    def promote_to_compare(self, first: DType, second: DType) -> DType:
+        """Promote as NumPy does if the device can: a comparison has no float result to narrow."""
+        return dtypes.promote(first, second) if self.config.doubles else self.promote(first, second)
+
 
 _devices: dict[Driver, Device] = {}
 

@@ -84,6 +84,10 @@ def _working_dtype(op: Op, device: Device, operands: Sequence[Operand]) -> DType
         return dtypes.bool
     dtype = common_dtype(device, operands)
     if dtype in op.dtypes:
+        if op.result == "bool" and dtype in dtypes.FLOATING:  # a float32 would round large integers
+            for operand in operands:
+                if isinstance(operand, Layout):
+                    dtype = device.promote_to_compare(dtype, operand.dtype)
         return dtype
     if dtype not in dtypes.FLOATING and op.dtypes <= dtypes.FLOATING:
         if op.name == "divide":

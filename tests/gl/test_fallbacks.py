@@ -234,6 +234,8 @@ def test_the_default_float_takes_no_digits_from_doubles():
                 m.polyval([0.1, 0.2], x), m.convolve(x, [0.1]), m.where(x > 1, x, [0.1]),
                 m.clip(x, [0.1], None), m.diff(x, prepend=[0.1]), m.asarray([x[0], 0.1]),
                 m.bincount(places, x), m.histogram(x * 1e-60, 2, density=True)[0],
+                m.asarray([[x[0]], [0.1]]), m.append(x[:1].astype("f4"), [[x[0], 0.1]]),
+                m.where(x > 1, np.ones(3), [0.1]),
             ]
 
         x, places = np.array([0.01, 0.7, 1.3]), np.array([0, 1, 1])
@@ -243,3 +245,35 @@ def test_the_default_float_takes_no_digits_from_doubles():
             np.testing.assert_allclose(np.asarray(got), want, rtol=1e-15)
     """
     output_of(code, GLARRAY_DEFAULT_FLOAT="float32")
+
+
+def test_the_default_float_rounds_no_integer_that_is_only_compared():
+    code = """
+        import numpy as np
+        import glarray as xp
+
+        def program(m, n, edges):
+            return [
+                n > 16777216.5, n == edges[:1], m.isin(n, edges), m.searchsorted(n, 16777216.5),
+                m.searchsorted(n, edges, side="right"), m.histogram(n, edges[:2] - [2, 0])[0],
+            ]
+
+        n, edges = np.arange(2**24, 2**24 + 3), np.float32([2**24, 2**24, 2**24 + 2])
+        ours = program(xp, xp.asarray(n), xp.asarray(edges))
+        for got, want in zip(ours, program(np, n, edges)):
+            np.testing.assert_array_equal(np.asarray(got), want)
+    """
+    output_of(code, GLARRAY_DEFAULT_FLOAT="float32")
+
+
+def test_lstsq_without_doubles_keeps_a_column_of_years():
+    device = fragment_device(DISABLE_EXTENSIONS=NO_DOUBLES)
+    years = np.arange(2000, 2021, dtype="float32")
+    a, b = np.stack([np.ones_like(years), years], 1), 2 * years - 3000
+    solution, _, rank, _ = xp.linalg.lstsq(xp.asarray(a, device=device), b)
+    assert int(rank) == 2
+    np.testing.assert_allclose(np.asarray(solution), [-3000, 2], rtol=1e-3)
+    repeated = np.stack([years, 4 * years], 1)
+    solution, _, rank, _ = xp.linalg.lstsq(xp.asarray(repeated, device=device), 17 * years)
+    assert int(rank) == 1
+    np.testing.assert_allclose(np.asarray(solution), [1, 4], rtol=1e-5)

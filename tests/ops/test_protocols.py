@@ -36,6 +36,7 @@ def test_functions_take_numpys_arguments():
             np.tile(A=x, reps=2),
             np.take(x, [1], 1),
             np.zeros_like(x, np.int8),
+            np.ones_like(x, order="C"),
             np.pad(x, 1, constant_values=2),
             np.einsum("ij->j", x),
             np.dot(x, x.T),
@@ -154,6 +155,14 @@ def test_floats_are_added_in_the_precision_of_out(dtype):
     assert np.sum(xp.asarray([1e8, 1, -1e8], dtype=xp.float32), out=np.zeros((), dtype)) == 1
     large = xp.full(2, 2.0**127, dtype=xp.float32)
     assert float(np.mean(large, out=xp.zeros((), dtype))) == 2.0**127
+
+
+@each("dtype", ["float32", "float64"])
+@each("function", [np.var, np.std, np.nanvar, np.nanstd])
+def test_a_real_dtype_leaves_a_variance_its_imaginary_parts(function, dtype):
+    z = xp.asarray([1 + 1j, 1 - 1j], dtype=xp.complex64)
+    assert_same(function(z, dtype=dtype), np.ones((), dtype))
+    assert function(z, out=np.zeros((), dtype)) == 1
 
 
 def test_an_integer_scalar_repeats_a_list_and_an_array_multiplies_it():

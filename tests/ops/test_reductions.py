@@ -158,5 +158,13 @@ def test_a_product_overflows_and_underflows_where_its_value_does():
     assert float(xp.prod(xp.full(70_000, 2.0**100, dtype=xp.float32))) == np.inf
 
 
+@pytest.mark.parametrize("dtype", ["float64"])
+def test_a_long_product_of_factors_near_one_does_not_drift(dtype):
+    x = 1 + np.random.default_rng(0).uniform(0, 1e-5, 200_000).astype("float32")
+    want = np.cumprod(x, dtype=dtype).astype("float32")
+    assert_same(xp.prod(xp.asarray(x)), want[-1], ulps=1)
+    assert_same(xp.cumulative_prod(xp.asarray(x)), want, ulps=1)
+
+
 def test_a_zero_factor_outweighs_any_overflow():
     assert float(xp.prod(xp.arange(1000, dtype=xp.float32))) == 0

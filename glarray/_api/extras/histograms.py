@@ -148,18 +148,21 @@ def _equal_edges(x: Tensor, bins: int | str, given: Range | None) -> Tensor:
     return edges
 
 
-def _edges(x: Tensor, bins: int | str | Array | Sequence[float], given: Range | None) -> Tensor:
-    if isinstance(bins, str):
-        return _equal_edges(x, bins, given)
-    if not isinstance(bins, Sequence) and not getattr(bins, "ndim", 0):
-        return _equal_edges(x, integer_of("histogram", "bins", bins), given)
+def _edges(
+    x: Tensor, bins: int | str | Array | Sequence[float], given: Range | None
+) -> tuple[Tensor, DType]:
+    """The edges, and the dtype in which the data are compared with them."""
+    if isinstance(bins, str) or not (isinstance(bins, Sequence) or getattr(bins, "ndim", False)):
+        number = bins if isinstance(bins, str) else integer_of("histogram", "bins", bins)
+        edges = _equal_edges(x, number, given)
+        return edges, x.device.promote(x.dtype, edges.dtype)  # the data round as the limits did
     edges = tensors_of("histogram", [wrap(x), bins])[1]
     require_dtype("histogram", edges, dtypes.REAL)
     if edges.ndim != 1 or not edges.size:
         raise ValueError(f"histogram: the edges must be a vector, got shape {edges.shape}")
     if _reduced("logical_or", edges[:-1] > edges[1:]):
         raise ValueError("histogram: the edges in bins must not decrease")
-    return edges.copy()
+    return edges.copy(), x.device.promote_to_compare(x.dtype, edges.dtype)
 
 
 def histogram(
@@ -179,8 +182,7 @@ def histogram(
     if weights is not None and isinstance(bins, str):
         raise TypeError(f"histogram: bins={bins!r} cannot be estimated from weighted data")
     x = (data.astype(dtypes.uint8) if data.dtype is dtypes.bool else data).reshape((data.size,))
-    edges = _edges(x, bins, range)
-    dtype = x.device.promote(x.dtype, edges.dtype)
+    edges, dtype = _edges(x, bins, range)
     sought, fences = x.astype(dtype), edges.astype(dtype)
     # Places 0 and edges.size collect what lies outside.
     places = search.searchsorted(fences, sought, right=True)

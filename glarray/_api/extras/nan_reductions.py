@@ -88,7 +88,7 @@ def nanmean(
 def _variance(
     name: str, a: Array, axis: Axes, dtype: DTypeLike | None, ddof: float, keepdims: bool
 ) -> Tensor:
-    x = statistical.floating(name, a, dtype)
+    x = statistical.variates(name, a, dtype)
     axes = axes_of(name, axis, x.ndim)
     deviation = where(apply("isnan", x), 0, x - _mean(x, axes, keepdims=True))
     total = reduce("add", statistical.squared_magnitude(deviation), axes, keepdims=keepdims)

@@ -15,7 +15,7 @@ from glarray import _dtypes as dtypes
 from glarray._algorithms.linalg import eig as general
 from glarray._algorithms.linalg import eigh as hermitian
 from glarray._algorithms.linalg import svd as singular
-from glarray._algorithms.linalg.matrices import conjugate
+from glarray._algorithms.linalg.matrices import conjugate, exponents, largest_parts, ldexp
 from glarray._algorithms.linalg.norms import largest
 from glarray._api.arguments import as_floating, real_of, require_dtype, tensor_of, tensors_of
 from glarray._api.array import Array, wrap
@@ -169,6 +169,39 @@ def _cutoff(matrix: Tensor, rcond: float | None) -> float:
     return (min(matrix.shape) + 16) * epsilon
 
 
+class _Fit(NamedTuple):
+    solution: Tensor
+    fitted: Tensor
+    rank: Tensor
+    values: Tensor
+
+
+def _fit(matrix: Tensor, targets: Tensor, cutoff: float) -> _Fit:
+    u, values, vh = (part[0] for part in singular.svd("lstsq", matrix[None], complete=False))
+    negligible = _negligible(values, _tolerance("lstsq", matrix, cutoff))
+    weights = matmul(conjugate(u).mT, targets)
+    solution = matmul(conjugate(vh).mT, where(negligible[:, None], 0, weights / values[:, None]))
+    return _Fit(solution, matmul(u, weights), _count(negligible), values)
+
+
+def _rescued(fit: _Fit, matrix: Tensor, targets: Tensor, cutoff: float) -> _Fit:
+    """A fit of full rank, if it was only the columns' units that cost ``fit`` its own.
+
+    Single precision takes a column of years beside a column of ones for a repetition.
+    """
+    rows, columns = matrix.shape
+    if rows < columns or item(fit.rank) == columns:
+        return fit
+    if any_true(fit.values[-1] < rows * float(np.finfo(np.float64).eps) * fit.values[0]):
+        return fit  # NumPy drops it too
+    powers = -exponents(reduce("maximum", largest_parts(matrix), [0]))
+    scaled = _fit(ldexp(matrix, powers), targets, cutoff)
+    if item(scaled.rank) != columns:
+        return fit
+    solution = ldexp(scaled.solution, powers[:, None])
+    return scaled._replace(solution=solution, values=fit.values)
+
+
 def lstsq(a: Array, b: Array, rcond: float | None = None) -> tuple[Array, Array, Array, Array]:
     """The shortest ``x`` that minimizes the norm of ``b - a @ x``, for one matrix ``a``.
 
@@ -187,15 +220,14 @@ def lstsq(a: Array, b: Array, rcond: float | None = None) -> tuple[Array, Array,
     matrix, targets = matrix.astype(working), given.astype(working)
     targets = targets if given.ndim == 2 else targets[:, None]
     cutoff = _cutoff(matrix, rcond)
-    u, values, vh = (part[0] for part in singular.svd("lstsq", matrix[None], complete=False))
-    negligible = _negligible(values, _tolerance("lstsq", matrix, cutoff))
-    weights = matmul(conjugate(u).mT, targets)
-    solution = matmul(conjugate(vh).mT, where(negligible[:, None], 0, weights / values[:, None]))
-    rank = _count(negligible)
+    fit = _fit(matrix, targets, cutoff)
+    if rcond is None and working not in dtypes.NEEDS_DOUBLES:
+        fit = _rescued(fit, matrix, targets, cutoff)
+    solution, fitted, rank, values = fit
     rows, columns = matrix.shape
     sums = full((0,), 0, values.dtype, values.device)
     if rows > columns and item(rank) == columns:
-        sums = reduce("add", abs(targets - matmul(u, weights)) ** 2, [0])
+        sums = reduce("add", abs(targets - fitted) ** 2, [0])
     return (
         wrap((solution if given.ndim == 2 else solution[:, 0]).astype(dtype)),
         wrap(sums.astype(dtypes.real_part(dtype))),
