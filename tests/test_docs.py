@@ -42,7 +42,7 @@ def test_the_examples_of_a_page(page, tmp_path):
     done = subprocess.run(
         [sys.executable, __file__, page],
         cwd=tmp_path,
-        env=os.environ | {"PYTHONPATH": str(ROOT)},
+        env=os.environ | {"PYTHONPATH": os.pathsep.join([str(ROOT), *sys.path])},
         text=True,
         capture_output=True,
     )

@@ -42,7 +42,7 @@ SUITES = {
 def run(modules, options=()):
     """Run pytest on installed modules, from a folder where it finds no settings of ours."""
     variables = {
-        "PYTHONPATH": os.pathsep.join([str(HERE), str(HERE.parents[1])]),
+        "PYTHONPATH": os.pathsep.join([str(HERE), str(HERE.parents[1]), *sys.path]),
         "GALLIVM_PERF": "nopt",  # on llvmpipe, compiling outweighs running such small arrays
     }
     with tempfile.TemporaryDirectory() as folder:
