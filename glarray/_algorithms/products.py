@@ -1,14 +1,15 @@
 """Products of many floats, with no overflow or underflow that the result itself does not have.
 
 Reductions and scans multiply in blocks, so one partial product can reach infinity and another zero
-although the whole is near 1. Here the exponents are summed apart from the significands.
+although the whole is near 1. Here the exponents are summed apart from the significands. Long
+products run in doubles where they can, because blocks of factors near 1 all round the same way.
 """
 
 from collections.abc import Callable, Sequence
 from math import prod
 
 from glarray import _dtypes as dtypes
-from glarray._algorithms.linalg.matrices import exponents, ldexp, types_of
+from glarray._algorithms.linalg.matrices import exponents, ldexp, types_of, widened
 from glarray._dtypes import DType
 from glarray._engine.creation import concatenate
 from glarray._engine.primitives import compute
@@ -28,11 +29,6 @@ def _scaled(x: Tensor, exponent: Tensor) -> Tensor:
     """``x * 2**exponent``, for an exponent of any size."""
     near = apply("minimum", apply("maximum", exponent, -_FAR_EXPONENT), _FAR_EXPONENT)
     return ldexp(x, near.astype(dtypes.int32))
-
-
-def _widened(x: Tensor) -> Tensor:
-    """``x`` in doubles, if there are any: blocks of factors near 1 all round the same way."""
-    return x.astype(dtypes.promote(x.dtype, dtypes.float64)) if x.device.config.doubles else x
 
 
 def split_product(factors: Tensor) -> tuple[Tensor, Tensor]:
@@ -61,7 +57,7 @@ def product(x: Tensor, axes: Sequence[int], *, keepdims: bool) -> Tensor:
         return reduce("multiply", x, axes, keepdims=keepdims)
     kept = [axis for axis in range(x.ndim) if axis not in axes]
     factors = x.permute([*kept, *axes]).reshape((x.size // count, count))
-    value, exponent = split_product(_widened(factors) if count > _RUN else factors)
+    value, exponent = split_product(widened(factors) if count > _RUN else factors)
     shape = reduced_shape(x.shape, axes, keepdims=keepdims)
     return _scaled(value, exponent).astype(x.dtype).reshape(shape)
 
@@ -75,6 +71,6 @@ def running_product(x: Tensor, running: Callable[[str, Tensor, DType], Tensor]) 
     own = compute(_MAGNITUDE, x.shape, dtypes.int32, operands=[x], axes=(), constants=constants)
     logarithms = running("add", own, dtypes.int64)
     steps = ((logarithms - own) >> _POINT) - (logarithms >> _POINT)
-    balanced = ldexp(_widened(x), steps.astype(dtypes.int32))
+    balanced = ldexp(widened(x), steps.astype(dtypes.int32))
     products = running("multiply", balanced, balanced.dtype)
     return _scaled(products, logarithms >> _POINT).astype(x.dtype)

@@ -151,6 +151,12 @@ def test_qr_is_accurate(dtype, n):
     check_qr(any_rank(dtype, n, n), "reduced")
 
 
+@pytest.mark.parametrize("dtype", ["float64"])
+@pytest.mark.parametrize("n", [2, 4])
+def test_qr_of_every_small_matrix_is_accurate(dtype, n):
+    check_qr(sample(dtype, (2000, n, n)).astype("float32"), "reduced")
+
+
 @pytest.mark.parametrize("shape", [(7, 3), (3, 7), (5, 1), (1, 5), (90, 20), (66, 90)])
 @pytest.mark.parametrize("mode", ["reduced", "complete"])
 def test_qr_of_oblong_matrices(shape, mode):

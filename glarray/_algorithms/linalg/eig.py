@@ -15,6 +15,7 @@ from glarray._algorithms.linalg.matrices import (
     exponents,
     in_batches,
     ldexp,
+    widened,
 )
 from glarray._algorithms.linalg.norms import vector_norm
 from glarray._algorithms.linalg.schur import schur
@@ -162,9 +163,7 @@ def eig(name: str, a: Tensor, *, vectors: bool) -> Sequence[Tensor]:
         return [full(shape, 0, dtype, a.device) for shape in (a.shape[:2], a.shape)[: 1 + vectors]]
     if any_true(~apply("isfinite", a)):
         raise LinAlgError(f"{name}: a matrix contains an infinity or NaN")
-    if a.device.config.doubles:
-        # As NumPy does. Eigenvalues can be ill-conditioned, and the time is mostly latency.
-        a = a.astype(dtypes.promote(a.dtype, dtypes.float64))
+    a = widened(a)  # as in NumPy: eigenvalues can be ill-conditioned, and latency sets the time
     footprint = 2 * max(a.shape[1], 4) ** 2
     tolerance = max(a.shape[1], 8) * float(np.finfo(dtype.dtype).eps)
     solve = (

@@ -51,6 +51,11 @@ def types_of(x: Tensor) -> Constants:
     return {"T": x.dtype, "R": dtypes.real_part(x.dtype)}
 
 
+def widened(x: Tensor) -> Tensor:
+    """A floating tensor in double precision, if its device has that."""
+    return x.astype(dtypes.promote(x.dtype, dtypes.float64)) if x.device.config.doubles else x
+
+
 def largest_parts(x: Tensor) -> Tensor:
     """The size of the larger of each element's real and imaginary parts. It cannot overflow."""
     real = dtypes.real_part(x.dtype)

@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple, overload
 from glarray._algorithms.linalg import cholesky as cholesky_factor
 from glarray._algorithms.linalg import lu, triangular
 from glarray._algorithms.linalg import qr as householder
-from glarray._algorithms.linalg.matrices import conjugate, has_zero_on_diagonal, identity
+from glarray._algorithms.linalg.matrices import conjugate, has_zero_on_diagonal, identity, widened
 from glarray._api.arguments import as_floating, integer_of, tensor_of, tensors_of
 from glarray._api.array import Array, wrap
 from glarray._api.linalg.checks import require_matrices, stack, unstack
@@ -24,6 +24,8 @@ from glarray._engine.tensor import Tensor, apply
 from glarray._engine.transfer import item
 from glarray._errors import LinAlgError
 from glarray._graph.layout import broadcast_shapes
+
+_SMALL_QR = 16  # up to this size, the rounding of single precision can pass size * eps
 
 
 class QRResult(NamedTuple):
@@ -66,9 +68,12 @@ def qr(x: Array, /, mode: householder.Mode = "reduced") -> QRResult | Array:
     if not isinstance(mode, str) or mode not in ("reduced", "complete", "r"):
         raise ValueError(f"qr: mode must be 'reduced', 'complete' or 'r', got {mode!r}")
     matrices, batch = stack("qr", tensor_of("qr", x))
-    q, r = householder.qr(matrices, mode)
-    triangle = wrap(unstack(r, batch))
-    return triangle if q is None else QRResult(wrap(unstack(q, batch)), triangle)
+    is_small = max(matrices.shape[1:]) <= _SMALL_QR
+    q, r = householder.qr(widened(matrices) if is_small else matrices, mode)
+    triangle = wrap(unstack(r.astype(matrices.dtype), batch))
+    if q is None:
+        return triangle
+    return QRResult(wrap(unstack(q.astype(matrices.dtype), batch)), triangle)
 
 
 def _solutions(
