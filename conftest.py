@@ -4,7 +4,9 @@ import os
 from pathlib import Path
 
 import numpy as np
+import pytest
 
+import glarray as xp
 from glarray import _dtypes
 from glarray._gl.registry import default_driver
 
@@ -14,6 +16,12 @@ os.environ["XDG_CACHE_HOME"] = str(CACHE)
 os.environ.pop("GLARRAY_CACHE_DIR", None)
 
 DOUBLES = {dtype.name for dtype in _dtypes.NEEDS_DOUBLES}
+
+
+@pytest.fixture(params=[True, False], ids=["tuned", "portable"])
+def form(request):
+    with xp.flags.override(TUNED=request.param):
+        yield
 
 
 def needs_doubles(item):

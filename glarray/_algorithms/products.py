@@ -13,7 +13,7 @@ from glarray._algorithms.linalg.matrices import exponents, ldexp, types_of, wide
 from glarray._dtypes import DType
 from glarray._engine.creation import concatenate
 from glarray._engine.primitives import compute
-from glarray._engine.reductions import reduce, reduced_shape
+from glarray._engine.reductions import as_rows, reduce, reduced_shape
 from glarray._engine.tensor import Tensor, apply, full
 from glarray._kernels.primitive import Primitive
 
@@ -55,8 +55,7 @@ def product(x: Tensor, axes: Sequence[int], *, keepdims: bool) -> Tensor:
     count = prod([x.shape[axis] for axis in axes])
     if count <= 2 or not x.size:
         return reduce("multiply", x, axes, keepdims=keepdims)
-    kept = [axis for axis in range(x.ndim) if axis not in axes]
-    factors = x.permute([*kept, *axes]).reshape((x.size // count, count))
+    factors = as_rows(x, axes)
     value, exponent = split_product(widened(factors) if count > _RUN else factors)
     shape = reduced_shape(x.shape, axes, keepdims=keepdims)
     return _scaled(value, exponent).astype(x.dtype).reshape(shape)

@@ -274,7 +274,7 @@ def linspace(
     for end in ends:
         natural = device.promote(natural, end.dtype) if isinstance(end, Tensor) else natural
     natural = device.promote_scalar(natural, complex if complex in map(type, ends) else float)
-    working = dtypes.promote(natural, dtypes.float64) if device.config.doubles else natural
+    working = device.widest(natural)
     first, last = (
         x.astype(working) if isinstance(x, Tensor) else tensor.full((), x, working, device)
         for x in ends

@@ -15,7 +15,6 @@ import numpy as np
 
 from glarray import _dtypes as dtypes
 from glarray._algorithms import search
-from glarray._algorithms.search import take
 from glarray._api.array import SCALAR_TYPES, Array
 from glarray._api.conversion import convert, scalar_tensor
 from glarray._engine.creation import arange
@@ -181,7 +180,7 @@ def read(x: Tensor, key: Any) -> Tensor:
     is_index = type(key) is Array and key._tensor.layout.dtype in dtypes.INTEGER
     if is_index and x.layout.shape and (key._tensor.layout.shape or x.ndim == 1):
         check_bounds("indexing", key._tensor, 0, x.layout.shape[0])
-        return take(x, key._tensor, 0)
+        return search.take(x, key._tensor, 0)
     items, is_basic = parse(x, key)
     if not is_basic:
         if not _selects_view(x, key, items):

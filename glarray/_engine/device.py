@@ -78,6 +78,10 @@ class Device:
             return dtypes.complex64 if dtype.category == "complex" else dtypes.float32
         return dtype
 
+    def widest(self, dtype: DType) -> DType:
+        """A floating dtype in double precision, if the device has that."""
+        return dtypes.promote(dtype, dtypes.float64) if self.config.doubles else dtype
+
     def promote_to_compare(self, first: DType, second: DType) -> DType:
         """Promote as NumPy does if the device can: a comparison has no float result to narrow."""
         return dtypes.promote(first, second) if self.config.doubles else self.promote(first, second)

@@ -44,6 +44,13 @@ def reduced_shape(shape: Shape, axes: Sequence[int], *, keepdims: bool) -> Shape
     return tuple([size for k, size in enumerate(shape) if k not in axes])
 
 
+def as_rows(x: Tensor, axes: Sequence[int]) -> Tensor:
+    """A matrix with one row for each result of a reduction over ``axes``."""
+    kept = [axis for axis in range(x.ndim) if axis not in axes]
+    sizes = [prod(x.shape[axis] for axis in part) for part in (kept, axes)]
+    return x.permute([*kept, *axes]).reshape(tuple(sizes))
+
+
 def in_halves(
     operands: Sequence[Tensor], axis: int, function: Callable[..., Tensor]
 ) -> list[Tensor]:

@@ -201,8 +201,7 @@ def trial_source(config: TextureConfig, definition: Definition) -> ShaderSource:
     routine = Routine(primitive_of(definition), tuple(named), (), 0)
     routines.define(shader, routine, tuple(named.values()))
     main = "void main() {}" if shader.fragment else "layout(local_size_x = 1) in; void main() {}"
-    vertex = COVERING_TRIANGLE
-    return shader.finish(definition.name, main, 1, 1, other_stage=vertex).source
+    return shader.finish(definition.name, main, 1, 1, other_stage=COVERING_TRIANGLE).source
 
 
 def _origin(lines: Sequence[str], number: int) -> tuple[int, int]:

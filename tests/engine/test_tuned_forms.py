@@ -12,12 +12,6 @@ from glarray._engine.device import default_device
 from glarray._kernels import matmul
 
 
-@pytest.fixture(params=[True, False], ids=["tuned", "portable"])
-def form(request):
-    with xp.flags.override(TUNED=request.param):
-        yield
-
-
 @pytest.mark.parametrize("dtype", ["bool", "int8", "uint16", "float32", "int64", "complex128"])
 @pytest.mark.parametrize("shape", [(4099,), (64, 36), (35, 67)])
 def test_elementwise(dtype, shape, form):

@@ -7,12 +7,6 @@ from support import ALL, agree, assert_same, sample, small
 import glarray as xp
 
 
-@pytest.fixture(params=[True, False], ids=["tuned", "portable"])
-def form(request):
-    with xp.flags.override(TUNED=request.param):
-        yield
-
-
 @pytest.mark.parametrize("dtype", ALL)
 def test_every_dtype(dtype):
     def program(m, x):

@@ -53,7 +53,7 @@ def types_of(x: Tensor) -> Constants:
 
 def widened(x: Tensor) -> Tensor:
     """A floating tensor in double precision, if its device has that."""
-    return x.astype(dtypes.promote(x.dtype, dtypes.float64)) if x.device.config.doubles else x
+    return x.astype(x.device.widest(x.dtype))
 
 
 def largest_parts(x: Tensor) -> Tensor:

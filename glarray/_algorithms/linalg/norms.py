@@ -3,7 +3,7 @@
 import math
 
 from glarray import _dtypes as dtypes
-from glarray._algorithms.linalg.matrices import exponents, largest_parts, ldexp
+from glarray._algorithms.linalg.matrices import exponents, largest_parts, ldexp, widened
 from glarray._engine.reductions import reduce
 from glarray._engine.tensor import Tensor, apply, where
 
@@ -21,8 +21,7 @@ def _euclidean(x: Tensor, axes: Axes) -> Tensor:
     real = dtypes.real_part(x.dtype)
     if real is dtypes.float32 and x.device.config.doubles:
         # A double holds the square of any single, which saves the pass that finds the scale.
-        wide = x.astype(dtypes.promote(x.dtype, dtypes.float64))
-        return _root_of_squares(wide, axes).astype(real)
+        return _root_of_squares(widened(x), axes).astype(real)
     shift = exponents(reduce("maximum", largest_parts(x), axes, keepdims=True))
     return ldexp(_root_of_squares(ldexp(x, -shift), axes), shift)
 

@@ -21,7 +21,7 @@ from glarray._api.array import Array, wrap
 from glarray._dtypes import DType
 from glarray._engine.creation import arange
 from glarray._engine.indexing import gather
-from glarray._engine.reductions import reduce, reduced_shape
+from glarray._engine.reductions import as_rows, reduce, reduced_shape
 from glarray._engine.tensor import Tensor, apply, assign, full, where
 from glarray._engine.transfer import from_host, item, to_host
 
@@ -59,12 +59,6 @@ _INTERPOLATING: dict[str, Rule] = {
 }
 
 
-def _as_rows(x: Tensor, axes: Sequence[int]) -> Tensor:
-    kept = [axis for axis in range(x.ndim) if axis not in axes]
-    sizes = [math.prod(x.shape[axis] for axis in part) for part in (kept, axes)]
-    return x.permute([*kept, *axes]).reshape(tuple(sizes))
-
-
 def _float_of(x: Tensor) -> DType:
     return x.dtype if x.dtype in dtypes.FLOATING else x.device.config.default_float
 
@@ -95,7 +89,7 @@ def median(
     """The middle value over ``axis``, or the mean of the middle two. ``a`` is never changed."""
     x = tensor_of("median", a)
     axes, dtype = axes_of("median", axis, x.ndim), _float_of(x)
-    ordered = sort.sort(_as_rows(x, axes))
+    ordered = sort.sort(as_rows(x, axes))
     rows, length = ordered.shape
     if length:
         middle = ordered[:, length // 2].astype(dtype)
@@ -139,7 +133,7 @@ def _aligned_weights(name: str, x: Tensor, axes: Sequence[int], weights: Array) 
     tensor = tensors_of(name, [wrap(x), weights])[1]
     require_dtype(name, tensor, dtypes.ALL - dtypes.COMPLEX)
     if tensor.shape == x.shape:
-        return _as_rows(tensor, axes)
+        return as_rows(tensor, axes)
     if tensor.shape != tuple(x.shape[axis] for axis in axes):
         raise ValueError(
             f"{name}: weights of shape {tensor.shape} fit neither shape {x.shape} nor its axes"
@@ -185,7 +179,7 @@ def _quantile(
         raise ValueError(f"{name}: only method 'inverted_cdf' takes weights, got {method!r}")
     axes, levels = axes_of(name, axis, x.ndim), _levels(name, q, 100 if name == "percentile" else 1)
     shape = (*levels.shape, *reduced_shape(x.shape, axes, keepdims=keepdims))
-    rows, levels = _as_rows(x, axes), levels.reshape(-1)
+    rows, levels = as_rows(x, axes), levels.reshape(-1)
     length = rows.shape[1]
     if not length:
         raise IndexError(f"{name}: there are no elements on axes {axes} of shape {x.shape}")

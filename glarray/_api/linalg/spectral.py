@@ -216,7 +216,7 @@ def lstsq(a: Array, b: Array, rcond: float | None = None) -> tuple[Array, Array,
             f"lstsq: needs shapes (m, n) and (m,) or (m, k), got {matrix.shape} and {given.shape}"
         )
     dtype = matrix.device.promote(as_floating(matrix).dtype, as_floating(given).dtype)
-    working = dtypes.promote(dtype, dtypes.float64) if matrix.device.config.doubles else dtype
+    working = matrix.device.widest(dtype)
     matrix, targets = matrix.astype(working), given.astype(working)
     targets = targets if given.ndim == 2 else targets[:, None]
     cutoff = _cutoff(matrix, rcond)
