@@ -9,6 +9,7 @@ take a size, an offset or an address declare theirs.
 from __future__ import annotations
 
 import ctypes
+import functools
 import sys
 from collections.abc import Callable
 from ctypes import c_char_p, c_int, c_ssize_t, c_uint, c_uint64, c_void_p
@@ -62,16 +63,25 @@ _ERRORS = {
 }
 
 
+# ctypes' flags for __stdcall, which OpenGL has on Windows, and for __cdecl. Only 32-bit Windows
+# tells the two apart.
+_STDCALL, _CDECL = 0, 1
+_CONVENTION = _STDCALL if sys.platform == "win32" else _CDECL
+
+
+@functools.cache
+def _prototype(convention: int) -> Any:
+    # WINFUNCTYPE would not do: it always fixes the number of arguments.
+    base = ctypes._CFuncPtr  # type: ignore[attr-defined]
+    return type("Function", (base,), {"_flags_": convention})
+
+
 def bind_function(name: str, address: int, result: Any, *arguments: Any) -> Any:
     """A callable for the C function at ``address``, in the platform's calling convention."""
-    if sys.platform == "win32":
-        prototype = ctypes.WINFUNCTYPE(result, *arguments)
-    else:
-        prototype = ctypes.CFUNCTYPE(result, *arguments)
-    function: Any = prototype(address)
-    function.__name__ = name
-    if not arguments:
-        function.argtypes = None
+    function = _prototype(_CONVENTION)(address)
+    function.__name__, function.restype = name, result
+    if arguments:
+        function.argtypes = arguments
     return function
 
 
