@@ -9,7 +9,7 @@ EXAMPLES ?= 100
 FIELD_CASES := tests/ops/test_field_cases.py
 MESA := libegl1 libegl-mesa0 libgl1-mesa-dri
 
-.PHONY: test test-drivers demo bench lint conformance consumers driver
+.PHONY: test test-drivers test-platforms demo bench lint conformance consumers driver
 
 # On llvmpipe, LLVM's optimizer costs the tests more time than it saves them.
 test test-drivers: export GALLIVM_PERF ?= nopt
@@ -22,6 +22,9 @@ test-drivers: driver
 	GLARRAY_PIPELINE=fragment $(PYTHON) -m pytest -q -n $(JOBS) tests/ops tests/controls \
 	  --ignore=$(FIELD_CASES)
 	JOBS=$(JOBS) $(PYTHON) tests/tools/driver_matrix.py $(ARGS)
+
+test-platforms: $(ENVIRONMENT)
+	JOBS=$(JOBS) $(PYTHON) tests/platforms/run.py $(ARGS)
 
 demo: driver
 	$(PYTHON) docs/examples/demo.py
