@@ -146,6 +146,13 @@ def _require_known(name: str) -> None:
         raise AttributeError(f"there is no flag {name!r}; the flags are {', '.join(_FLAGS)}")
 
 
+@dataclasses.dataclass(eq=False)
+class _Request:
+    """The value asked of a flag, for good or by one ``override``."""
+
+    value: Any
+
+
 class Flags:
     """glarray's settings. Assigning None gives a flag its default; docs/devices.md lists them."""
 
@@ -174,7 +181,8 @@ class Flags:
     TEXEL_READS: bool
     TUNED: bool
 
-    _requests: dict[str, Any]
+    # For each flag, its lasting request and then those of the open overrides. The last one counts.
+    _requests: dict[str, list[_Request]]
     _detected: dict[str, object]  # empty until a device is open
     _open_device: Callable[[], object]
 
@@ -185,12 +193,14 @@ class Flags:
 
         def __getattr__(self, name: str) -> object:
             _require_known(name)
-            value = self._request(name)
+            value = asked = self._request(name)
             if value is None and _FLAGS[name].detected:
                 if not self._detected:
                     self._open_device()
                 value = self._detected[name]
             vars(self)[name] = value
+            if self._request(name) is not asked:  # another thread has set it meanwhile
+                vars(self).pop(name, None)
             return value
 
         def __setattr__(self, name: str, value: object) -> None:
@@ -208,41 +218,59 @@ class Flags:
     def override(self, **values: object) -> Iterator[None]:
         """Set flags for the length of a ``with`` block, in every thread.
 
-        A flag that shapes a device keeps its value if the device opened inside the block.
+        Blocks may overlap, and the latest to begin wins. A flag that shapes a device keeps its
+        value if the device opened inside the block.
         """
-        before = {}
+        own: dict[str, _Request] = {}
         try:
             for name, value in values.items():
-                _require_known(name)
-                previous = self._request(name)
-                self._assign(name, value)
-                before[name] = previous
+                own[name] = _Request(self._accepted(name, value))
+                self._requests_of(name).append(own[name])
+                vars(self).pop(name, None)
             yield
         finally:
-            for name, previous in before.items():
-                if not self._is_fixed(name):
-                    self._assign(name, previous)
+            for name, request in own.items():
+                self._withdraw(name, request)
 
-    def _request(self, name: str) -> Any:
+    def _withdraw(self, name: str, request: _Request) -> None:
+        requests = self._requests_of(name)
+        if self._is_fixed(name):
+            for earlier in requests:
+                earlier.value = requests[-1].value
+        if request in requests:
+            requests.remove(request)
+        vars(self).pop(name, None)
+
+    def _requests_of(self, name: str) -> list[_Request]:
         if name not in self._requests:
             variable = f"GLARRAY_{name}"
-            self._requests[name] = _parse(name, os.environ.get(variable) or None, variable)
+            value = _parse(name, os.environ.get(variable) or None, variable)
+            self._requests.setdefault(name, [_Request(value)])
         return self._requests[name]
+
+    def _request(self, name: str) -> Any:
+        return self._requests_of(name)[-1].value
 
     def _is_fixed(self, name: str) -> bool:
         return bool(self._detected) and name in _DEVICE_FLAGS
 
-    def _assign(self, name: str, value: object) -> None:
+    def _accepted(self, name: str, value: object) -> object:
+        """The request that follows from setting a flag to ``value``, which may be refused."""
         _require_known(name)
         parsed = _parse(name, value, f"flags.{name}")
         if not self._is_fixed(name):
-            self._requests[name] = parsed
-            vars(self).pop(name, None)
-        elif parsed not in (self._request(name), getattr(self, name)):
+            return parsed
+        if parsed not in (self._request(name), getattr(self, name)):
             raise RuntimeError(
                 f"flags.{name} cannot change to {value!r}: the device is already open. Set it "
                 f"before the first array is made or after shutdown(), or set GLARRAY_{name}"
             )
+        return self._request(name)
+
+    def _assign(self, name: str, value: object) -> None:
+        accepted = self._accepted(name, value)
+        self._requests.setdefault(name, [_Request(accepted)])[-1].value = accepted
+        vars(self).pop(name, None)
 
 
 flags = Flags()

@@ -1,3 +1,5 @@
+import itertools
+
 import pytest
 from gl_support import ROOT
 
@@ -62,6 +64,32 @@ def test_override_restores_even_when_one_of_its_values_is_bad(flags):
     with pytest.raises(ValueError), flags.override(FUSE=False, DEBUG=-1):
         pass
     assert (flags.FUSE, flags.DEBUG) == (True, 0)
+
+
+@pytest.mark.parametrize("order", list(itertools.permutations(range(3))), ids=str)
+def test_overlapping_overrides_may_end_in_any_order(flags, order):
+    """As those of several threads or asyncio tasks do."""
+    flags.DEBUG = 9
+    blocks = {level: flags.override(DEBUG=level) for level in range(3)}
+    for block in blocks.values():
+        block.__enter__()
+    for level in order:
+        assert max(blocks) == flags.DEBUG
+        blocks.pop(level).__exit__(None, None, None)
+    assert flags.DEBUG == 9
+
+
+def test_an_assignment_inside_an_override_ends_with_it(flags):
+    with flags.override(DEBUG=1):
+        flags.DEBUG = 2
+        assert flags.DEBUG == 2
+    assert flags.DEBUG == 0
+
+
+def test_a_device_keeps_the_flags_of_the_block_that_it_opened_in(flags):
+    with flags.override(PACK=False):
+        assert flags.PIPELINE == "compute"
+    assert flags.PACK is False
 
 
 def test_device_flags_are_detected_and_then_fixed(flags):
