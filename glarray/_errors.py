@@ -1,10 +1,14 @@
-"""The exceptions and warnings that have no built-in equivalent."""
+"""The exceptions and warnings that have no built-in equivalent, and where an error came from."""
 
 from __future__ import annotations
 
+import contextlib
+import inspect
 import re
 import sys
+import traceback
 import warnings
+from collections.abc import Iterator
 from types import FrameType
 
 import numpy as np
@@ -13,6 +17,10 @@ import numpy as np
 _LOG_LINE = re.compile(r"^(?:ERROR: )?\d+[:(](\d+)[:()](?!.*\bwarning\b)", re.MULTILINE)
 _LINES_AROUND = 3
 _FAULTS_SHOWN = 5
+_OWN_PACKAGES = sys.stdlib_module_names | {"glarray", "numpy"}
+_NAME_PREFIX = re.compile(r"^[\w.]+: ")
+# NumPy's protocols and a ufunc's call only pass the work on to a function that has the better name.
+_PUBLIC_METHOD = re.compile(r"[A-Z]\w*\.(?!__array_function__|__array_ufunc__|__call__)\w+")
 
 
 class DriverError(RuntimeError):
@@ -49,14 +57,72 @@ class MemoryLimitWarning(UserWarning):
     """The arrays on a device take nearly all that MEMORY_LIMIT allows."""
 
 
+def _package(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__")).partition(".")[0]
+
+
 def is_internal(frame: FrameType) -> bool:
     """Whether a frame runs glarray's own code."""
-    return str(frame.f_globals.get("__name__")).partition(".")[0] == "glarray"
+    return _package(frame) == "glarray"
+
+
+def internal_frames() -> list[FrameType]:
+    """The frames of the call into glarray that is under way, from the caller's outwards."""
+    frames: list[FrameType] = []
+    frame: FrameType | None = sys._getframe(1)
+    while frame is not None and is_internal(frame):
+        frames.append(frame)
+        frame = frame.f_back
+    return frames
+
+
+def public_names() -> set[str]:
+    """The names in glarray's namespaces."""
+    package = vars(sys.modules["glarray"])
+    namespaces = [package[name] for name in package["__all__"] if inspect.ismodule(package[name])]
+    return set(package["__all__"]).union(*(module.__all__ for module in namespaces))
+
+
+def call_name(frames: list[FrameType]) -> str:
+    """The outermost public function or method among the frames, or the op of an operator."""
+    public = public_names()
+    for frame in reversed(frames):
+        code, op = frame.f_code, frame.f_locals.get("op")
+        if code.co_name in public:
+            return code.co_name
+        if name := getattr(op, "name", None):
+            return str(name)
+        if _PUBLIC_METHOD.fullmatch(code.co_qualname):
+            return code.co_qualname
+    return frames[-1].f_code.co_qualname
+
+
+def name_the_call(error: MemoryError) -> None:
+    """Start the message with the public function that was called, not a step inside it."""
+    if type(error) is MemoryError and error.args and not is_interrupt(error):
+        error.args = (f"{call_name(internal_frames())}: {_NAME_PREFIX.sub('', str(error))}",)
 
 
 def warn(message: str, category: type[Warning]) -> None:
     """Warn at the line that called into glarray."""
-    frame, level = sys._getframe(), 1
-    while frame.f_back is not None and is_internal(frame):
-        frame, level = frame.f_back, level + 1
-    warnings.warn(message, category, stacklevel=level)
+    warnings.warn(message, category, stacklevel=len(internal_frames()) + 1)
+
+
+def is_interrupt(error: BaseException) -> bool:
+    """Whether a signal handler raised ``error``, which must then reach the caller as it is.
+
+    Its type tells nothing: TimeoutError, for one, is an OSError. But a handler is the application's
+    code, and glarray's own errors pass through none of that before they are caught.
+    """
+    frames = traceback.walk_tb(error.__traceback__)
+    return not all(_package(frame) in _OWN_PACKAGES for frame, _ in frames)
+
+
+@contextlib.contextmanager
+def ignoring(*types: type[Exception]) -> Iterator[None]:
+    """``contextlib.suppress``, except for what a signal handler raises."""
+    try:
+        yield
+    except types as error:
+        if is_interrupt(error):
+            raise

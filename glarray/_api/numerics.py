@@ -8,7 +8,6 @@ pays for passing them while the flag is off.
 from __future__ import annotations
 
 import inspect
-import sys
 from collections.abc import Iterable, Iterator
 from types import FrameType
 from typing import Any
@@ -18,8 +17,7 @@ import numpy as np
 from glarray import _dtypes as dtypes
 from glarray._engine.tensor import Tensor, apply
 from glarray._engine.transfer import any_true
-from glarray._errors import is_internal
-from glarray._kernels.ops import Op
+from glarray._errors import call_name, internal_frames, public_names
 
 _FAULTS = {"isnan": "a NaN", "isinf": "an infinity"}
 
@@ -31,7 +29,7 @@ def check(result: Tensor) -> None:
     """
     if result.dtype not in dtypes.FLOATING or not any_true(~apply("isfinite", result)):
         return
-    frames, public = list(_callers(sys._getframe(1))), _public_names()
+    frames, public = internal_frames()[1:], public_names()
     # A private function in between may have been handed the faulty value.
     calls = [frame for frame in frames if frame is frames[-1] or frame.f_code.co_name in public]
     given = [x for x in _arguments(calls) if x is not result]
@@ -40,7 +38,7 @@ def check(result: Tensor) -> None:
     for test, fault in _FAULTS.items():
         if _holds(test, result) and not any(_holds(test, x) for x in given):
             raise FloatingPointError(
-                f"{_name(frames, public)}: the {result.dtype} result of shape"
+                f"{call_name(frames)}: the {result.dtype} result of shape"
                 f" {result.shape} has {fault}, and no argument has one (CHECK_NUMERICS is on)"
             )
 
@@ -49,28 +47,6 @@ def _holds(test: str, value: Any) -> bool:
     if isinstance(value, Tensor):
         return value.dtype in dtypes.FLOATING and any_true(apply(test, value))
     return bool(getattr(np, test)(value).any())
-
-
-def _callers(frame: FrameType | None) -> Iterator[FrameType]:
-    while frame is not None and is_internal(frame):
-        yield frame
-        frame = frame.f_back
-
-
-def _public_names() -> set[str]:
-    package = vars(sys.modules["glarray"])
-    namespaces = [package[name] for name in package["__all__"] if inspect.ismodule(package[name])]
-    return set(package["__all__"]).union(*(module.__all__ for module in namespaces))
-
-
-def _name(frames: list[FrameType], public: set[str]) -> str:
-    """The name of the outermost public function, or of the op if an operator was used."""
-    for frame in reversed(frames):
-        if frame.f_code.co_name in public:
-            return frame.f_code.co_name
-        if isinstance(op := frame.f_locals.get("op"), Op):
-            return op.name
-    return frames[-1].f_code.co_qualname
 
 
 def _arguments(frames: Iterable[FrameType]) -> Iterator[object]:

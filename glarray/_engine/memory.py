@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import contextlib
 from typing import NamedTuple
 
 from glarray._engine import runner
 from glarray._engine.device import Device
+from glarray._errors import ignoring
 
 
 class Memory(NamedTuple):
@@ -41,6 +41,6 @@ def release(device: Device) -> None:
     """Give the driver back all that no live array needs."""
     device.tables.clear()
     # Work that cannot run now is parked, and raises when its own result is read.
-    with contextlib.suppress(MemoryError):
+    with ignoring(MemoryError):
         runner.run_pending(device)
     device.driver.run(device.driver.release_unused)

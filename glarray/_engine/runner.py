@@ -23,6 +23,7 @@ from glarray._engine.device import Device
 from glarray._engine.forwarding import forward
 from glarray._engine.plan import Plan
 from glarray._engine.planner import Planner
+from glarray._errors import is_interrupt
 from glarray._flags import flags
 from glarray._gl.driver import Driver
 from glarray._gl.textures import Buffer
@@ -128,8 +129,8 @@ def _upload_with_room(device: Device, flat: Host, dtype: DType) -> Buffer:
         _start(device, [])
     try:
         return _upload(driver, flat, dtype)
-    except MemoryError:
-        if not device.tape.code:
+    except MemoryError as error:
+        if not device.tape.code or is_interrupt(error):
             raise
     _start(device, [])  # which may free what the tape holds
     return _upload(driver, flat, dtype)
@@ -192,6 +193,8 @@ def _run(device: Device, wanted: Sequence[Node], splits: int = _MOST_SPLITS) -> 
         try:
             return _run_tape(device, wanted)
         except Exception as error:
+            if is_interrupt(error):
+                raise
             parked = _park_all(device)
             if last_try:
                 if isinstance(error, MemoryError) and splits and len(parked) > 1:

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glarray._dtypes import DType
-from glarray._errors import DriverError
+from glarray._errors import DriverError, name_the_call
 from glarray._flags import DeviceFlags, flags
 from glarray._gl import constants as c
 from glarray._gl.capabilities import query
@@ -116,7 +116,7 @@ class Driver:
         try:
             if previous is not self._binding:
                 switch(self._binding, previous)
-        except KeyboardInterrupt:
+        except BaseException:  # a signal handler may raise anything, halfway through the switch
             switch(current_binding(), previous)
             raise
         finally:
@@ -132,9 +132,12 @@ class Driver:
                 )
             depth = len(self._previous)
             try:
-                self._busy = True
+                self._busy, self.pool.may_collect_cycles = True, True
                 with self:
                     return work(*arguments)
+            except MemoryError as error:
+                name_the_call(error)
+                raise
             finally:
                 self._busy = False
                 if len(self._previous) > depth:  # an interrupt came before __exit__ could begin
@@ -147,19 +150,29 @@ class Driver:
 
     def close(self) -> None:
         """Delete every OpenGL object and the context. Call it outside ``with driver:``."""
-        if self.closed:
-            return
-        with self.lock:
-            if self.closed:
-                return
+        if not self.closed:
+            with self.lock:
+                if not self.closed:  # while this thread waited
+                    self._close_context()
+        if self.on_close:  # also if an interrupt ended an earlier call before this point
+            self.on_close(self)
+            self.on_close = None
+
+    def _close_context(self) -> None:
+        def delete() -> None:
+            self.closed = True  # first, so that an interrupt leaves no array on deleted storage
+            self._delete_objects()
+
+        try:
             # An application's context shares the objects and outlives this one. If ours cannot be
             # made current, they are gone already.
             with contextlib.suppress(DriverError):
-                self.run(self._delete_objects)
-            self.closed, self.lock = True, refusing(_CLOSED)
-            self.context.close()
-        if self.on_close:
-            self.on_close(self)
+                self.run(delete)
+            self.closed = True
+        finally:
+            if self.closed:
+                self.lock = refusing(_CLOSED)
+                self.context.close()
 
     def _delete_objects(self) -> None:
         gl = self._gl

@@ -9,6 +9,7 @@ import functools
 import os
 from typing import TYPE_CHECKING
 
+from glarray._errors import is_interrupt
 from glarray._gl.staging import Bytes
 
 if TYPE_CHECKING:
@@ -47,7 +48,9 @@ def copy(target: Bytes, source: Bytes, owner: object) -> None:
         part = slice(start, start + share)
         try:
             started.append(_helpers().submit(_copy, target[part], source[part], owner))
-        except RuntimeError:  # Python is exiting, or can start no more threads
+        except RuntimeError as error:  # Python is exiting, or can start no more threads
+            if is_interrupt(error):
+                raise
             target[part] = source[part]
     target[:share] = source[:share]
     for future in started:

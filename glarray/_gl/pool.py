@@ -6,14 +6,13 @@ Everything else here runs under the device's lock with its context current.
 
 from __future__ import annotations
 
-import contextlib
 import gc
 import os
 import weakref
 from collections import deque
 from pathlib import Path
 
-from glarray._errors import MemoryLimitWarning, warn
+from glarray._errors import MemoryLimitWarning, ignoring, warn
 from glarray._flags import flags
 from glarray._gl import constants as c
 from glarray._gl.functions import Functions
@@ -29,10 +28,10 @@ _CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.lim
 
 def _host_memory() -> int:
     total = _ASSUMED_HOST_BYTES
-    with contextlib.suppress(AttributeError, ValueError, OSError):  # Windows has no sysconf
+    with ignoring(AttributeError, ValueError, OSError):  # Windows has no sysconf
         total = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     for path in _CGROUP_LIMITS:
-        with contextlib.suppress(OSError, ValueError):
+        with ignoring(OSError, ValueError):
             total = min(total, int(Path(path).read_text(encoding="ascii")))
     return total
 
@@ -50,6 +49,7 @@ class Pool:
         self._returned: deque[weakref.ref[Buffer]] = deque()
         self._free: dict[Storage, list[Texture]] = {}  # longest unused first
         self._warned_at: int | None = None
+        self.may_collect_cycles = True  # until it has; the driver sets this for each batch
         self.allocated = self.pooled = self.pooled_textures = self.peak = 0
         # A software renderer commits host memory at once, and the kernel would kill the process.
         dedicated = video_memory and not config.software
@@ -155,8 +155,13 @@ class Pool:
         return texture
 
     def _collect_cycles(self) -> None:
-        """Python's collector does not know that a small object can hold much device memory."""
-        gc.collect()
+        """Python's collector does not know that a small object can hold much device memory.
+
+        A collection takes long in a large process, so the retries of one batch share the first.
+        """
+        if self.may_collect_cycles:
+            self.may_collect_cycles = False
+            gc.collect()
         self.collect()
 
     def _try_create(self, storage: Storage) -> Texture | None:

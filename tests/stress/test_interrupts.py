@@ -1,5 +1,6 @@
 """An interrupt or a failed compile leaves every array with its right value."""
 
+import builtins
 import inspect
 import itertools
 import random
@@ -8,7 +9,7 @@ import sys
 
 import numpy as np
 import pytest
-from isolation import isolated
+from isolation import isolated, run_code
 from stress_support import DATA, assert_released, assert_right, start
 
 import glarray as xp
@@ -17,25 +18,27 @@ from glarray._gl import transfers
 from glarray._gl.programs import ProgramCache
 
 
-def interrupted(action, stop):
+def interrupted(action, stop, kind):
     """Run ``action``, interrupted at the given one of the points where Python handles signals."""
-    points = itertools.count()
+    points, raised, caught = itertools.count(), [], []
 
     def interrupt(frame, event, _):
         # Closing a generator is reported as a call, but handles no signal.
         closing = event == "call" and frame.f_code.co_flags & inspect.CO_GENERATOR
         handles = event in ("call", "c_return") and not closing
         if handles and is_internal(frame) and next(points) == stop:
-            raise KeyboardInterrupt
+            raised.append(repr(kind("from a signal handler")))
+            raise kind("from a signal handler")
 
     sys.setprofile(interrupt)
     try:
         action()
-    except KeyboardInterrupt:
-        return True
+    except kind as error:
+        caught.append(repr(error))
     finally:
         sys.setprofile(None)
-    return False
+    assert caught == raised
+    return bool(raised)
 
 
 def upload_and_read(results):
@@ -51,13 +54,16 @@ ACTIONS = {
 
 @isolated  # because an interrupt may leak a texture, which other tests would count
 @pytest.mark.parametrize("name", ACTIONS)
-def test_an_interrupt_at_any_point_loses_nothing(name):
+@pytest.mark.parametrize(
+    "kind", ["KeyboardInterrupt", "TimeoutError", "RuntimeError", "MemoryError"]
+)
+def test_an_interrupt_at_any_point_loses_nothing(name, kind):
     transfers.LEAST_STAGED_UPLOAD = 0
     action = ACTIONS[name]
     action(start())
     for stop in itertools.count():
         results = start()
-        if not interrupted(lambda results=results: action(results), stop):
+        if not interrupted(lambda results=results: action(results), stop, getattr(builtins, kind)):
             break
         assert_released(results[0].device)
         assert_right(results)
@@ -88,6 +94,60 @@ def test_real_signals_leave_a_loop_of_updates_consistent():
         # The update that was interrupted happened wholly or not at all.
         assert seen <= done <= got[1] <= done + 1 and got[0] == 0 and (got[1:] == got[1]).all()
         done = int(got[1])
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs interval timers")
+def test_a_timeout_raised_by_a_signal_handler_is_not_swallowed():
+    expired = []
+
+    def expire(*_):
+        expired.append(True)
+        raise TimeoutError
+
+    x = xp.asarray(np.ones((300, 300), np.float32))
+    float((x @ x).sum())
+    swallowed, previous = 0, signal.signal(signal.SIGALRM, expire)
+    try:
+        for trial in range(20):
+            expired.clear()
+            try:
+                signal.setitimer(signal.ITIMER_REAL, 0.02 + trial / 1000)
+                while not expired:
+                    float((x @ x).sum())
+                swallowed += 1
+            except TimeoutError:
+                pass
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, previous)
+    assert swallowed == 0
+
+
+EXIT_ON_SIGNAL = """
+import random, signal, sys, threading
+import glarray as xp
+
+signal.signal(signal.SIGALRM, lambda *_: sys.exit())
+x, answers = xp.zeros(4, dtype=xp.int32), []
+int((x + 1)[0])
+for trial in range(1500):
+    try:
+        signal.setitimer(signal.ITIMER_REAL, random.uniform(1e-5, 1e-3))
+        while True:
+            int((x + 1)[0])
+    except SystemExit:
+        pass
+    thread = threading.Thread(target=lambda: answers.append(int((x + 1)[0])))
+    thread.start()
+    thread.join()
+    assert len(answers) == trial + 1, f"no other thread can work after signal {trial}"
+"""
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs interval timers")
+def test_other_threads_work_after_a_handler_raises_something_besides_keyboard_interrupt():
+    done = run_code(EXIT_ON_SIGNAL)
+    assert done.returncode == 0, done.stderr[-600:]
 
 
 def test_a_call_from_inside_a_run_is_refused(monkeypatch):

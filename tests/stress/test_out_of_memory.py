@@ -1,5 +1,6 @@
 """Running out of memory, or losing the device, is an exception and never a wrong value."""
 
+import gc
 import itertools
 import re
 import sys
@@ -65,6 +66,19 @@ def test_any_limit_gives_the_right_values_or_a_memory_error():
         assert_right(results)
         del results
     assert 0 < refusals < 16
+
+
+@pytest.mark.filterwarnings("ignore::glarray.MemoryLimitWarning")
+def test_the_retries_of_a_run_share_one_collection_of_cycles(monkeypatch):
+    x = xp.asarray(DATA)
+    xp.empty_cache()
+    rolled = [x := xp.roll(x, 1) + 1 for _ in range(64)]
+    collections = []
+    monkeypatch.setattr(gc, "collect", lambda: collections.append(None))
+    limit = xp.memory().in_use + 8 * DATA.nbytes
+    with xp.flags.override(MEMORY_LIMIT=limit), pytest.raises(MemoryError):
+        xp.evaluate(*rolled)
+    assert len(collections) == 1
 
 
 def test_an_array_too_large_to_store_does_not_block_others():
