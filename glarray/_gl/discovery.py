@@ -13,11 +13,11 @@ from collections.abc import Iterator
 from glarray._errors import DriverError
 from glarray._flags import DeviceFlags
 from glarray._gl.capabilities import is_software
-from glarray._gl.contexts import cgl, egl, hidden_window
+from glarray._gl.contexts import cgl, egl, hidden_window, wgl
 from glarray._gl.contexts.binding import Context, Opener
 
-_KINDS = {"egl": egl, "cgl": cgl, "glfw": hidden_window}
-_ORDER = {"darwin": ("cgl", "glfw"), "win32": ("glfw",)}.get(sys.platform, ("egl", "glfw"))
+_KINDS = {"egl": egl, "cgl": cgl, "wgl": wgl, "glfw": hidden_window}
+_NATIVE = {"darwin": "cgl", "win32": "wgl"}
 _ADVICE = {
     "darwin": "macOS has OpenGL built in, but a sandbox or a remote login may hide it.",
     "win32": "Install your GPU maker's driver. A remote desktop may hide it.",
@@ -30,6 +30,14 @@ _ADVICE = {
 )
 
 
+def _kinds_to_try(asked: str | None) -> tuple[str, ...]:
+    # GLFW adds nothing to the one interface that these systems have, and starting it changes the
+    # process: its DPI awareness on Windows, and into a main-thread UI application on macOS.
+    if asked in (None, "glfw") and sys.platform in _NATIVE:
+        return (_NATIVE[sys.platform],)
+    return (asked,) if asked else ("egl", "glfw")
+
+
 class Discovery:
     """The devices of the first kind of context that has any."""
 
@@ -40,7 +48,7 @@ class Discovery:
         self._spare: dict[int, Context] = {}
         self._untried: list[Opener] = []
         self._failures: list[str] = []
-        for kind in [asked.CONTEXT] if asked.CONTEXT else _ORDER:
+        for kind in _kinds_to_try(asked.CONTEXT):
             self._kind = kind
             try:
                 self._untried = _KINDS[kind].openers(asked.API)

@@ -1,4 +1,4 @@
-"""A context in a window that is never shown, through GLFW.
+"""A context in a window that is never shown, through GLFW, on X11 or Wayland.
 
 GLFW's state is global to its library, and an application's ``glfw.terminate()`` destroys every
 window. So glarray loads a second copy of the library, which the application cannot disturb.
@@ -45,6 +45,8 @@ def _open(api: str) -> Context:
         raise _last_error(library)
     # Without the first strategy, a context that a GPU reset has destroyed reads back as zeros.
     strategies = glfw.LOSE_CONTEXT_ON_RESET, glfw.NO_ROBUSTNESS
+    by_hand = binding.may_flush_by_hand()
+    on_release = glfw.RELEASE_BEHAVIOR_NONE if by_hand else glfw.ANY_RELEASE_BEHAVIOR
     for version, on_reset in itertools.product(binding.VERSIONS[api], strategies):
         core = api == "gl" and version >= binding.OLDEST[api]
         hints = {
@@ -55,14 +57,17 @@ def _open(api: str) -> Context:
             glfw.OPENGL_PROFILE: glfw.OPENGL_CORE_PROFILE if core else glfw.OPENGL_ANY_PROFILE,
             glfw.OPENGL_FORWARD_COMPAT: core,
             glfw.CONTEXT_ROBUSTNESS: on_reset,
-            glfw.CONTEXT_RELEASE_BEHAVIOR: glfw.RELEASE_BEHAVIOR_NONE,  # as in egl.py
+            glfw.CONTEXT_RELEASE_BEHAVIOR: on_release,
         }
         for hint, value in hints.items():
             library.glfwWindowHint(hint, value)
         if window := c_void_p(library.glfwCreateWindow(1, 1, b"glarray", None, None)):
             library.glfwMakeContextCurrent(window)
             close = functools.partial(library.glfwDestroyWindow, window)
-            return Context("glfw", library.glfwGetProcAddress, close)
+            opened = Context("glfw", library.glfwGetProcAddress, close)
+            if by_hand:
+                opened.flush_by_hand()
+            return opened
     raise _last_error(library)
 
 

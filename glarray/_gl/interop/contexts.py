@@ -11,16 +11,12 @@ from ctypes import Array, byref, c_int, c_void_p
 from typing import Any
 
 from glarray._errors import DriverError
-from glarray._gl.contexts import binding, egl
+from glarray._gl.contexts import binding, egl, wgl
 from glarray._gl.contexts.binding import Context
 from glarray._gl.functions import bind_function
 
 _EGL_CONFIG_ID = 0x3028
 _GLX_FBCONFIG_ID, _GLX_SCREEN = 0x8013, 0x800C
-# GLX and WGL number their attributes alike.
-_ARB_MAJOR, _ARB_MINOR = 0x2091, 0x2092
-_ARB_PROFILE = {"gl": (0x9126, 0x1), "gles": (0x9126, 0x4)}
-_ARB_LOSE_ON_RESET = (0x8256, 0x8252)
 _XCallback = ctypes.CFUNCTYPE(c_int, c_void_p, c_void_p)
 
 
@@ -37,8 +33,9 @@ def _requests(api: str, *, for_egl: bool = False) -> Iterator[Array[c_int]]:
             for reset in ((), egl.LOSE_CONTEXT_ON_RESET[api]):
                 yield _integers(*version, *reset, egl.NONE)
         else:
-            version = (_ARB_MAJOR, major, _ARB_MINOR, minor, *_ARB_PROFILE[api])
-            yield from (_integers(*version, *reset, 0) for reset in ((), _ARB_LOSE_ON_RESET))
+            version = (wgl.MAJOR_VERSION, major, wgl.MINOR_VERSION, minor, *wgl.PROFILE[api])
+            for reset in ((), wgl.LOSE_CONTEXT_ON_RESET):
+                yield _integers(*version, *reset, 0)
 
 
 def _created(handles: Iterator[int | None]) -> c_void_p:
@@ -193,8 +190,7 @@ class _Wgl(WindowSystem):
     kind = "wgl"
 
     def address_of(self, name: bytes) -> int | None:
-        # The library exports OpenGL 1.1, and wglGetProcAddress knows only what came later.
-        return super().address_of(name) or self._call("wglGetProcAddress", name, result=c_void_p)
+        return wgl.address_of(self._library, name)
 
     def _share(self, api: str) -> Callable[[], object]:
         surface, theirs = self._current.bind
