@@ -50,8 +50,11 @@ bool is_positive_normal_$F($real x) {
 $real abs_$F($real x) { return with_high_word_$F(x, high_word_$F(x) & 0x7fffffffu); }
 $real negative_$F($real x) { return with_high_word_$F(x, high_word_$F(x) ^ 0x80000000u); }
 
+// On a CPU with AVX-512, llvmpipe miscompiles a choice of bits by a constant mask and its
+// complement, so one of the two is hidden.
 $real copysign_$F($real x, $real y) {
-    return with_high_word_$F(x, (high_word_$F(x) & 0x7fffffffu) | (high_word_$F(y) & 0x80000000u));
+    uint sign_bit = high_word_$F(y) & (0x80000000u ^ opaque_zero);
+    return with_high_word_$F(x, (high_word_$F(x) & 0x7fffffffu) | sign_bit);
 }
 
 // x, negated if y's sign bit is set.
