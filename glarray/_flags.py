@@ -103,6 +103,7 @@ def _extensions(value: Any) -> frozenset[str]:
 _FLAGS = {
     "API": _choice("gl", "gles"),
     "CACHE_DIR": _Flag(_directory, "a directory's path, or 'off'"),
+    "CANARY": _switch(default=True),
     "CHECK_NUMERICS": _switch(default=False),
     "CONTEXT": _choice("egl", "cgl", "glfw"),
     "CPU_FORWARD": _switch(default=False),
@@ -158,6 +159,7 @@ class Flags:
 
     API: Literal["gl", "gles"]
     CACHE_DIR: str | os.PathLike[str] | None
+    CANARY: bool
     CHECK_NUMERICS: bool
     CONTEXT: Literal["egl", "cgl", "glfw"]
     CPU_FORWARD: bool

@@ -104,7 +104,7 @@ def row_threads(device: Device, dtype: DType, length: int) -> int:
     """The invocations that sort such a row in shared memory, or 0 if it is too long."""
     config = device.config
     most = min(config.max_invocations, config.shared_bytes // (dtype.itemsize * TUNING.row_items))
-    sizes = [min(threads, most) for threads in TUNING.row_threads]
+    sizes = [min(threads, most, config.tuning.sort_group) for threads in TUNING.row_threads]
     return next((threads for threads in sizes if threads * TUNING.row_items >= length), 0)
 
 

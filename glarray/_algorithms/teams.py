@@ -9,7 +9,7 @@ THREADS = 256
 
 _RESERVED_BYTES = 2304  # the shared memory that a kernel may use besides its tile
 _LEAST_SHARED_BYTES = 16384
-_SOFTWARE_ITEMS = 4  # llvmpipe takes seconds to compile more, and runs them little faster
+_MOST_BINDINGS = 6  # of such a kernel; OpenGL ES may have only four storage blocks
 
 
 def team_primitive(name: str, *files: str) -> Primitive:
@@ -24,12 +24,13 @@ def has_teams(device: Device) -> bool:
         is_tuned(device)
         and config.max_invocations >= THREADS
         and config.shared_bytes >= _LEAST_SHARED_BYTES
+        and (config.texel_reads or config.max_blocks >= _MOST_BINDINGS)
     )
 
 
 def worthwhile_items(device: Device, wanted: int) -> int:
     """The elements for each invocation, up to ``wanted``, that repay their unrolled code."""
-    return min(wanted, _SOFTWARE_ITEMS) if device.config.software else wanted
+    return min(wanted, device.config.tuning.unrolled_items)
 
 
 def items_that_fit(device: Device, itemsize: int, wanted: int) -> int:

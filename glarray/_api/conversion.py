@@ -152,8 +152,8 @@ def convert(
         if types <= SCALAR_TYPES or types == {range}:
             if dtype is None:
                 dtype = _python_dtype(source, {int} if range in types else types, device)
-                if wide and dtype in dtypes.FLOATING:
-                    dtype = device.widest(dtype)
+                if wide and dtype in dtypes.FLOATING and device.config.doubles:
+                    dtype = dtypes.promote(dtype, dtypes.float64)
         else:
             source = _on_host(source)
             host = np.asarray(source)

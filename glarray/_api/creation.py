@@ -259,7 +259,7 @@ def linspace(
     dtype: DTypeLike | None = None,
     device: Device | None = None,
 ) -> Array:
-    """``num`` evenly spaced values, computed in double precision where the device has it."""
+    """``num`` evenly spaced values, computed in double precision where that is native."""
     size = integer_of("linspace", "num", num)
     if size < 0:
         raise ValueError(f"linspace: num cannot be negative, got {size}")
@@ -274,13 +274,16 @@ def linspace(
     for end in ends:
         natural = device.promote(natural, end.dtype) if isinstance(end, Tensor) else natural
     natural = device.promote_scalar(natural, complex if complex in map(type, ends) else float)
+    wanted = natural if dtype is None else dtype_of("linspace", dtype)
+    device.require("linspace", wanted)
     working = device.widest(natural)
+    if wanted in dtypes.NEEDS_DOUBLES:
+        working = dtypes.promote(working, dtypes.float64)
     first, last = (
         x.astype(working) if isinstance(x, Tensor) else tensor.full((), x, working, device)
         for x in ends
     )
     result = _spaced(first, last, size, size - 1 if endpoint else size)
-    wanted = natural if dtype is None else dtype_of("linspace", dtype)
     return wrap_mutable(
         cast("linspace", apply("floor", result) if wanted in dtypes.INTEGER else result, wanted)
     )

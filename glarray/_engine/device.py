@@ -8,6 +8,7 @@ from weakref import ref
 from glarray import _dtypes as dtypes
 from glarray._dtypes import DType
 from glarray._engine import profile
+from glarray._errors import warn
 from glarray._gl.driver import Driver
 from glarray._gl.registry import all_drivers, default_driver, open_drivers
 from glarray._gl.texture_config import TextureConfig as TextureConfig  # noqa: PLC0414 - for _api
@@ -25,11 +26,12 @@ _MOST_TABLES = 64
 class Device:
     """A GPU that arrays live on. There is one object for each, so ``is`` and ``==`` agree."""
 
-    __slots__ = ("config", "driver", "last_cut", "parked", "plans", "tables", "tape")
+    __slots__ = ("config", "driver", "last_cut", "parked", "plans", "tables", "tape", "warned")
 
     def __init__(self, driver: Driver) -> None:
         self.driver = driver
         self.config = driver.config
+        self.warned = False  # of emulated doubles
         self.tape = Tape()
         self.plans: dict[Any, Plan] = {}
         self.last_cut: list[object] = []
@@ -49,6 +51,18 @@ class Device:
                 f"{name}: {self.driver.name} has no double precision, so {dtype} is not available."
                 f" Use dtype={single}, or set GLARRAY_DEFAULT_FLOAT=float32 to have NumPy's"
                 " doubles converted on the way in."
+            )
+        if self.config.float64 == "emulated" and dtype in dtypes.NEEDS_DOUBLES:
+            self._warn_of_emulation(name)
+
+    def _warn_of_emulation(self, name: str) -> None:
+        if not self.warned and self.config.default_float is not dtypes.float64:
+            self.warned = True
+            warn(
+                f"{name}: the driver of {self.driver.name} emulates double precision, so a kernel"
+                " can take minutes to compile, and runs slowly. Convert NumPy's arrays and scalars"
+                " to float32, or set GLARRAY_DEFAULT_FLOAT=float64 to accept this",
+                RuntimeWarning,
             )
 
     def layout(self, name: str, shape: Shape, dtype: DType) -> Layout:
@@ -78,13 +92,18 @@ class Device:
             return dtypes.complex64 if dtype.category == "complex" else dtypes.float32
         return dtype
 
+    @property
+    def widens(self) -> bool:
+        """Whether work on other dtypes may use doubles inside."""
+        return self.config.float64 == "native"
+
     def widest(self, dtype: DType) -> DType:
-        """A floating dtype in double precision, if the device has that."""
-        return dtypes.promote(dtype, dtypes.float64) if self.config.doubles else dtype
+        """A floating dtype in double precision, if that is cheap enough to use unasked."""
+        return dtypes.promote(dtype, dtypes.float64) if self.widens else dtype
 
     def promote_to_compare(self, first: DType, second: DType) -> DType:
         """Promote as NumPy does if the device can: a comparison has no float result to narrow."""
-        return dtypes.promote(first, second) if self.config.doubles else self.promote(first, second)
+        return dtypes.promote(first, second) if self.widens else self.promote(first, second)
 
 
 _devices: dict[Driver, Device] = {}

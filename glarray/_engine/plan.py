@@ -8,9 +8,9 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Callable, Iterator, Sequence
-from itertools import accumulate
 from typing import Any, NamedTuple, cast
 
+from glarray._engine import canary, pacing
 from glarray._engine.planner import Schedule
 from glarray._engine.profile import Description
 from glarray._engine.slots import Slots
@@ -65,19 +65,12 @@ class BoundLaunch:
 
     __slots__ = ("blocks", "launch", "pack", "simple", "slices", "slots", "static", "textures")
 
-    def __init__(self, launch: Launch, slots: dict[int, int], driver: Driver) -> None:
-        self.launch, self.slots = launch, slots
+    def __init__(self, launch: Launch, slots: dict[int, int], slices: list[pacing.Slice]) -> None:
+        self.launch, self.slots, self.slices = launch, slots, slices
         self.pack = struct.Struct(f"<{len(launch.words)}I").pack
         self.static = self.pack(*launch.words)
         self.textures = [slots[binding.node] for binding in launch.textures]
         self.blocks = [slots[binding.node] for binding in launch.blocks]
-        most = driver.config.max_work_groups or launch.units
-        waves = launch.waves or (launch.units,)
-        self.slices = [
-            (start + first, count)
-            for start, units in zip(accumulate(waves, initial=0), waves, strict=False)
-            for first, count in splitter.slices(units, launch.work, most, driver.budget)
-        ]
         windowed = any(binding.length for binding in (*launch.textures, *launch.blocks))
         self.simple = launch.target < 0 and len(self.slices) == 1 and not windowed
 
@@ -89,17 +82,21 @@ class Plan:
         self.config = driver.config
         self.extents = schedule.extents
         self.parked = schedule.parked
-        self.actions: list[BoundLaunch | Copy] = []
         uses = [(step.reads(), step.writes()) for step in schedule.steps]
         last_use = {n: at for at, (reads, writes) in enumerate(uses) for n in (*reads, *writes)}
         last_use.update(dict.fromkeys(schedule.kept, len(uses)))
         self.inputs = [node for node in inputs if node in last_use]
         self._slots = {node: slot for slot, node in enumerate(self.inputs)}
         slots = Slots([self._storage(node) for node in self.inputs])
-        self._assign(schedule, uses, last_use, slots, driver)
+        lowered = self._assign(schedule, uses, last_use, slots)
+        launches = [action for action in lowered if isinstance(action, Launch)]
+        slices = iter(pacing.slices_of(launches, driver))
+        self.actions = [
+            BoundLaunch(action, self._slots, next(slices)) if isinstance(action, Launch) else action
+            for action in lowered
+        ]
         self.allocations = slots.storages[len(self.inputs) :]
         self.kept = [(node, self._slots[node]) for node in schedule.kept]
-        launches = [action.launch for action in self.actions if isinstance(action, BoundLaunch)]
         self.sources = list(dict.fromkeys(launch.source for launch in launches))
         self.programs: list[Program] = []  # one for each action that launches
         self.last_used = self._runs = 0
@@ -115,8 +112,9 @@ class Plan:
         uses: Sequence[tuple[set[int], list[int]]],
         last_use: dict[int, int],
         supply: Slots,
-        driver: Driver,
-    ) -> None:
+    ) -> list[Launch | Copy]:
+        """Give every node a slot, and return what the steps do."""
+        actions: list[Launch | Copy] = []
         slots, lasting = self._slots, _lasting(schedule)
         owners = {slot: node for node, slot in slots.items()}
         for at, (step, (reads, writes)) in enumerate(zip(schedule.steps, uses, strict=True)):
@@ -127,16 +125,18 @@ class Plan:
                     slots[node] = supply.take(self._storage(node), exact=node in lasting)
                 owners[slots[node]] = node
             if not isinstance(step, Prepare):
-                launches = _lower(self.config, self.extents, step)
-                self.actions += [BoundLaunch(launch, slots, driver) for launch in launches]
+                actions += _lower(self.config, self.extents, step)
             elif step.base is not None and step.copy:
-                self.actions.append(Copy(slots[step.base], slots[step.node]))
+                actions.append(Copy(slots[step.base], slots[step.node]))
             for node in sorted({*reads, *writes}):
                 if last_use[node] == at and owners[slots[node]] == node:
                     supply.release(slots[node])
+        return actions
 
     def compile(self, driver: Driver) -> int:
         """Get the programs, and return how many had to be compiled."""
+        if self.sources:
+            canary.require_sound(driver)
         programs, compiled = driver.programs(self.sources)
         by_source = dict(zip(self.sources, programs, strict=True))
         self.programs = [
@@ -170,6 +170,8 @@ class Plan:
             params = self._head(action, offsets)
             params += b"".join([*[scalars[slot] for slot in launch.scalars], launch.padding])
             if action.simple:
+                if action.slices[0].flush:
+                    commands.flush()
                 textures = [buffers[slot] for slot in action.textures]
                 blocks = [buffers[slot] for slot in action.blocks]
                 commands.dispatch(next(programs), params, textures, blocks, launch.units)
@@ -211,8 +213,9 @@ class Plan:
             places += [2 * number, *own, 2 * number + 1]
             parts = (action.static, *[scalars[slot] for slot in launch.scalars], launch.padding)
             nbytes = sum(map(len, parts))
+            ((_, groups, flush),) = action.slices
             dispatches.append(
-                Dispatch(program, nbytes, action.textures, action.blocks, launch.units)
+                Dispatch(program, nbytes, action.textures, action.blocks, groups, flush)
             )
         self._pick_params = picker(places)
         return driver.script(dispatches)
@@ -269,7 +272,9 @@ class Plan:
             [self._bound(b, buffers[action.slots[b.node]], offsets) for b in bindings]
             for bindings in (launch.textures, launch.blocks)
         )
-        for number, (first, count) in enumerate(action.slices):
+        for number, (first, count, flush) in enumerate(action.slices):
+            if flush:
+                commands.flush()
             if mark and number:
                 mark()
             if launch.target < 0:

@@ -7,13 +7,13 @@ as is any failure to read or write.
 
 from __future__ import annotations
 
-import contextlib
 import os
 import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from glarray._errors import ignoring
 from glarray._flags import flags
 
 MOST_BYTES = 256 * 2**20
@@ -64,14 +64,13 @@ class BinaryCache:
 
     def load(self, path: Path) -> bytes | None:
         """What was stored there, if it is intact."""
-        try:
+        data = b""
+        with ignoring(OSError):
             data = path.read_bytes()
-        except OSError:
-            return None
         digest, payload = data[:_DIGEST_BYTES], data[_DIGEST_BYTES:]
         if digest != _digest(path, payload):
             return None
-        with contextlib.suppress(OSError):
+        with ignoring(OSError):
             os.utime(path)  # eviction takes the longest unused
         return payload
 
@@ -79,15 +78,15 @@ class BinaryCache:
         """Store ``payload``, if that can be done."""
         directory = path.parent
         draft = path.with_name(f"{path.name}.{os.urandom(8).hex()}")
-        try:
+        with ignoring(OSError):
             directory.mkdir(mode=0o700, parents=True, exist_ok=True)
             draft.write_bytes(_digest(path, payload) + payload)
             draft.replace(path)
             room = self._room.get(directory, 0) - len(payload) - _BLOCK_BYTES
             self._room[directory] = room if room > 0 else _evict(directory)
-        except OSError:
-            with contextlib.suppress(OSError):
-                draft.unlink()
+            return
+        with ignoring(OSError):
+            draft.unlink()
 
 
 def _evict(directory: Path) -> int:
@@ -96,7 +95,7 @@ def _evict(directory: Path) -> int:
     with os.scandir(directory) as entries:
         for entry in entries:
             if _OURS.fullmatch(entry.name):
-                with contextlib.suppress(OSError):  # another process may be evicting too
+                with ignoring(OSError):  # another process may be evicting too
                     status = entry.stat()
                     files.append((status.st_mtime_ns, status.st_size + _BLOCK_BYTES, entry.path))
     room = MOST_BYTES // 8
@@ -104,7 +103,7 @@ def _evict(directory: Path) -> int:
     for _, size, name in sorted(files):
         if excess <= 0:
             break
-        with contextlib.suppress(OSError):
+        with ignoring(OSError):
             Path(name).unlink()
         excess -= size
     return room

@@ -3,21 +3,12 @@
 from __future__ import annotations
 
 import ctypes
-import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from glarray._gl import constants as c
 from glarray._gl.contexts.binding import parse_version
+from glarray._gl.families import is_software as is_software  # noqa: PLC0414
 from glarray._gl.functions import Functions
-
-_SOFTWARE = re.compile(
-    r"llvmpipe|softpipe|swrast|swiftshader|software|basic render|gdi generic", re.IGNORECASE
-)
-
-
-def is_software(renderer: str) -> bool:
-    """Whether a ``GL_RENDERER`` string names a driver that runs on the CPU."""
-    return _SOFTWARE.search(renderer) is not None
 
 
 @dataclass(frozen=True)
@@ -51,11 +42,23 @@ class Capabilities:
     max_uniform_vectors: int = 224
     compute: ComputeLimits | None = None
     video_memory: int = 0  # bytes; 0 if the driver does not say
+    total_memory: int = 0  # with the host memory that the GPU may borrow
     renders_float32: bool = False  # and every bit pattern survives the trip
     reads_float32: bool = False  # a float texture can be read back as it is
     computes_float64: bool = True  # the doubles that the version promises have all their digits
+    emulates_float64: bool = False  # the compiler turns them into long runs of integer code
     fused_fma_f32: bool = False
     fused_fma_f64: bool = False
+
+    @property
+    def has_buffer_textures(self) -> bool:
+        """Whether a buffer can be read as a texture, which OpenGL ES 3.1 cannot do."""
+        return not self.es or self.version >= (3, 2)
+
+    @property
+    def identity(self) -> str:
+        """What tells this device and this version of its driver from any other."""
+        return f"{self.vendor} {self.renderer} {self.version_text}"
 
 
 def query(gl: Functions) -> Capabilities:
@@ -67,12 +70,13 @@ def query(gl: Functions) -> Capabilities:
     extensions = frozenset(
         gl.GetStringi(c.EXTENSIONS, index).decode() for index in range(gl.integer(c.NUM_EXTENSIONS))
     )
-    has_compute = version >= ((3, 2) if es else (4, 3))
-    kibibytes = 0
+    has_compute = version >= ((3, 1) if es else (4, 3))
+    dedicated_kib = total_kib = 0
     if "GL_NVX_gpu_memory_info" in extensions:
-        kibibytes = _narrow_integer(gl, c.GPU_MEMORY_INFO_DEDICATED_VIDMEM_NVX)
+        dedicated_kib = _narrow_integer(gl, c.GPU_MEMORY_INFO_DEDICATED_VIDMEM_NVX)
+        total_kib = _narrow_integer(gl, c.GPU_MEMORY_INFO_TOTAL_AVAILABLE_MEMORY_NVX)
     components = _least(gl, c.MAX_FRAGMENT_UNIFORM_COMPONENTS, c.MAX_VERTEX_UNIFORM_COMPONENTS)
-    return Capabilities(
+    device = Capabilities(
         renderer=gl.string(c.RENDERER),
         version=version,
         es=es,
@@ -82,9 +86,10 @@ def query(gl: Functions) -> Capabilities:
         max_texture_size=_least(gl, c.MAX_TEXTURE_SIZE, c.MAX_VIEWPORT_DIMS),
         max_textures=_least(gl, c.MAX_TEXTURE_IMAGE_UNITS, c.MAX_VERTEX_TEXTURE_IMAGE_UNITS),
         max_uniform_vectors=components // 4,
-        compute=_compute_limits(gl, extensions) if has_compute else None,
-        video_memory=kibibytes * 1024,
+        video_memory=dedicated_kib * 1024,
+        total_memory=total_kib * 1024,
     )
+    return replace(device, compute=_compute_limits(gl, device)) if has_compute else device
 
 
 def _least(gl: Functions, *names: int) -> int:
@@ -105,19 +110,20 @@ def _along_x(gl: Functions, name: int) -> int:
     return min(value.value, 2**31 - 1)
 
 
-def _compute_limits(gl: Functions, extensions: frozenset[str]) -> ComputeLimits:
+def _compute_limits(gl: Functions, device: Capabilities) -> ComputeLimits:
+    buffer_textures = device.has_buffer_textures
     shuffles = (
-        "GL_KHR_shader_subgroup" in extensions
+        "GL_KHR_shader_subgroup" in device.extensions
         and _narrow_integer(gl, c.SUBGROUP_SUPPORTED_STAGES_KHR) & c.COMPUTE_SHADER_BIT
         and _narrow_integer(gl, c.SUBGROUP_SUPPORTED_FEATURES_KHR)
         & c.SUBGROUP_FEATURE_SHUFFLE_BIT_KHR
     )
     return ComputeLimits(
         block_bytes=_least(gl, c.MAX_SHADER_STORAGE_BLOCK_SIZE),
-        buffer_texels=_least(gl, c.MAX_TEXTURE_BUFFER_SIZE),
+        buffer_texels=_least(gl, c.MAX_TEXTURE_BUFFER_SIZE) if buffer_textures else 0,
         alignment=max(
             gl.integer(c.SHADER_STORAGE_BUFFER_OFFSET_ALIGNMENT),
-            gl.integer(c.TEXTURE_BUFFER_OFFSET_ALIGNMENT),
+            gl.integer(c.TEXTURE_BUFFER_OFFSET_ALIGNMENT) if buffer_textures else 0,
         ),
         blocks=_least(
             gl, c.MAX_COMPUTE_SHADER_STORAGE_BLOCKS, c.MAX_SHADER_STORAGE_BUFFER_BINDINGS

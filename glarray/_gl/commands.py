@@ -132,6 +132,10 @@ class Commands:
                 (gl.MemoryBarrier, READ_BARRIER),
             )
 
+    def flush(self) -> None:
+        """Have the driver hand the calls so far to the GPU as a job of their own."""
+        self.calls.append((self._gl.Flush,))
+
     def submit(self) -> None:
         """Run the calls, and leave the batch empty for more."""
         gl = self._gl

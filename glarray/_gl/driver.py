@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NoReturn, Self, TypeVar, cast
 
 import numpy as np
@@ -18,6 +18,8 @@ from glarray._dtypes import DType
 from glarray._errors import DriverError, name_the_call
 from glarray._flags import DeviceFlags, flags
 from glarray._gl import constants as c
+from glarray._gl import speed
+from glarray._gl.budget import capacity_of, host_memory
 from glarray._gl.capabilities import query
 from glarray._gl.commands import Commands
 from glarray._gl.contexts.binding import Binding, Context, current_binding, switch
@@ -29,6 +31,7 @@ from glarray._gl.texture_config import Storage, configure
 from glarray._gl.textures import Buffer
 from glarray._gl.timers import Stopwatch, has_gpu_clock
 from glarray._gl.transfers import MOST_DIRECT_BYTES, Piece, Transfers
+from glarray._gl.workbench import Workbench, plain
 
 Result = TypeVar("Result")
 
@@ -67,6 +70,7 @@ class Driver:
         self._previous: list[Binding | None] = []
         self._gl = gl = context.gl
         self._programs = ProgramCache(gl)
+        self._speeds: dict[bool, float] = {}
         with self:
             # The core profile draws nothing without a vertex array, even an empty one.
             self.vertex_array = gl.generate(gl.GenVertexArrays)
@@ -83,7 +87,7 @@ class Driver:
             self.capabilities = probe(gl, reported, self._programs)
             self.config = configure(self.capabilities, asked)
             self.gpu_clock = has_gpu_clock(gl, self.config)
-        self.pool = Pool(gl, self.config, self.capabilities.video_memory)
+        self.pool = Pool(gl, self.config, capacity_of(self.capabilities, host_memory()))
         self._transfers = Transfers(gl, self.config, self.pool, self._programs)
 
     def __repr__(self) -> str:
@@ -184,8 +188,22 @@ class Driver:
 
     @property
     def budget(self) -> int:
-        """The most bytes that the device is thought to hold, or MEMORY_LIMIT if that is less."""
+        """The most bytes that the device is thought to hold, or MEMORY_LIMIT if that is set."""
         return self.pool.budget
+
+    @contextlib.contextmanager
+    def workbench(self) -> Iterator[Workbench]:
+        """A workbench whose programs are compiled afresh, and kept in no cache."""
+        programs, config = ProgramCache(self._gl), plain(self.config)
+        with contextlib.closing(programs), Workbench(self._gl, config, programs) as bench:
+            yield bench
+
+    def speed(self, *, doubles: bool) -> float:
+        """Multiply-adds a second. The first call for each precision measures, and waits."""
+        if doubles not in self._speeds:
+            with self, Workbench(self._gl, plain(self.config), self._programs) as bench:
+                self._speeds[doubles] = speed.measure(bench, doubles=doubles)
+        return self._speeds[doubles]
 
     def allocate(self, storage: Storage) -> Buffer:
         """A buffer with undefined contents, or MemoryError."""

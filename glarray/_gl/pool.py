@@ -7,12 +7,10 @@ Everything else here runs under the device's lock with its context current.
 from __future__ import annotations
 
 import gc
-import os
 import weakref
 from collections import deque
-from pathlib import Path
 
-from glarray._errors import MemoryLimitWarning, ignoring, warn
+from glarray._errors import MemoryLimitWarning, warn
 from glarray._flags import flags
 from glarray._gl import constants as c
 from glarray._gl.functions import Functions
@@ -22,25 +20,13 @@ from glarray._gl.textures import Buffer, Texture
 _MOST_POOLED_TEXTURES = 4096
 _MOST_POOLED_HOST_BYTES = 512 * 2**20
 _WARNING_SHARE = 0.9  # of MEMORY_LIMIT
-_ASSUMED_HOST_BYTES = 16 * 2**30
-_CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
-
-
-def _host_memory() -> int:
-    total = _ASSUMED_HOST_BYTES
-    with ignoring(AttributeError, ValueError, OSError):  # Windows has no sysconf
-        total = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    for path in _CGROUP_LIMITS:
-        with ignoring(OSError, ValueError):
-            total = min(total, int(Path(path).read_text(encoding="ascii")))
-    return total
 
 
 class Pool:
     """Hands out leases on textures. ``allocated`` counts the bytes leased and pooled together."""
 
     def __init__(
-        self, gl: Functions, config: TextureConfig, video_memory: int, *, limited: bool = True
+        self, gl: Functions, config: TextureConfig, capacity: int, *, limited: bool = True
     ) -> None:
         self._gl = gl
         self._limited = limited  # whether MEMORY_LIMIT applies
@@ -51,18 +37,16 @@ class Pool:
         self._warned_at: int | None = None
         self.may_collect_cycles = True  # until it has; the driver sets this for each batch
         self.allocated = self.pooled = self.pooled_textures = self.peak = 0
-        # A software renderer commits host memory at once, and the kernel would kill the process.
-        dedicated = video_memory and not config.software
-        self._capacity = video_memory if dedicated else _host_memory() * 3 // 4
+        self._capacity = capacity
         self._most_pooled = self._capacity // 4
         if config.software:
             self._most_pooled = min(self._most_pooled, _MOST_POOLED_HOST_BYTES)
 
     @property
     def budget(self) -> int:
-        """The most bytes that may be allocated."""
+        """The most bytes that may be allocated: MEMORY_LIMIT, or else the device's capacity."""
         limit = flags.MEMORY_LIMIT if self._limited else None
-        return self._capacity if limit is None else min(limit, self._capacity)
+        return self._capacity if limit is None else limit
 
     @property
     def in_use(self) -> int:
@@ -182,7 +166,9 @@ class Pool:
             warn(message, MemoryLimitWarning)
 
     def _out_of_memory(self, storage: Storage, reason: str) -> MemoryError:
-        limit = "" if self.budget == self._capacity else " by MEMORY_LIMIT"
+        limit = " by MEMORY_LIMIT"
+        if self.budget == self._capacity:
+            limit = ". If the device can use more, set MEMORY_LIMIT to that"
         return MemoryError(
             f"out of device memory: {storage.nbytes:,} bytes were asked for, but {reason}; "
             f"arrays hold {self.in_use:,} and {self.budget:,} are allowed{limit}"

@@ -46,10 +46,15 @@ class ShaderSource(NamedTuple):
     fragment: str = ""
 
 
+def version_header(config: TextureConfig) -> str:
+    """The first lines of a shader that needs nothing from the kernels' library."""
+    version = f"#version {config.glsl_version}{' es' if config.es else ''}\n"
+    return version + "precision highp float;\nprecision highp int;\n"
+
+
 def covering_source(config: TextureConfig, fragment: str) -> ShaderSource:
     """The source that runs a fragment shader, given without its header, on every texel."""
-    header = f"#version {config.glsl_version}{' es' if config.es else ''}\n"
-    header += "precision highp float;\nprecision highp int;\n"
+    header = version_header(config)
     return ShaderSource(vertex=header + COVERING_TRIANGLE, fragment=header + fragment)
 
 
@@ -90,7 +95,7 @@ class ProgramCache:
             or "GL_ARB_get_program_binary" in device.extensions
         )
         if offered and self._gl.integer(c.NUM_PROGRAM_BINARY_FORMATS):
-            self._binaries = BinaryCache(f"{device.vendor} {device.renderer} {device.version_text}")
+            self._binaries = BinaryCache(device.identity)
 
     def use_threads(self, device: Capabilities) -> None:
         """Let the driver compile on as many threads as it likes, if it can."""
@@ -116,6 +121,12 @@ class ProgramCache:
             self._gl.DeleteProgram(self._names.pop(self._dead.popleft()))
         return programs, len(missing)
 
+    def code_bytes(self, program: Program) -> int:
+        """The size of a program as compiled, or 0 if the driver does not hand programs out."""
+        if self._binaries is None:
+            return 0
+        return _status(self._gl.GetProgramiv, program.name, c.PROGRAM_BINARY_LENGTH)
+
     def close(self) -> None:
         """Delete every program, referred to or not."""
         self._cached.clear()
@@ -138,7 +149,7 @@ class ProgramCache:
 
     def _binary(self, program: Program) -> bytes:
         gl, kind, written = self._gl, ctypes.c_uint(), ctypes.c_int()
-        size = _status(gl.GetProgramiv, program.name, c.PROGRAM_BINARY_LENGTH)
+        size = self.code_bytes(program)
         data = ctypes.create_string_buffer(size)
         gl.GetProgramBinary(program.name, size, ctypes.byref(written), ctypes.byref(kind), data)
         if gl.refused() or not written.value:

@@ -31,6 +31,7 @@ class Dispatch(NamedTuple):
     textures: Sequence[int]
     blocks: Sequence[int]
     groups: int
+    flush: bool = False  # whether to submit the calls before it
 
 
 def picker(places: Sequence[int]) -> Callable[[Sequence[bytes]], Sequence[bytes]]:
@@ -53,6 +54,8 @@ class Script:
         self.calls: list[tuple[Any, ...]] = []
         current, flush_at = None, 1
         for done, dispatch in enumerate(dispatches, 1):
+            if dispatch.flush:
+                self.calls.append((gl.Flush,))
             if dispatch.program is not current:
                 current = dispatch.program
                 self.calls.append((gl.UseProgram, current.name))
@@ -63,7 +66,7 @@ class Script:
 
     def _add(self, gl: Functions, dispatch: Dispatch) -> None:
         add = self.calls.append
-        program, params_bytes, textures, blocks, groups = dispatch
+        program, params_bytes, textures, blocks, groups, _ = dispatch
         params = self._params.reserve(params_bytes)
         if params_bytes and program.params_location >= 0:
             add((gl.Uniform4uiv, program.params_location, params_bytes >> 4, params))

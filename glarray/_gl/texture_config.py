@@ -1,7 +1,8 @@
-"""Every decision that depends on the device: pipeline, limits, dtypes and texture formats.
+"""How a device is used: its pipeline, limits, dtypes and texture formats.
 
 ``configure`` is a pure function of capabilities and flags, so it is tested on devices that are
-not present. A flag can lower what was detected, and never raises it.
+not present. A flag can lower what was detected, and never raises it. The sizes of tiles are in
+``tuning``, and the memory budget is in ``budget``.
 """
 
 from __future__ import annotations
@@ -17,17 +18,21 @@ from glarray import _dtypes
 from glarray._dtypes import DType
 from glarray._errors import DriverError
 from glarray._flags import DeviceFlags, Pipeline
-from glarray._gl.capabilities import Capabilities, ComputeLimits, is_software
+from glarray._gl.capabilities import Capabilities, ComputeLimits
+from glarray._gl.families import Family, family_of, lacks_double_hardware
+from glarray._gl.tuning import TUNINGS, Tuning
 
 TEXEL_BYTES = 16
 _BUFFER_GRAIN = 256
 _LARGEST_BINDING = 2**31 - _BUFFER_GRAIN  # so that byte offsets fit a signed word
 _LARGEST_TEXTURE_ELEMENTS = 2**31 - 1
 _PLENTY_OF_BLOCKS = 12
+_AMPLE_BINDING = 2**27  # the least that OpenGL allows a storage block
 _UNIFORM_ELEMENTS = 4
 _SOFTPIPE_POINTS = 1024
 _NEVER = (99, 0)
 
+Float64 = Literal["native", "emulated", "absent"]
 Channel = Literal["8UI", "16UI", "32UI", "16F", "32F"]
 _NARROW_CHANNELS: dict[int, Channel] = {1: "8UI", 2: "16UI"}
 
@@ -103,7 +108,7 @@ class TextureConfig:
     es: bool
     glsl_version: int
     software: bool
-    doubles: bool
+    doubles: bool  # float64 and complex128 can be asked for
     gpu_shader5: bool  # precise, fma, frexp, findMSB and umulExtended exist
     subgroup_size: int  # 0 unless compute shaders can shuffle
     fused_fma_f32: bool
@@ -131,6 +136,14 @@ class TextureConfig:
     dtypes: frozenset[DType]
     default_float: DType
     default_int: DType
+    float64: Float64 = "native"  # "emulated" is by the driver, and slow to compile and to run
+    family: Family = "other"
+    buffer_textures: bool = True
+
+    @property
+    def tuning(self) -> Tuning:
+        """The sizes of tiles and work groups that suit this family of devices."""
+        return TUNINGS[self.family]
 
     def storage(self, dtype: DType, size: int) -> Storage:
         """Where ``size`` elements of ``dtype`` are kept."""
@@ -162,7 +175,7 @@ def _compute_limits(device: Capabilities, asked: DeviceFlags) -> ComputeLimits |
     limits = None if "GL_ARB_compute_shader" in asked.DISABLE_EXTENSIONS else device.compute
     if asked.PIPELINE == "compute" and limits is None:
         raise DriverError(
-            f"PIPELINE=compute needs the compute shaders of OpenGL 4.3 or OpenGL ES 3.2, which "
+            f"PIPELINE=compute needs the compute shaders of OpenGL 4.3 or OpenGL ES 3.1, which "
             f"{device.renderer} (version {device.version[0]}.{device.version[1]}) does not "
             "offer. Leave the flag unset to use the fragment pipeline"
         )
@@ -179,6 +192,29 @@ def _float_channel(device: Capabilities, asked: DeviceFlags, extensions: frozens
     if not offered and "GL_EXT_color_buffer_half_float" not in extensions:
         raise DriverError(f"FORCE_F16: {device.renderer} cannot draw to half-float textures")
     return "16F"
+
+
+def _reads_texels(limits: ComputeLimits, family: Family, flag: bool | None) -> bool:
+    if flag is not None:
+        return flag
+    # llvmpipe reads texels 1.6 to 4 times as fast, and texels leave the few blocks to outputs.
+    preferred = family == "software" or limits.blocks < _PLENTY_OF_BLOCKS
+    reach = limits.buffer_texels * TEXEL_BYTES
+    return preferred and reach >= min(limits.block_bytes, _AMPLE_BINDING)
+
+
+def _float64(device: Capabilities, *, offered: bool) -> Float64:
+    if not (offered and device.computes_float64):
+        return "absent"
+    emulated = device.emulates_float64 or lacks_double_hardware(device.renderer)
+    return "emulated" if emulated else "native"
+
+
+def _glsl_version(device: Capabilities, *, compute: bool) -> int:
+    major, minor = device.version
+    if device.es and device.version < (3, 2) and not compute:
+        minor = 0
+    return major * 100 + minor * 10
 
 
 def _binding_bytes(limits: ComputeLimits, texel_reads: bool, flag: int | None) -> int:
@@ -198,34 +234,34 @@ def configure(device: Capabilities, asked: DeviceFlags) -> TextureConfig:
         return device.version >= (es if device.es else gl) and extension not in hidden
 
     limits = _compute_limits(device, asked)
-    software = is_software(device.renderer)
+    family = family_of(device.renderer, device.vendor)
     gpu_shader5 = core("GL_ARB_gpu_shader5", (4, 0), (3, 2))
-    doubles = gpu_shader5 and device.computes_float64 and core("GL_ARB_gpu_shader_fp64", (4, 0))
+    float64 = _float64(device, offered=gpu_shader5 and core("GL_ARB_gpu_shader_fp64", (4, 0)))
+    doubles = float64 != "absent"
+    default_float = asked.DEFAULT_FLOAT or ("float64" if float64 == "native" else "float32")
     if asked.DEFAULT_FLOAT == "float64" and not doubles:
         raise DriverError(
             f"DEFAULT_FLOAT=float64 needs doubles, which {device.renderer} does not offer here. "
             "Leave the flag unset, or choose a device with OpenGL 4.0"
         )
     side = _lowered(device.max_texture_size, asked.MAX_TEXTURE_SIZE)
-    texel_reads = False
+    texel_reads, buffer_textures = False, limits is not None and device.has_buffer_textures
     binding_bytes = (1 << (side.bit_length() - 1)) * side * TEXEL_BYTES
     if limits:
-        # llvmpipe reads texels 1.6 to 4 times as fast as it reads storage blocks.
-        preferred = software or limits.blocks < _PLENTY_OF_BLOCKS
-        texel_reads = preferred if asked.TEXEL_READS is None else asked.TEXEL_READS
+        texel_reads = buffer_textures and _reads_texels(limits, family, asked.TEXEL_READS)
         binding_bytes = _binding_bytes(limits, texel_reads, asked.MAX_BINDING_BYTES)
     float_channel = "32UI" if limits else _float_channel(device, asked, extensions)
     # softpipe cuts a long draw into pieces, and starts gl_VertexID again in each.
     points = _SOFTPIPE_POINTS if "softpipe" in device.renderer else _LARGEST_TEXTURE_ELEMENTS
+    shared_bytes = min(limits.shared_bytes, TUNINGS[family].shared_bytes) if limits else 0
     nvidia = "NVIDIA" in device.vendor
     # Other drivers may choose a narrower subgroup for a shader than the one that they report.
     shuffles = nvidia and "GL_KHR_shader_subgroup" in extensions
-    major, minor = (3, 0) if device.es and device.version < (3, 2) else device.version
     return TextureConfig(
         pipeline="compute" if limits else "fragment",
         es=device.es,
-        glsl_version=major * 100 + minor * 10,
-        software=software,
+        glsl_version=_glsl_version(device, compute=limits is not None),
+        software=family == "software",
         doubles=doubles,
         gpu_shader5=gpu_shader5,
         subgroup_size=limits.subgroup_size if limits and shuffles else 0,
@@ -252,12 +288,13 @@ def configure(device: Capabilities, asked: DeviceFlags) -> TextureConfig:
         max_blocks=limits.blocks if limits else 0,
         max_work_groups=_lowered(limits.work_groups if limits else points, asked.MAX_WORK_GROUPS),
         max_invocations=limits.invocations if limits else 0,
-        shared_bytes=_lowered(limits.shared_bytes if limits else 0, asked.MAX_SHARED_BYTES),
+        shared_bytes=_lowered(shared_bytes, asked.MAX_SHARED_BYTES),
         max_uniform_vectors=limits.uniform_vectors if limits else device.max_uniform_vectors,
         max_uniform_elements=0 if limits else min(asked.MAX_UNIFORM_ELEMENTS, _UNIFORM_ELEMENTS),
         dtypes=_dtypes.ALL if doubles else _dtypes.ALL - _dtypes.NEEDS_DOUBLES,
-        default_float=(
-            _dtypes.float64 if doubles and asked.DEFAULT_FLOAT != "float32" else _dtypes.float32
-        ),
+        default_float=_dtypes.BY_NAME[default_float],
         default_int=_dtypes.int64 if doubles else _dtypes.int32,
+        float64=float64,
+        family=family,
+        buffer_textures=buffer_textures,
     )

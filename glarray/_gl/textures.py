@@ -54,8 +54,9 @@ class Texture:
         else:
             gl.BufferData(c.COPY_WRITE_BUFFER, nbytes, None, c.DYNAMIC_COPY)
         if nbytes <= config.max_binding_bytes:
-            gl.BindTexture(c.TEXTURE_BUFFER, self.name)
-            gl.TexBuffer(c.TEXTURE_BUFFER, c.RGBA32UI, self.buffer)
+            if config.buffer_textures:
+                gl.BindTexture(c.TEXTURE_BUFFER, self.name)
+                gl.TexBuffer(c.TEXTURE_BUFFER, c.RGBA32UI, self.buffer)
             if config.multi_bind:
                 self.packed_name = struct.pack("I", self.name)
                 self.packed_buffer = struct.pack("I", self.buffer)

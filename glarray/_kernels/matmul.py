@@ -27,7 +27,6 @@ _MIN_WORK = 1 << 15  # multiplications; fewer are not worth compiling a tiled ke
 _MIN_SIDE = 8
 _MIN_PART = 256
 _MAX_PART = 1 << 13  # bounds the loops, and the rounding error of one running sum
-_BUSY_INVOCATIONS = 1 << 16  # of this register-heavy kind, on a large GPU
 _MAX_UNROLLED_EPILOGUE = 4
 _VECTORS = {"float": "vec4", "double": "dvec2", "int": "ivec4", "uint": "uvec4"}
 _LANES = "xyzw"
@@ -69,6 +68,7 @@ def _tiles_for(config: TextureConfig, dtype: DType) -> list[Tile]:
         for tile in TILES
         if tile.shared_bytes(dtype) <= config.shared_bytes
         and tile.invocations <= config.max_invocations
+        and tile.own_rows * tile.own_columns * width(dtype) <= config.tuning.matmul_sum_bytes
     ]
 
 
@@ -90,7 +90,7 @@ def _part_length(depth: int, parts: int) -> int:
 
 def _choose(config: TextureConfig, dtype: DType, shape: Shape, depth: int) -> tuple[Tile, int]:
     """The tile and the number of parts (split-K) with the least estimated time."""
-    busy = 256 if config.software else _BUSY_INVOCATIONS
+    busy = config.tuning.matmul_invocations
     options = []
     for tile in _tiles_for(config, dtype):
         tiles = _count_tiles(tile, shape)
@@ -208,7 +208,8 @@ def _multiply(block: Block, tile: Tile, left: _Feed, right: _Feed) -> None:
     rolled = left.shader.config.software  # llvmpipe takes seconds to compile it unrolled
     step, lanes = Block(block), left.lanes
     # A `precise` epilogue would keep a plain product and sum from fusing, at half the speed.
-    add = "fma({0}({1}), {2}, {3})" if left.view.dtype in dtypes.FLOATING else "{1} * {2} + {3}"
+    fused = left.view.dtype in dtypes.FLOATING and left.shader.config.gpu_shader5
+    add = "fma({0}({1}), {2}, {3})" if fused else "{1} * {2} + {3}"
     for k in ["k"] if rolled else map(str, range(tile.depth)):
         rows = left.read(step, k, "down", tile.own_rows)
         columns = right.read(step, k, "across", tile.own_columns)
@@ -331,4 +332,5 @@ def lower(config: TextureConfig, extents: Sequence[Extent], group: Group) -> Lau
     _finish(block, group, tile, left.lanes)
     main = stages.compute_main(block, tile.invocations)
     work = tile.rows * tile.columns * _part_length(depth, group.parts)
-    return shader.finish("matmul", main, _count_tiles(tile, shape) * group.parts, work)
+    launch = shader.finish("matmul", main, _count_tiles(tile, shape) * group.parts, work)
+    return launch._replace(reuses_loads=True)

@@ -1,7 +1,9 @@
 """Completes a kernel's text for a device: version, dialect macros and library functions."""
 
 import functools
+import re
 
+from glarray._dtypes import NEEDS_DOUBLES
 from glarray._gl.texture_config import TextureConfig
 from glarray._kernels.functions import generate
 from glarray._kernels.library import link
@@ -11,15 +13,22 @@ _SUBGROUP_FEATURES = ("basic", "shuffle", "ballot", "arithmetic")
 _PRECISIONS = ("float", "int", "sampler2D", "usampler2D")
 # Mesa moves a read of shared memory past a bare barrier, down to where its value is used.
 _FENCED_BARRIER = "void fenced_barrier() { memoryBarrierShared(); barrier(); }\n"
+_DOUBLE_TYPE = re.compile(r"\b(?:double|dvec\d|dmat\w+|f64|c128)\b")
+_COMMENT = re.compile(r"//[^\n]*")
+
+
+def has_doubles(text: str) -> bool:
+    """Whether some GLSL names a type of double precision."""
+    return _DOUBLE_TYPE.search(_COMMENT.sub("", text)) is not None
 
 
 @functools.lru_cache(maxsize=16)
-def _header(config: TextureConfig) -> str:
+def _header(config: TextureConfig, doubles: bool) -> str:
     lines = [f"#version {config.glsl_version} {'es' if config.es else 'core'}"]
     if config.subgroup_size:
         lines += [f"#extension GL_KHR_shader_subgroup_{f} : enable" for f in _SUBGROUP_FEATURES]
     if config.es:
-        samplers = ["usamplerBuffer"] if config.pipeline == "compute" else []
+        samplers = ["usamplerBuffer"] if config.buffer_textures else []
         lines += [f"precision highp {kind};" for kind in (*_PRECISIONS, *samplers)]
     macros = {
         "HAS_GPU_SHADER5": config.gpu_shader5,
@@ -35,7 +44,8 @@ def _header(config: TextureConfig) -> str:
     lines += [f"#define {name} {int(value)}" for name, value in macros.items()]
     if not config.gpu_shader5:
         lines.append("#define precise")
-    lines += [f"#define {short} {glsl_type(dtype)}" for dtype, short in SHORT.items()]
+    named = [dtype for dtype in SHORT if doubles or dtype not in NEEDS_DOUBLES]
+    lines += [f"#define {SHORT[dtype]} {glsl_type(dtype)}" for dtype in named]
     lines.append("uniform uint opaque_zero;\n")
     return "\n".join(lines)
 
@@ -46,4 +56,4 @@ def complete(config: TextureConfig, body: str) -> str:
     text = link(body, generate) + body
     if not config.barrier_orders_shared and "barrier()" in text:
         text = _FENCED_BARRIER + text.replace("barrier()", "fenced_barrier()")
-    return _header(config) + text
+    return _header(config, has_doubles(text)) + text

@@ -20,7 +20,7 @@ from glarray._graph.scalars import PACKERS
 from glarray._graph.steps import Extent
 from glarray._kernels import splitter
 from glarray._kernels.launch import Binding, Launch, Start
-from glarray._kernels.prelude import complete
+from glarray._kernels.prelude import complete, has_doubles
 from glarray._kernels.types import SHORT, WORDS, decode, encode, width
 
 View = Load | Whole
@@ -337,6 +337,7 @@ class Shader:
             target,
             points,
             by_lane,
+            doubles=has_doubles(text),
         )
 
 

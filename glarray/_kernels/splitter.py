@@ -1,9 +1,8 @@
 """Cuts work down to what one launch can do.
 
-A launch must reach each operand through one binding, count in 32 bits, keep its loops under
-llvmpipe's silent limit, and end before a desktop's watchdog resets the GPU. ``axis_to_split``
-serves the first two: here for fused elementwise groups, and at recording time for reductions and
-products, whose pieces have to be combined. ``slices`` serves the last.
+A launch must reach each operand through one binding, count in 32 bits, and keep its loops under
+llvmpipe's silent limit. ``axis_to_split`` serves the first two: here for fused elementwise groups,
+and at recording time for reductions and products, whose pieces have to be combined.
 """
 
 from collections.abc import Iterator, Sequence
@@ -116,13 +115,3 @@ def _changed(values: Shape, axis: int, value: int) -> Shape:
 def _within(load: Load, strides: Shape, start: Shape, shape: Shape) -> Load:
     shift = sum(a * b for a, b in zip(start, strides, strict=True))
     return load._replace(access=merged(zip(shape, strides, strict=True)), shift=load.shift + shift)
-
-
-def slices(count: int, work: int, most: int, memory: int) -> list[tuple[int, int]]:
-    """Cut ``count`` work groups or rows, of ``work`` operations each, into (first, count) runs.
-
-    OpenGL does not say how fast a device is, so its memory stands in: a laptop's integrated GPU
-    does the least allowance, 2**35 operations, in well under a second.
-    """
-    step = max(1, min(most, max(1 << 35, 8 * memory) // max(work, 1)))
-    return [(first, min(step, count - first)) for first in range(0, count, step)]

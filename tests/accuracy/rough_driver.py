@@ -22,7 +22,9 @@ $real rough_rsqrt_$F($real x) { return jitter_$F(inversesqrt(x)); }
 
 if __name__ == "__main__":
     header = prelude._header
-    prelude._header = lambda config: header(dataclasses.replace(config, ieee_divide_sqrt=False))
+    prelude._header = lambda config, doubles: header(
+        dataclasses.replace(config, ieee_divide_sqrt=False), doubles
+    )
     library.definitions().update(library.parse(ROUGH))
     for name in ("divide", "reciprocal", "sqrt", "remainder"):
         assert_bits_of_numpy(name, sys.argv[1])

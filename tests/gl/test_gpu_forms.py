@@ -21,6 +21,7 @@ def test_kernels_with_subgroups_and_storage_blocks_are_valid_glsl(dtype, monkeyp
     driver.config = dataclasses.replace(
         driver.config,
         software=False,
+        family="nvidia",
         subgroup_size=32,
         ieee_divide_sqrt=False,
         fused_fma_f32=True,

@@ -33,17 +33,20 @@ LLVMPIPE = Capabilities(
     compute=ComputeLimits(2**27, 2**27, blocks=16, textures=32, shared_bytes=32768),
     renders_float32=True,
 )
-MAC = Capabilities("Apple M2", (4, 1), max_texture_size=16384, renders_float32=True)
+MAC = Capabilities(
+    "AMD Radeon Pro 5500M OpenGL Engine", (4, 1), max_texture_size=16384, renders_float32=True
+)
 OLD_LAPTOP = Capabilities("Intel HD 3000", (3, 3), max_texture_size=8192, renders_float32=True)
-PHONE = Capabilities("Mali-G610", (3, 2), es=True, compute=ComputeLimits())
+PHONE = Capabilities("Mali-G610", (3, 2), es=True, compute=ComputeLimits(buffer_texels=2**27))
 BOARD = Capabilities(
-    "V3D 4.2",
-    (3, 1),
+    "Mali-T628",
+    (3, 0),
     es=True,
     extensions=frozenset({"GL_EXT_color_buffer_float"}),
     max_texture_size=4096,
     renders_float32=True,
 )
+RASPBERRY_PI = replace(BOARD, renderer="V3D 4.2", version=(3, 1), compute=ComputeLimits())
 
 
 def config_of(device, **flags):
@@ -57,8 +60,9 @@ def config_of(device, **flags):
         (LLVMPIPE, "compute", 450, True, True, True, 2**27),
         (MAC, "fragment", 410, True, True, False, 2**32),
         (OLD_LAPTOP, "fragment", 330, False, False, False, 2**30),
-        (PHONE, "compute", 320, False, True, True, 2**20),
+        (PHONE, "compute", 320, False, True, True, 2**27),
         (BOARD, "fragment", 300, False, False, False, 2**28),
+        (RASPBERRY_PI, "compute", 310, False, False, False, 2**27),
     ],
     ids=lambda value: getattr(value, "renderer", None),
 )
@@ -111,13 +115,35 @@ def test_hiding_an_extension_by_name_hides_its_feature(extension, field):
     assert not getattr(config_of(H100, DISABLE_EXTENSIONS=frozenset({extension})), field)
 
 
+def test_texel_reads_never_shrink_a_binding_unasked():
+    short = replace(LLVMPIPE, compute=ComputeLimits(block_bytes=2**30, buffer_texels=2**16))
+    assert (config_of(short).texel_reads, config_of(short).max_binding_bytes) == (False, 2**30)
+    assert config_of(short, TEXEL_READS=True).max_binding_bytes == 2**20
+
+
+def test_es_31_has_no_buffer_textures_and_keeps_its_fragment_pipeline():
+    assert not config_of(RASPBERRY_PI, TEXEL_READS=True).texel_reads
+    fragment = config_of(RASPBERRY_PI, PIPELINE="fragment")
+    assert (fragment.pipeline, fragment.glsl_version) == ("fragment", 300)
+
+
+def test_emulated_doubles_exist_but_are_no_default():
+    for device in (replace(MAC, renderer="Apple M2"), replace(H100, emulates_float64=True)):
+        config = config_of(device)
+        assert (config.float64, config.doubles, len(config.dtypes)) == ("emulated", True, 13)
+        assert (config.default_float, config.default_int) == (dtypes.float32, dtypes.int64)
+        assert config_of(device, DEFAULT_FLOAT="float64").default_float is dtypes.float64
+        assert config_of(replace(device, computes_float64=False)).float64 == "absent"
+    assert [config_of(each).float64 for each in (H100, PHONE)] == ["native", "absent"]
+
+
 def test_only_the_fragment_pipeline_takes_tiny_inputs_as_uniforms():
     assert [config_of(each).max_uniform_elements for each in (H100, MAC)] == [0, 4]
     assert [config_of(MAC, MAX_UNIFORM_ELEMENTS=n).max_uniform_elements for n in (1, 9)] == [1, 4]
 
 
 def test_asking_for_what_the_device_lacks_names_it():
-    with pytest.raises(DriverError, match=r"Apple M2 \(version 4.1\)"):
+    with pytest.raises(DriverError, match=r"5500M OpenGL Engine \(version 4.1\)"):
         config_of(MAC, PIPELINE="compute")
     with pytest.raises(DriverError, match="Mali-G610"):
         config_of(PHONE, DEFAULT_FLOAT="float64")

@@ -27,11 +27,10 @@ _PIVOT_SIZE = Primitive(
 _STEP = Primitive("eliminate", file="linalg/lu_step.glsl")
 _GROUP = Primitive("eliminate", file="linalg/lu_group.glsl")
 
-_HELD_BYTES = 256  # by one invocation
 _NARROWEST = 4
 _SMALL_WIDTH, _SMALL_GROUP = 8, 64
-_LARGE_GROUP = 512
-_TALLEST = _LARGE_GROUP * WIDEST // _NARROWEST
+_LARGEST_GROUP = 512  # on any device
+_TALLEST = _LARGEST_GROUP * WIDEST // _NARROWEST
 _PIVOT_ROW_BYTES = 4096  # of all the teams in a group
 
 
@@ -101,9 +100,9 @@ def eliminate_panel(rest: Tensor, pivots: Tensor) -> int:
         if columns <= _SMALL_WIDTH:
             _eliminate_tuned(rest, pivots, _SMALL_GROUP, 1, _SMALL_WIDTH)
             return columns
-        group = largest_group(rest.device, _LARGE_GROUP)
+        group = largest_group(rest.device, min(rest.device.config.tuning.lu_group, _LARGEST_GROUP))
         rows = 1 << ((height - 1) // group).bit_length()
-        most = most_held(rest, _HELD_BYTES) // rows
+        most = most_held(rest) // rows
         if most >= _NARROWEST:
             width = columns if columns <= most else min(most, height)
             _eliminate_tuned(rest[:, :, :width], pivots, group, rows, most)

@@ -26,7 +26,6 @@ _LDEXP = Primitive(
 PORTABLE_WIDTH = 32  # of a panel
 WIDEST = 64  # of a panel in a tuned kernel, whose loops it keeps within their limit
 
-_HELD_BY_SOFTWARE = 16  # llvmpipe takes seconds to compile a kernel that holds more
 _LEAST_SHARED_BYTES = 16 * 1024  # what OpenGL ES guarantees
 
 
@@ -40,10 +39,10 @@ def largest_group(device: Device, most: int) -> int:
     return 1 << (min(device.config.max_invocations, most).bit_length() - 1)
 
 
-def most_held(x: Tensor, nbytes: int) -> int:
-    """How many entries of ``x`` an invocation is to hold, where a GPU has room for ``nbytes``."""
-    count = nbytes // x.dtype.itemsize
-    return min(count, _HELD_BY_SOFTWARE) if x.device.config.software else count
+def most_held(x: Tensor) -> int:
+    """How many entries of ``x`` an invocation is to hold in its registers."""
+    tuning = x.device.config.tuning
+    return min(tuning.held_bytes // x.dtype.itemsize, tuning.held_entries)
 
 
 def types_of(x: Tensor) -> Constants:
@@ -52,7 +51,7 @@ def types_of(x: Tensor) -> Constants:
 
 
 def widened(x: Tensor) -> Tensor:
-    """A floating tensor in double precision, if its device has that."""
+    """A floating tensor in double precision, if its device has that natively."""
     return x.astype(x.device.widest(x.dtype))
 
 

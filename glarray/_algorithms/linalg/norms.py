@@ -19,7 +19,7 @@ def _root_of_squares(x: Tensor, axes: Axes) -> Tensor:
 
 def _euclidean(x: Tensor, axes: Axes) -> Tensor:
     real = dtypes.real_part(x.dtype)
-    if real is dtypes.float32 and x.device.config.doubles:
+    if real is dtypes.float32 and x.device.widens:
         # A double holds the square of any single, which saves the pass that finds the scale.
         return _root_of_squares(widened(x), axes).astype(real)
     shift = exponents(reduce("maximum", largest_parts(x), axes, keepdims=True))

@@ -27,7 +27,6 @@ _GROUP = Primitive("reflect", file="linalg/qr_group.glsl")
 
 _NARROWEST = 4
 _REGISTER_BYTES = 128 * 1024  # half of what a work group has on most GPUs
-_MOST_ROWS = 32
 
 
 class Reflections(NamedTuple):
@@ -65,9 +64,10 @@ _SMALL_TEAMS = _Teams(group=64, rows=4, across=64, most_slices=64)
 
 
 def _large_teams(x: Tensor) -> _Teams:
+    tuning = x.device.config.tuning
     places = x.device.config.shared_bytes // x.dtype.itemsize
-    group = largest_group(x.device, min(1024, places // 4))
-    rows = min(most_held(x, _REGISTER_BYTES // group), _MOST_ROWS)
+    group = largest_group(x.device, min(tuning.qr_group, places // 4))
+    rows = min(most_held(x), _REGISTER_BYTES // (group * x.dtype.itemsize), tuning.qr_rows)
     across = group // 4
     return _Teams(group, rows, across, min((places - group - 2 * across) // rows, across))
 

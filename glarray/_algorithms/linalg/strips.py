@@ -13,7 +13,6 @@ from glarray._engine.tensor import Tensor
 from glarray._kernels.library import read_source
 from glarray._kernels.primitive import Primitive
 
-_HELD_BYTES = 256  # by one invocation, in two rows
 _WIDEST_STRIP = 16
 _LARGEST_PANEL = 128  # entries for each invocation, which bounds its loops
 _MOST_LOOPS = 4096
@@ -27,9 +26,9 @@ def _kernel(kind: str) -> Primitive:
 
 def _geometry(x: Tensor) -> tuple[int, int]:
     """The invocations of a work group, and the columns of its strip."""
-    strip = min(most_held(x, _HELD_BYTES) // 2, _WIDEST_STRIP)
+    strip = min(most_held(x) // 2, _WIDEST_STRIP)  # it holds two rows
     spare_rows = x.device.config.shared_bytes // (strip * x.dtype.itemsize) - WIDEST
-    return largest_group(x.device, min(512, 4 * spare_rows)), strip
+    return largest_group(x.device, min(x.device.config.tuning.lu_group, 4 * spare_rows)), strip
 
 
 def prefers_columns(x: Tensor) -> bool:

@@ -208,7 +208,7 @@ def lstsq(a: Array, b: Array, rcond: float | None = None) -> tuple[Array, Array,
     Returns ``x``, each column's sum of squared residuals, the rank and the singular values. As in
     NumPy, the sums are empty unless ``a`` is tall and of full rank. ``rcond`` is the ``rtol`` of
     ``matrix_rank``; one outside (0, 1) stands for epsilon. The work is done in double precision
-    where the device has it, as it is in NumPy.
+    where that is native, as it is in NumPy.
     """
     matrix, given = tensors_of("lstsq", [a, b])
     if matrix.ndim != 2 or given.ndim not in (1, 2) or matrix.shape[0] != given.shape[0]:

@@ -68,8 +68,9 @@ class ApplicationState:
         self._first_off: list[int] = []  # indexed switches, of which only the first matters
         for name, count in ((g.BLEND, self._draw_buffers), (g.SCISSOR_TEST, self._viewports)):
             (self._first_off if count else off).append(name)
-        if self._blocks:
+        if self._blocks and device.has_buffer_textures:
             self._textures.append((c.TEXTURE_BUFFER, g.TEXTURE_BINDING_BUFFER))
+        if self._blocks:
             self._bindings.append(
                 (gl.BindBuffer, c.SHADER_STORAGE_BUFFER, g.SHADER_STORAGE_BUFFER_BINDING)
             )

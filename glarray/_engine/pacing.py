@@ -1,0 +1,56 @@
+"""Keeps a plan's work in pieces that end long before a watchdog would reset the GPU.
+
+Linux allows an Intel GPU 640 ms and Windows any GPU 2 s, for all that the driver submitted at
+once. So a long launch is cut into slices, and the calls are flushed whenever enough has gathered.
+Times are estimated from a launch's ``work`` and the device's measured speed.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+from glarray._gl.driver import Driver
+from glarray._kernels.launch import Launch
+
+LONGEST_SECONDS = 0.2
+_ALWAYS_SHORT = 1 << 24  # operations; a plan of no more needs no measurement on any device
+_ARITHMETIC_SLACK = 4  # no kernel keeps up the peak rate of multiply-adds
+
+
+class Slice(NamedTuple):
+    """A run of a launch's work groups, rows or points."""
+
+    first: int
+    units: int
+    flush: bool = False  # whether to submit the calls before it
+
+
+def _unit_seconds(launch: Launch, driver: Driver) -> float:
+    """A cautious estimate of the time of one work group, row or point."""
+    seconds = _ARITHMETIC_SLACK / driver.speed(doubles=launch.doubles)
+    if not launch.reuses_loads:
+        seconds += driver.config.tuning.memory_slack / driver.speed(doubles=False)
+    return max(launch.work, 1) * seconds
+
+
+def slices_of(launches: Sequence[Launch], driver: Driver) -> list[list[Slice]]:
+    """The slices of each of a plan's launches."""
+    short = sum(launch.units * launch.work for launch in launches) <= _ALWAYS_SHORT
+    result: list[list[Slice]] = []
+    gathered = 0.0  # seconds since the last flush
+    for launch in launches:
+        seconds = 0.0 if short else _unit_seconds(launch, driver)
+        most = driver.config.max_work_groups
+        if seconds:
+            most = max(min(most, int(LONGEST_SECONDS / seconds)), 1)
+        result.append([])
+        waves = launch.waves or (launch.units,)
+        for start, units in zip(accumulate(waves, initial=0), waves, strict=False):
+            for first in range(0, units, most):
+                count = min(most, units - first)
+                flush = gathered > 0 and gathered + count * seconds > LONGEST_SECONDS
+                gathered = count * seconds + (0 if flush else gathered)
+                result[-1].append(Slice(start + first, count, flush))
+    return result

@@ -1,0 +1,43 @@
+"""The sizes of tiles and work groups, for each family of devices.
+
+NVIDIA's row was timed on an H100, and the software row on llvmpipe. At the sizes in AMD's and
+Intel's, Mesa's compilers keep every float32 kernel in registers; those were not timed. Devices of
+any other family get the smallest sizes.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from glarray._gl.families import Family
+
+
+class Tuning(NamedTuple):
+    """The choices that a device's limits leave open. The defaults are NVIDIA's."""
+
+    shared_bytes: int = 48 << 10  # the most that a work group takes
+    matmul_sum_bytes: int = 512  # of the sums that one invocation keeps
+    matmul_invocations: int = 1 << 16  # that keep the device busy
+    lu_group: int = 512  # the most invocations that share a panel or a strip beside it
+    qr_group: int = 1024  # the most that share a panel
+    qr_rows: int = 32  # of a column, in one invocation
+    sort_group: int = 1024  # the most that share a row
+    held_bytes: int = 256  # of a panel or a strip, in one invocation
+    held_entries: int = 64  # likewise, whatever their size
+    unrolled_items: int = 16  # of a scan or a sort, in one invocation
+    # How many times longer than a multiply-add an operation may take, if it waits for memory.
+    memory_slack: int = 32
+
+
+# Two work groups fit a core's 64 KiB. A larger group leaves each invocation fewer registers.
+_AMD = Tuning(shared_bytes=32 << 10, matmul_sum_bytes=256, lu_group=256, qr_group=512)
+_INTEL = _AMD._replace(matmul_sum_bytes=128, qr_group=256, qr_rows=24, sort_group=512)
+
+TUNINGS: dict[Family, Tuning] = {
+    "nvidia": Tuning(),
+    "amd": _AMD,
+    "intel": _INTEL,
+    # llvmpipe takes seconds to compile more in one invocation, and runs it little faster.
+    "software": Tuning(matmul_invocations=256, held_entries=16, unrolled_items=4),
+    "other": _INTEL._replace(held_bytes=128),
+}
