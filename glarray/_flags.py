@@ -105,7 +105,7 @@ _FLAGS = {
     "CACHE_DIR": _Flag(_directory, "a directory's path, or 'off'"),
     "CANARY": _switch(default=True),
     "CHECK_NUMERICS": _switch(default=False),
-    "CONTEXT": _choice("egl", "cgl", "glfw"),
+    "CONTEXT": _choice("egl", "cgl", "wgl", "glfw"),
     "CPU_FORWARD": _switch(default=False),
     "DEBUG": _integer(0, default=0),
     "DEFAULT_FLOAT": _choice("float32", "float64", detected=False),
@@ -161,7 +161,7 @@ class Flags:
     CACHE_DIR: str | os.PathLike[str] | None
     CANARY: bool
     CHECK_NUMERICS: bool
-    CONTEXT: Literal["egl", "cgl", "glfw"]
+    CONTEXT: Literal["egl", "cgl", "wgl", "glfw"]
     CPU_FORWARD: bool
     DEBUG: int
     DEFAULT_FLOAT: Literal["float32", "float64"] | None
