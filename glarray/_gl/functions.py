@@ -53,6 +53,8 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "UnmapBuffer": (ctypes.c_ubyte,),
     "WaitSync": (None, c_void_p, c_uint, c_uint64),
 }
+# llvmpipe waits for a draw into a texture only if no earlier draw in its queue reads that texture.
+_READ_EARLY_ON_LLVMPIPE = ("BlitFramebuffer", "GetTexImage", "ReadPixels")
 _ERRORS = {
     c.INVALID_ENUM: "GL_INVALID_ENUM",
     c.INVALID_VALUE: "GL_INVALID_VALUE",
@@ -85,6 +87,15 @@ def bind_function(name: str, address: int, result: Any, *arguments: Any) -> Any:
     return function
 
 
+def _after(first: Callable[[], object], function: Any) -> Callable[..., object]:
+    @functools.wraps(function)
+    def call(*arguments: object) -> object:
+        first()
+        return function(*arguments)
+
+    return call
+
+
 class Functions:
     """``gl.BindBuffer`` is ``glBindBuffer``. The context must be current for every call.
 
@@ -98,6 +109,9 @@ class Functions:
         for name, signature in _SIGNATURES.items():
             if address := address_of(f"gl{name}".encode()):
                 setattr(self, name, bind_function(f"gl{name}", address, *signature))
+        if self.string(c.RENDERER).startswith("llvmpipe"):
+            for name in vars(self).keys() & _READ_EARLY_ON_LLVMPIPE:
+                setattr(self, name, _after(self.Finish, getattr(self, name)))
 
     if TYPE_CHECKING:
 
