@@ -146,6 +146,9 @@ def debian(packages):
 
 def inside_debian():
     """The words that run a command with Debian 13's /usr and /etc, and all else as it is."""
+    for needed in (ROOT, CACHE):
+        if needed.is_relative_to("/usr"):
+            raise SetupError(f"this row has a /usr of its own, which would hide {needed}: move it")
     enter = 'mount --bind "$0/etc" /etc && mount --bind "$0/usr" /usr && exec "$@"'
     return ["unshare", "--mount", "sh", "-ec", enter, str(DEBIAN)]
 

@@ -81,15 +81,18 @@ def _pytest(*files):
 
 WORKLOADS = "tests/benchmarks/test_workloads.py"
 FIELD_CASES = ("tests/ops/test_field_cases.py", "tests/test_field_processes.py")
-KERNEL_CACHE = "tests/controls/test_kernel_cache.py"
+ON_WINDOWS = ("tests/windows", "tests/controls/test_kernel_cache.py")
+ORDERING = "tests/gl/test_ordering.py"
 CHECK = "-m glarray check"
 COMPILE = ("tests/platforms/compile_only.py",)
 LLVMPIPE_25 = r"llvmpipe.* Mesa 25\."
 
 ROWS = {
-    "mesa-25": Row(_mesa, f"linux: {LLVMPIPE_25}", (_pytest(WORKLOADS, *FIELD_CASES), CHECK)),
+    "mesa-25": Row(
+        _mesa, f"linux: {LLVMPIPE_25}", (_pytest(WORKLOADS, *FIELD_CASES, ORDERING), CHECK)
+    ),
     "windows": Row(
-        _windows, f"win32: {LLVMPIPE_25}", (_pytest(WORKLOADS, *FIELD_CASES, KERNEL_CACHE), CHECK)
+        _windows, f"win32: {LLVMPIPE_25}", (_pytest(WORKLOADS, *FIELD_CASES, *ON_WINDOWS), CHECK)
     ),
     "angle": Row(
         _angle,

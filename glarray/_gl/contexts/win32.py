@@ -13,7 +13,6 @@ import itertools
 import queue
 import uuid
 from collections.abc import Callable
-from concurrent.futures import Future
 from ctypes import byref, c_int, c_uint, c_void_p, c_wchar_p
 from typing import Any, TypeVar
 
@@ -97,7 +96,7 @@ class HiddenWindow:
 
 class _WindowThread:
     def __init__(self) -> None:
-        self._jobs: queue.SimpleQueue[tuple[Callable[[], Any], Future[Any]]] = queue.SimpleQueue()
+        self._jobs: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
         # Not a Thread, as a program may wait for all that threading.enumerate() lists.
         self._identity = _thread.start_new_thread(self._serve, ())
 
@@ -107,24 +106,27 @@ class _WindowThread:
         _user("PeekMessageW", message, None, 0, 0, 0)
         while True:
             while not self._jobs.empty():
-                self._do(*self._jobs.get())
+                self._jobs.get()()
             _user("GetMessageW", message, None, 0, 0)  # answers sent messages without the GIL
             _user("DispatchMessageW", message)
-
-    @staticmethod
-    def _do(job: Callable[[], Any], outcome: Future[Any]) -> None:
-        try:
-            outcome.set_result(job())
-        except BaseException as error:  # noqa: BLE001 - the caller raises it
-            outcome.set_exception(error)
 
     def run(self, job: Callable[[], Result]) -> Result:
         if _thread.get_ident() == self._identity:
             return job()
-        outcome: Future[Result] = Future()
-        self._jobs.put((job, outcome))
+        reply: queue.SimpleQueue[Result | BaseException] = queue.SimpleQueue()
+
+        def answer() -> None:
+            try:
+                reply.put(job())
+            except BaseException as error:  # noqa: BLE001 - the caller raises it
+                reply.put(error)
+
+        self._jobs.put(answer)
         _user("PostThreadMessageW", c_uint(self._identity), _WM_NULL, None, None)
-        return outcome.result()
+        outcome = reply.get()
+        if isinstance(outcome, BaseException):
+            raise outcome
+        return outcome
 
 
 _window_thread = functools.cache(_WindowThread)
