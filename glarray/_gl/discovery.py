@@ -12,22 +12,14 @@ from collections.abc import Iterator
 
 from glarray._errors import DriverError
 from glarray._flags import DeviceFlags
-from glarray._gl.capabilities import is_software
+from glarray._gl import advice, hybrid
 from glarray._gl.contexts import cgl, egl, hidden_window, wgl
 from glarray._gl.contexts.binding import Context, Opener
+from glarray._gl.contexts.environment import suggested
+from glarray._gl.families import is_software
 
 _KINDS = {"egl": egl, "cgl": cgl, "wgl": wgl, "glfw": hidden_window}
 _NATIVE = {"darwin": "cgl", "win32": "wgl"}
-_ADVICE = {
-    "darwin": "macOS has OpenGL built in, but a sandbox or a remote login may hide it.",
-    "win32": "Install your GPU maker's driver. A remote desktop may hide it.",
-}.get(
-    sys.platform,
-    "Install libEGL and your GPU's driver, or Mesa, which also runs without a GPU:\n"
-    "  Debian, Ubuntu: sudo apt-get install libegl1 libegl-mesa0 libgl1-mesa-dri\n"
-    "  Fedora:         sudo dnf install mesa-libEGL mesa-dri-drivers\n"
-    "A container on an NVIDIA GPU also needs NVIDIA_DRIVER_CAPABILITIES=graphics,compute,utility.",
-)
 
 
 def _kinds_to_try(asked: str | None) -> tuple[str, ...]:
@@ -48,6 +40,7 @@ class Discovery:
         self._spare: dict[int, Context] = {}
         self._untried: list[Opener] = []
         self._failures: list[str] = []
+        self._preferences = hybrid.preferences() if asked.DEVICE is None else {}
         for kind in _kinds_to_try(asked.CONTEXT):
             self._kind = kind
             try:
@@ -57,13 +50,15 @@ class Discovery:
             if self._find_another():
                 return
         tried = "\n".join(self._failures)
-        raise DriverError(f"glarray found no usable OpenGL driver. It tried:\n{tried}\n{_ADVICE}")
+        steps = advice.for_no_gpu(has_software=False)
+        raise DriverError(f"glarray found no usable OpenGL driver. It tried:\n{tried}\n{steps}")
 
     def _find_another(self) -> bool:
         while self._untried:
             opener = self._untried.pop(0)
             try:
-                context = opener()
+                with suggested(self._preferences):
+                    context = opener()
             except DriverError as error:
                 self._failures.append(f"  {self._kind}: {error}")
                 continue
@@ -81,25 +76,46 @@ class Discovery:
             yield index, self._names[index]
 
     def choose(self) -> int:
-        """The index of the device that DEVICE names, or else of the first that is hardware."""
+        """The index of the device that DEVICE names, or else of the best GPU."""
         wanted = self.asked.DEVICE
-        for index, name in self.devices():
-            if wanted is None and not is_software(name):
+        index = self._best() if wanted is None else self._named(wanted)
+        self.close_spares(but=index)  # the chosen context is to be the one that is flushed by hand
+        return index
+
+    def _candidates(self) -> Iterator[tuple[int, str]]:
+        """Like ``devices``, but a device that was passed over is closed before the next opens."""
+        for device in self.devices():
+            yield device
+            if self._untried:
+                self.close_spares()
+
+    def _best(self) -> int:
+        """The first GPU, unless that is integrated and a later one is discrete."""
+        first = None
+        for index, name in self._candidates():
+            if hybrid.is_discrete(name) and not is_software(name):
                 return index
+            if first is None and not is_software(name):
+                first = index
+                if not hybrid.is_integrated(name):
+                    break
+        return first or 0
+
+    def _named(self, wanted: int | str) -> int:
+        for index, name in self._candidates():
             if wanted == index or (isinstance(wanted, str) and wanted.lower() in name.lower()):
                 return index
-            if wanted is not None:
-                self.close_spares()  # the chosen context is to be the one that is flushed by hand
-        if wanted is None:
-            return 0
         listed = ", ".join(f"{index}: {name}" for index, name in self.devices())
-        raise DriverError(f"DEVICE={wanted!r} matches no device. The devices are {listed}")
+        problem = f"DEVICE={wanted!r} matches no device. The devices are {listed}"
+        if all(map(is_software, self._names)):
+            problem += f"\n{advice.for_no_gpu(has_software=True)}"
+        raise DriverError(problem)
 
     def open(self, index: int) -> Context:
         """A context on a device, which is the caller's to keep."""
         return self._spare.pop(index, None) or self._openers[index]()
 
-    def close_spares(self) -> None:
+    def close_spares(self, but: int | None = None) -> None:
         """Destroy the contexts that were opened only to learn a device's name."""
-        while self._spare:
-            self._spare.popitem()[1].close()
+        for index in self._spare.keys() - {but}:
+            self._spare.pop(index).close()

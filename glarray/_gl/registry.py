@@ -11,6 +11,7 @@ from typing import cast
 
 from glarray import _flags
 from glarray._errors import DriverError, SoftwareRendererWarning, warn
+from glarray._gl import advice, hybrid
 from glarray._gl.discovery import Discovery
 from glarray._gl.driver import Driver, refusing
 
@@ -43,6 +44,7 @@ class _Registry:
         self._chosen: Driver | None = None
         self._discovery: Discovery | None = None
         self._hooked = False
+        self._told_of_discrete = False
 
     def open_default(self) -> Driver:
         with self.lock:
@@ -101,13 +103,27 @@ class _Registry:
         atexit.register(self._quiesce)
         self._discovery, self._chosen = discovery, driver
         self._choose_default()
-        if driver.config.software and asked.DEVICE is None:
+        if asked.DEVICE is None:
+            self._warn_if_slow(driver)
+        return driver
+
+    def _warn_if_slow(self, driver: Driver) -> None:
+        accept = f"Set GLARRAY_DEVICE={driver.index} to accept this device."
+        if driver.config.software:
             warn(
                 f"glarray found no GPU and runs on {driver.name}, which is a slow emulation on the "
-                f"CPU. Install a GPU driver, or set GLARRAY_DEVICE={driver.index} to accept this",
+                f"CPU.\n{advice.for_no_gpu(has_software=True)}\n{accept}",
                 SoftwareRendererWarning,
             )
-        return driver
+        elif not self._told_of_discrete and (
+            way := hybrid.way_to_discrete(driver.name, driver.context.kind)
+        ):
+            self._told_of_discrete = True
+            warn(
+                f"glarray runs on {driver.name}, though this machine also has a discrete GPU."
+                f"\n{way}\n{accept}",
+                RuntimeWarning,
+            )
 
     def _open(self, discovery: Discovery, index: int) -> Driver:
         context = discovery.open(index)
@@ -162,7 +178,7 @@ _flags.detect_with(_registry.open_default)
 
 
 def default_driver() -> Driver:
-    """The latest guest, the device that DEVICE names, or the first GPU. Opened on first use."""
+    """The latest guest, the device that DEVICE names, or the best GPU. Opened on first use."""
     return _registry.default or _registry.open_default()
 
 

@@ -44,7 +44,7 @@ def devices(monkeypatch):
     return openers
 
 
-@pytest.mark.parametrize("wanted, index", [(None, 1), (0, 0), (2, 2), ("iris", 1), ("RTX 4090", 2)])
+@pytest.mark.parametrize("wanted, index", [(None, 2), (0, 0), (2, 2), ("iris", 1), ("RTX 4090", 2)])
 def test_choosing_a_device_opens_no_later_one_and_closes_the_earlier(devices, wanted, index):
     found = discovery.Discovery(DeviceFlags(CONTEXT="egl", DEVICE=wanted))
     assert found.choose() == index
@@ -165,6 +165,21 @@ def test_opengl_es_stands_in_for_an_old_desktop_version(mesa):
     report = json.loads(output_of(INFO, MESA_GL_VERSION_OVERRIDE="3.1"))
     assert report["version"].startswith("OpenGL ES 3") and report["context"] == "egl"
     assert "int64" in report["dtypes"] and "float64" not in report["dtypes"]
+
+
+@needs_xvfb
+def test_a_glfw_context_outlives_its_thread_and_is_flushed_by_hand(tmp_path):
+    code = """
+import os, threading
+from glarray._gl.contexts import binding
+thread = threading.Thread(target=compute)
+thread.start()
+thread.join()
+compute()
+print(binding.may_flush_by_hand(), [n for n in os.listdir(os.environ["TMPDIR"]) if "glarray" in n])
+"""
+    options = {"GLARRAY_CONTEXT": "glfw", "TMPDIR": str(tmp_path)}
+    assert output_of(COMPUTE + code, prefix=["xvfb-run", "-a"], **options) == "False []"
 
 
 @needs_xvfb

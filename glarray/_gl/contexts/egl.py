@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import functools
 import itertools
+import os
 from ctypes import Array, byref, c_char_p, c_int, c_void_p
 
 from glarray._errors import DriverError
-from glarray._gl.contexts import binding
+from glarray._gl import machine
+from glarray._gl.contexts import binding, egl_vendors
 from glarray._gl.contexts.binding import Context, Opener
+from glarray._gl.contexts.environment import suggested
 from glarray._gl.functions import bind_function
 
 NONE = 0x3038
@@ -26,6 +29,8 @@ _RENDERABLE_BIT = {"gl": 0x8, "gles": 0x4}
 LOSE_CONTEXT_ON_RESET = {"gl": (0x31BD, 0x31BF), "gles": (0x3138, 0x31BF)}
 _NO_FLUSH_ON_RELEASE = (0x2097, 0)
 _MOST_DEVICES = 64
+MESA_VARIABLES = ("GALLIUM_DRIVER", "LIBGL_ALWAYS_SOFTWARE", "MESA_LOADER_DRIVER_OVERRIDE")
+_WSL_DRIVER = "d3d12"
 
 
 def _attributes(*values: int) -> Array[c_int]:
@@ -47,7 +52,8 @@ class _Library:
         self.initialize = export("eglInitialize")
         self.make_current = export("eglMakeCurrent")
         self.query_api = export("eglQueryAPI")
-        self.extensions = (export("eglQueryString", c_char_p)(None, _EXTENSIONS) or b"").split()
+        with egl_vendors.nvidia_listed(library):
+            self.extensions = (export("eglQueryString", c_char_p)(None, _EXTENSIONS) or b"").split()
 
     def call_extension(self, name: str, result: type, *arguments: object) -> object:
         address = self.address_of(name.encode())
@@ -105,11 +111,34 @@ def _opener(egl: _Library, platform: int, device: c_void_p | None, api: str | No
     return lambda: binding.open_with_any_api(functools.partial(egl.open, platform, device), api)
 
 
+def _through(driver: str, opener: Opener) -> Opener:
+    """An opener of a device that Mesa takes for software, with this driver behind it."""
+
+    def open_through() -> Context:
+        with suggested({"GALLIUM_DRIVER": driver}):
+            return opener()
+
+    return open_through
+
+
+def _wsl_openers(egl: _Library, devices: list[c_void_p], api: str | None) -> list[Opener]:
+    """WSL2's GPU is reached through Mesa's software device, so llvmpipe gets another display."""
+    found = []
+    for device in devices:
+        opener = _opener(egl, _PLATFORM_DEVICE, device, api)
+        found.append(_through(_WSL_DRIVER, opener) if egl.is_software(device) else opener)
+    return [*found, _through("llvmpipe", _opener(egl, _PLATFORM_SURFACELESS, None, api))]
+
+
 def openers(api: str | None) -> list[Opener]:
     """One opener for each EGL device, hardware first."""
     egl = _Library()
+    surfaceless = b"EGL_MESA_platform_surfaceless" in egl.extensions
     if devices := egl.devices():
+        chosen_by_user = any(name in os.environ for name in MESA_VARIABLES)
+        if surfaceless and machine.has_wsl_gpu() and not chosen_by_user:
+            return _wsl_openers(egl, devices, api)
         return [_opener(egl, _PLATFORM_DEVICE, device, api) for device in devices]
-    if b"EGL_MESA_platform_surfaceless" in egl.extensions:
+    if surfaceless:
         return [_opener(egl, _PLATFORM_SURFACELESS, None, api)]
     raise DriverError("libEGL is installed, but no driver behind it offers a device")
