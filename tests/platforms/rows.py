@@ -98,7 +98,7 @@ ROWS = {
         _angle,
         "ANGLE .*SwiftShader",
         (_pytest(WORKLOADS, *FIELD_CASES), CHECK),
-        (("es", True),),
+        (("es", True), ("glsl_version", 310), ("pipeline", "compute")),
     ),
     "zink": Row(_zink, r"zink .*llvmpipe.* Mesa 25\.", (_pytest(WORKLOADS), CHECK)),
     "renoir": Row(functools.partial(_amd, "renoir"), "radeonsi, renoir", COMPILE),
