@@ -1,13 +1,14 @@
 """Turns a user's GLSL into a portable primitive, and a driver's complaints back into their lines.
 
 The text shares a shader with whatever it fuses with, so nothing in it may reach past its own
-functions. Each of its lines ends in a comment with its number, which survives assembly.
+functions, and each name that it declares gets a prefix. Each of its lines ends in a comment with
+its number, which survives assembly.
 """
 
 import functools
 import re
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from glarray import _dtypes as dtypes
@@ -45,6 +46,14 @@ _COMPUTED_SUBSCRIPT = re.compile(r"\[(?!\s*\d*\s*\])")
 _STATELESS = re.compile(  # a function, a struct or a constant, with its brackets emptied
     r"\s*(?:[^;=(){}]*\(\s*\)\s*(?:\{\s*\}|;)|struct\b[^;{]*\{\s*\}\s*;|const\b[^;]*;|;)"
 )
+_STRUCT = re.compile(r"\bstruct\s+(\w+)")
+_CONSTANT = re.compile(r"(\w+)\s*(?:\[[^\]]*\]\s*)*=(?!=)")
+_INITIALIZER = re.compile(r"=[^;]*;")
+_FUNCTION = re.compile(r"(\w+)\s*\(")
+_MEMBERS = re.compile(r"\bstruct\b[^{]*\{[^}]*")
+_MEMBER_END = re.compile(r"\s*(?:\[[^\]]*\]\s*)*[,;]")
+_WORD = re.compile(r"(?:\.\s*)?\w+")  # with the dot of a member or a swizzle
+_PRIVATE = "glarray_own"  # no underscore at the end, because GLSL reserves two in a row
 _OPERATOR = re.compile(r"[-+*/(?]")
 
 
@@ -83,17 +92,42 @@ def is_reserved(name: str) -> bool:
     return _RESERVED.fullmatch(name) is not None
 
 
-def _first_variable(header: str) -> int | None:
-    """Where the first declaration ends that is not stateless, in code whose brackets match."""
+def _outline(header: str) -> str:
+    """Code whose brackets match, with blanks for all that is inside them."""
     depth, outline = 0, []
     for character in header:
         depth -= character in ")}"
         outline.append(" " if depth else character)
         depth += character in "({"
-    outer, place = "".join(outline), 0
+    return "".join(outline)
+
+
+def _first_variable(header: str) -> int | None:
+    """Where the first declaration ends that is not stateless."""
+    outer, place = _outline(header), 0
     while found := _STATELESS.match(outer, place):
         place = found.end()
     return end if (end := outer.find(";", place)) >= 0 else None
+
+
+def _declared(header: str) -> set[str]:
+    """The names of a header's structs, constants and functions."""
+    outer = _outline(header)
+    functions = _FUNCTION.findall(_INITIALIZER.sub(";", outer))
+    return {*_STRUCT.findall(outer), *_CONSTANT.findall(outer), *functions}
+
+
+def _with_private_names(code: str, names: Collection[str]) -> str:
+    """``code`` with a prefix on these names, except where one names a member of a struct."""
+    structs = [range(*found.span()) for found in _MEMBERS.finditer(code)]
+
+    def renamed(word: re.Match[str]) -> str:
+        if word[0] not in names:
+            return word[0]
+        in_struct = any(word.start() in struct for struct in structs)
+        return word[0] if in_struct and _MEMBER_END.match(code, word.end()) else _PRIVATE + word[0]
+
+    return _WORD.sub(renamed, code)
 
 
 def snippet(name: str, text: str, *, is_header: bool = False) -> Snippet:
@@ -122,16 +156,22 @@ def snippet(name: str, text: str, *, is_header: bool = False) -> Snippet:
     return Snippet(text, code)
 
 
-def _marked(definition: Definition, part: int) -> list[str]:
-    """The header (0) or the body (1). Only a definition starts in column 0, to get a prefix."""
-    code, depth, lines = (definition.header, definition.body)[part].code, part, []
-    if definition.generic:
-        short = SHORT[definition.generic]
-        code = _GENERIC.sub(lambda found: (found[1] or "") + short, code)
-    for number, line in enumerate(code.split("\n"), start=1):
-        lines.append(f"{'    ' * bool(depth)}{line.strip()} /*{part} {number}*/")
-        depth += sum(map(line.count, "({")) - sum(map(line.count, ")}"))
-    return lines
+def _specialized(code: str, generic: DType | None) -> str:
+    return _GENERIC.sub(lambda found: (found[1] or "") + SHORT[generic], code) if generic else code
+
+
+def _marked(code: str, part: int) -> list[str]:
+    """The lines of the header (0) or the body (1), with their numbers."""
+    lines = enumerate(code.split("\n"), start=1)
+    return [f"    {line.strip()} /*{part} {number}*/" for number, line in lines]
+
+
+def _index_of(names: Collection[str]) -> list[str]:
+    """A comment from which ``routines.define`` learns what to rename for each use in a shader.
+
+    It takes only plain declarations in column 0 for definitions, and a user's can have any form.
+    """
+    return ["/*", *(f"void {_PRIVATE}{name}()" for name in sorted(names)), "*/"]
 
 
 def array_key(number: int) -> str:
@@ -152,19 +192,22 @@ def uniform_key(number: int) -> str:
 def _accessor(number: int, name: str, dtype: DType, ndim: int) -> str:
     listed = ", ".join(f"int glarray_{axis}" for axis in range(ndim))
     inside = ", ".join(f"clamp(glarray_{k}, 0, ${size_key(number, k)} - 1)" for k in range(ndim))
-    return f"{SHORT[dtype]} {name}({listed}) {{ return ${array_key(number)}({inside}); }}"
+    read = f"${array_key(number)}({inside})"
+    return f"{SHORT[dtype]} {_PRIVATE}{name}({listed}) {{ return {read}; }}"
 
 
 @functools.lru_cache(maxsize=1024)
 def primitive_of(definition: Definition) -> Primitive:
     """The primitive that runs a definition."""
     dtype, passed, uniforms = definition.dtype, definition.passed, definition.uniforms
-    result, body = SHORT[dtype], _marked(definition, 1)
+    texts = [_specialized(x.code, definition.generic) for x in (definition.header, definition.body)]
+    own = _declared(texts[0]) | {name for name, _, _ in definition.arrays}
+    header, body = (_marked(_with_private_names(x, own), part) for part, x in enumerate(texts))
+    result = SHORT[dtype]
     if definition.is_expression:
         body = [f"    return {'' if dtype in dtypes.COMPLEX else result}(", *body, "    );"]
     else:
         body = ["    {", *body, "    }", f"    return zero_{result}();"]
-    header = _marked(definition, 0)
     code = "\n".join([*header, *body])
     if _DOUBLE_ARRAY.search(code) and _COMPUTED_SUBSCRIPT.search(code):
         raise ValueError(
@@ -172,12 +215,15 @@ def primitive_of(definition: Definition) -> Primitive:
             " because NVIDIA's compiler otherwise rounds its elements to float32. Use separate"
             " variables, or make the array an input"
         )
-    named = ", ".join(f"{SHORT[kind]} {name}" for name, kind in (*passed, *uniforms))
+    named = ", ".join(
+        f"{SHORT[kind]} {_with_private_names(name, own)}" for name, kind in (*passed, *uniforms)
+    )
     numbered = ", ".join(f"{SHORT[kind]} glarray_{k}" for k, (_, kind) in enumerate(passed))
     arguments = [f"glarray_{k}" for k in range(len(passed))]
     arguments += [f"${uniform_key(k)}" for k in range(len(uniforms))]
     call = wrap(dtype, f"glarray_body({', '.join(arguments)})")
     lines = [
+        *_index_of(own),
         *(_accessor(number, *array) for number, array in enumerate(definition.arrays)),
         *header,
         f"{result} glarray_body({named}) {{",
@@ -212,7 +258,7 @@ def _origin(lines: Sequence[str], number: int) -> tuple[int, int]:
 
 def blamed(error: CompileError, definition: Definition) -> CompileError:
     """The error of a trial, with the text and the line numbers that the user wrote."""
-    lines, log = error.source.split("\n"), re.sub(r"\br0_", "", error.log)
+    lines, log = error.source.split("\n"), re.sub(rf"\br0_(?:{_PRIVATE})?", "", error.log)
     faults = [(_origin(lines, int(found[2])), found) for found in _FAULT.finditer(log)]
     part = faults[0][0][0] if faults else 1
     reworded = [f"{found[1]}{line}{found[3]}" for (at, line), found in faults if at == part]

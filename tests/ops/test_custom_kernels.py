@@ -88,6 +88,81 @@ def test_fused_kernels_keep_their_helpers_and_comments_to_themselves():
     assert_same(scaled(2.0)(xp.asarray(x)) + scaled(3.0)(xp.asarray(x)), 5 * np.maximum(x, 0))
 
 
+def test_a_header_function_stays_out_of_a_kernel_that_it_fuses_with():
+    x = xp.asarray([0.25, 0.75], dtype=xp.float32)
+    header = "highp float smoothstep(float a, float b, float t) { return 7.0; }"
+    own = xp.elementwise("x", ["x"], header=header)
+    builtin = xp.elementwise("smoothstep(0.0, 1.0, x)", ["x"])
+    assert (own(x) + builtin(x)).tolist() == [0.25 + 0.15625, 0.75 + 0.84375]
+
+
+def test_a_kernel_with_two_constants_in_one_declaration_can_be_called_twice():
+    line = xp.kernel(
+        "return A * v(i) + B;",
+        inputs={"v": (xp.float32, "n")},
+        shape="n",
+        index="i",
+        dtype=xp.float32,
+        header="const float A = 2.0, B = 3.0;",
+    )
+    x = xp.asarray([1, 2], dtype=xp.float32)
+    assert (line(x) + line(x[::-1])).tolist() == [12, 12]
+
+
+@pytest.mark.parametrize(
+    "header, expression",
+    [
+        ("highp float f(float a) { return a * N; }", "f(x)"),
+        ("float\nf\n(float a) { return a * N; }", "f(x)"),
+        ("float g() { return N; } float f(float a) { return a * g(); }", "f(x)"),
+        (
+            "float f(float); float g(float a) { return f(a); }\nfloat f(float b) { return b*N; }",
+            "g(x)",
+        ),
+        ("float f(int a) { return N; } float f(float a) { return a * f(0); }", "f(x)"),
+        ("float[2] f() { return float[2](0.0, N); }", "x * f()[1]"),
+        ("const float[2] A = float[2](0.0, N), B = float[2](1.0, 1.0);", "x * A[1] * B[0]"),
+        ("const highp float A = 1.0, B[1] = float[1](N),\nC = A >= 1.0 ? A : 0.0;", "x * B[0] * C"),
+        (
+            "struct S { float f, g[1]; }; float f(S s) { return s . f * s.g[0]; }",
+            "f(S(x, float[1](N)))",
+        ),
+        (
+            "const int M = 1; struct S { float a[M]; }; struct U { S s; };",
+            "x * U(S(float[M](N))).s.a[0]",
+        ),
+        ("const float y = N;", "vec2(0.0, x).y * y"),
+        ("float element(float a) { return a * N; }", "element(x)"),
+        ("const float params = N, zero_f32 = 0.0;", "x * params + zero_f32"),
+        ("float add_f32(float a, float b) { return a * b; }", "add_f32(x, N)"),
+        (
+            "float min(float a) { return a * N; } float clamp(float a) { return a; }",
+            "clamp(min(x))",
+        ),
+    ],
+)
+def test_each_name_that_a_header_declares_is_its_own(header, expression):
+    def kernel(factor):
+        return xp.kernel(
+            f"float x = v(i) + shift; return {expression};".replace("N", factor),
+            inputs={"v": (xp.float32, "n")},
+            uniforms={"shift": xp.float32},
+            shape="n",
+            index="i",
+            dtype=xp.float32,
+            header=header.replace("N", factor),
+        )
+
+    double, triple = kernel("2.0"), kernel("3.0")
+    x = xp.asarray([1, 2], dtype=xp.float32)
+    xp.evaluate(x)
+    xp.synchronize()
+    with xp.profile() as profile:
+        total = double(x, 0) + double(x[::-1], 1) + triple(x, 0)
+        assert total.tolist() == [2 + 6 + 3, 4 + 4 + 6]
+    assert len(profile.kernels) == 1
+
+
 def test_kernel_reads_views_in_logical_coordinates():
     a, b = small("float32", (9, 14)), small("float32", (6, 7), 1)
     got = PRODUCT(xp.asarray(a)[::-2, 1::2], scale=0.5, b=xp.asarray(b).T)
