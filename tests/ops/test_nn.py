@@ -167,6 +167,17 @@ def test_bilinear_resize(dtype, align_corners):
         assert_same(got, want.astype(dtype), atol=32 * np.finfo(dtype).eps)
 
 
+def test_a_bilinear_resize_to_the_same_size_keeps_a_finite_pixel():
+    image = xp.asarray([[[1.0, np.inf]]], dtype=xp.float32)
+    assert float(xp.nn.resize(image, size=(1, 2), mode="bilinear")[0, 0, 0]) == 1
+
+
+def test_a_bilinear_resize_leaves_out_a_neighbour_that_has_no_share():
+    image = xp.asarray([[[1, 3], [np.inf, np.inf]]], dtype=xp.float32)
+    wider = nn.resize(image, size=(2, 3), mode="bilinear", align_corners=True)
+    assert wider.tolist() == [[[1, 2, 3], [np.inf] * 3]]
+
+
 @pytest.mark.parametrize("dtype", ["uint8", "float32"])
 def test_nearest_resize(dtype):
     x = sample(dtype, (2, 3, 5))
