@@ -8,10 +8,13 @@ import re
 import sys
 import traceback
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from types import FrameType
+from typing import TypeVar
 
 import numpy as np
+
+_Result = TypeVar("_Result")
 
 # A log line starts "0:12(3):" on Mesa, "0(12) :" on NVIDIA and "ERROR: 0:12:" elsewhere.
 _LOG_LINE = re.compile(r"^(?:ERROR: )?\d+[:(](\d+)[:()](?!.*\bwarning\b)", re.MULTILINE)
@@ -101,6 +104,15 @@ def name_the_call(error: MemoryError) -> None:
     """Start the message with the public function that was called, not a step inside it."""
     if type(error) is MemoryError and error.args and not is_interrupt(error):
         error.args = (f"{call_name(internal_frames())}: {_NAME_PREFIX.sub('', str(error))}",)
+
+
+def naming_the_call(function: Callable[..., _Result], *arguments: object) -> _Result:
+    """``function(*arguments)``, with ``name_the_call`` for a MemoryError."""
+    try:
+        return function(*arguments)
+    except MemoryError as error:
+        name_the_call(error)
+        raise
 
 
 def warn(message: str, category: type[Warning]) -> None:

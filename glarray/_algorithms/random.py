@@ -14,6 +14,7 @@ from glarray._engine.device import Device
 from glarray._engine.indexing import scatter
 from glarray._engine.primitives import compute
 from glarray._engine.tensor import Tensor, apply, full, where
+from glarray._errors import naming_the_call
 from glarray._graph.access import Shape
 from glarray._kernels.primitive import Primitive
 
@@ -49,7 +50,7 @@ class Stream:
     def _draw(
         self, primitive: Primitive, shape: Shape, dtype: DType, device: Device, *operands: Tensor
     ) -> Tensor:
-        device.layout("random", shape, dtype)  # so that an absurd size is not blamed on arange
+        naming_the_call(device.layout, "random", shape, dtype)  # the size in the dtype asked for
         places = arange(prod(shape), dtypes.uint64, device).reshape(shape)
         with self._lock:
             values = {"first": self.position, "key": self.key % PERIOD, "stream": self.key >> 64}

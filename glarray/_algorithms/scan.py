@@ -13,7 +13,7 @@ from glarray import _dtypes as dtypes
 from glarray._algorithms.products import running_product
 from glarray._algorithms.teams import worthwhile_items
 from glarray._dtypes import DType
-from glarray._engine.creation import concatenate, unwritten
+from glarray._engine.creation import concatenate, require_storable, unwritten
 from glarray._engine.primitives import Constants, compute, is_tuned, launch
 from glarray._engine.reductions import in_halves
 from glarray._engine.tensor import Tensor, apply, full
@@ -82,6 +82,7 @@ def _scan(name: str, x: Tensor, dtype: DType, lead: int = 0) -> Tensor:
     walks = [(x.layout.strides, x.dtype), (dense_strides(shape), dtype)]
     axis = axis_to_split(x.device.config, shape, walks)
     if axis is not None:
+        require_storable(shape, dtype, x.device)
         first, second = in_halves([x], axis, lambda half: _scan(name, half, dtype))
         if axis == 1:
             second = apply(name, first[:, -1:], second)

@@ -13,7 +13,14 @@ from glarray._algorithms import sort_forms, teams
 from glarray._algorithms.search import as_index, searchsorted
 from glarray._algorithms.sort_forms import Request, Sorted
 from glarray._dtypes import DType
-from glarray._engine.creation import arange, concatenate, indices, place_dtype, unwritten
+from glarray._engine.creation import (
+    arange,
+    concatenate,
+    indices,
+    place_dtype,
+    require_storable,
+    unwritten,
+)
 from glarray._engine.indexing import bounds, gather, scatter
 from glarray._engine.primitives import fits, is_tuned
 from glarray._engine.tensor import Tensor, apply
@@ -69,6 +76,7 @@ def _sort(x: Tensor, request: Request) -> Sorted:
     in_shared = is_tuned(device) and sort_forms.row_threads(device, wide.dtype, length)
     by_radix = not in_shared and teams.has_teams(device) and x.size >= _LEAST_RADIX_SIZE
     if x.size > window(device.config, wide.dtype if by_radix else dtypes.uint64):
+        require_storable(x.shape, x.dtype, device)
         return _by_rows(x, request) if rows > 1 else _by_halves(x[0], request)
     if in_shared:
         values, order = sort_forms.shared_sort(wide, request)

@@ -51,6 +51,12 @@ def wrap_mutable(tensor: Tensor) -> Array:
     return array
 
 
+def wrap_like(given: object, tensor: Tensor) -> Array:
+    """``wrap`` for a function that gives a scalar for a scalar, and an array for an array."""
+    is_scalar = type(given) is Array and not given.shape and not hasattr(given, "_mutable")
+    return wrap(tensor) if is_scalar else wrap_mutable(tensor)
+
+
 def _repeats(x: Array, other: object) -> bool:
     """Whether ``*`` is to repeat a list or a tuple, as it does with one of NumPy's integers."""
     is_scalar = not x.shape and not hasattr(x, "_mutable")
@@ -103,17 +109,23 @@ def _operators_of(function: Callable[[Any, Any], Array]) -> tuple[Operator, Oper
 
 def _in_place(symbol: str, plain: Operator) -> Operator:
     def method(self: Array, other: Any) -> Array:
-        result = plain(self, other)
-        if result is NotImplemented:
-            return NotImplemented  # type: ignore[no-any-return]
-        target, value = self._tensor, result._tensor
-        if not target.layout.shape and not hasattr(self, "_mutable"):
-            return result
-        if value.layout is not target.layout:
-            subscripts.require_in_place(symbol, target, value)
-            if flags.CHECK_NUMERICS:
-                numerics.check(value.astype(target.dtype))
-        assign(target, value)
+        target = self._tensor
+        layout = target.layout
+        if not layout.shape and not hasattr(self, "_mutable"):
+            return plain(self, other)
+        with layout.device.driver.lock:  # `exclusive`, written out
+            result = plain(self, other)
+            if result is NotImplemented:
+                return NotImplemented  # type: ignore[no-any-return]
+            value = result._tensor
+            if value.layout is layout is target.cell.node.layout is value.cell.node.layout:
+                target.cell.node = value.cell.node  # a whole array, as `assign` would find
+                return self
+            if value.layout is not layout:
+                subscripts.require_in_place(symbol, target, value)
+                if flags.CHECK_NUMERICS:
+                    numerics.check(value.astype(target.dtype))
+            assign(target, value)
         return self
 
     return method
@@ -242,7 +254,7 @@ class Array:
         return other // self, other % self
 
     def __getitem__(self, key: Any, /) -> Array:
-        source = self._viewed()
+        source = self._tensor if self._tensor.layout.shape else self._viewed()
         result = subscripts.read(source, key)
         return wrap_mutable(result) if result.cell is source.cell else wrap(result)
 
@@ -343,7 +355,7 @@ class Array:
         return exchange.HOST
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return exchange.pickled(self._tensor)
+        return exchange.pickled(self)
 
     def __sizeof__(self) -> int:
         return object.__sizeof__(self) + self.nbytes
@@ -380,6 +392,7 @@ class Array:
 
     def fill(self, value: Scalar | Array) -> None:
         """Set every element to ``value``."""
+        value = subscripts.storable("fill", self._tensor, value)
         self[...] = wrap(subscripts.assigned("fill", self._tensor, value, self.shape))
 
     def astype(self, dtype: DTypeLike, *, copy: bool = True) -> Array:
@@ -417,7 +430,8 @@ class Array:
 
     def conj(self) -> Array:
         """The complex conjugates."""
-        return elementwise.conj(self)
+        conjugates = elementwise.conj(self)
+        return conjugates if self.dtype in dtypes.COMPLEX else self._like(conjugates._tensor)
 
     def dot(self, other: Any) -> Array:
         """The dot product with ``other``, by NumPy's rules."""

@@ -17,6 +17,7 @@ from glarray._engine.device import Device, default_device
 from glarray._engine.signatures import common_dtype
 from glarray._engine.tensor import Tensor, apply, full
 from glarray._engine.transfer import from_host, to_host
+from glarray._errors import naming_the_call
 from glarray._flags import flags
 from glarray._graph.access import Shape
 from glarray._graph.layout import MAX_DIMENSIONS
@@ -42,7 +43,7 @@ def cast(name: str, x: Tensor, dtype: DType) -> Tensor:
 
 def scalar_tensor(name: str, shape: Shape, value: Scalar, dtype: DType, device: Device) -> Tensor:
     """A tensor whose every element is ``value``, which must fit ``dtype``."""
-    device.layout(name, shape, dtype)
+    naming_the_call(device.layout, name, shape, dtype)
     try:
         return full(shape, value, dtype, device)
     except (OverflowError, TypeError, ValueError) as error:

@@ -32,6 +32,7 @@ from glarray._engine import creation, tensor
 from glarray._engine.device import Device
 from glarray._engine.indexing import with_bounds
 from glarray._engine.tensor import Tensor, apply, where
+from glarray._errors import naming_the_call
 from glarray._graph.access import Shape
 from glarray._graph.layout import broadcast_shapes
 
@@ -309,7 +310,7 @@ def eye(
     rows, columns = shape_of("eye", (n_rows, n_rows if n_cols is None else n_cols))
     device = device_of("eye", device)
     dtype = device.config.default_float if dtype is None else dtype_of("eye", dtype)
-    device.layout("eye", (rows, columns), dtype)
+    naming_the_call(device.layout, "eye", (rows, columns), dtype)
     return wrap_mutable(
         (_above_diagonal(rows, columns, integer_of("eye", "k", k), device) == 0).astype(dtype)
     )

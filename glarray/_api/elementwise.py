@@ -14,7 +14,7 @@ from glarray import _dtypes as dtypes
 from glarray._api.arguments import integer_of, require_dtype, tensor_of
 from glarray._api.array import SCALAR_TYPES, Array, wrap
 from glarray._api.conversion import operand, operands
-from glarray._api.ufuncs import Ufunc, stored
+from glarray._api.ufuncs import Ufunc, stored, writing_to
 from glarray._dtypes import Scalar
 from glarray._engine.indexing import bounds
 from glarray._engine.primitives import make_complex
@@ -27,8 +27,17 @@ Out = Array | None
 
 
 def _unary(name: str, x: Array, out: Out) -> Array:
-    result = unary(OPS[name], x._tensor if type(x) is Array else tensor_of(name, x))
-    return wrap(result) if out is None else stored(name, result, out)
+    source = x._tensor if type(x) is Array else tensor_of(name, x)
+    if out is None:
+        return wrap(unary(OPS[name], source))
+    with writing_to(out):
+        return stored(name, unary(OPS[name], source), out)
+
+
+def _part(name: str, x: Array, out: Out) -> Array:
+    """NumPy's ``real`` and ``imag`` are no ufuncs: a 0-d array gives an array."""
+    result = _unary(name, x, out)
+    return x._like(result._tensor) if out is None and type(x) is Array else result
 
 
 def _pair(name: str, x1: Operand, x2: Operand) -> Sequence[Any]:
@@ -42,8 +51,10 @@ def _pair(name: str, x1: Operand, x2: Operand) -> Sequence[Any]:
 
 def _binary(name: str, x1: Operand, x2: Operand, out: Out) -> Array:
     first, second = _pair(name, x1, x2)
-    result = binary(OPS[name], first, second)
-    return wrap(result) if out is None else stored(name, result, out)
+    if out is None:
+        return wrap(binary(OPS[name], first, second))
+    with writing_to(out):
+        return stored(name, binary(OPS[name], first, second), out)
 
 
 def with_foreign(name: str, x: Array, other: object) -> Array:
@@ -237,7 +248,7 @@ def hypot(x1: Operand, x2: Operand, /, out: Out = None) -> Array:
 
 def imag(x: Array, /, out: Out = None) -> Array:
     """The imaginary part, as a copy."""
-    return _unary("imag", x, out)
+    return _part("imag", x, out)
 
 
 def isfinite(x: Array, /, out: Out = None) -> Array:
@@ -353,17 +364,24 @@ def positive(x: Array, /, out: Out = None) -> Array:
 def pow(x1: Operand, x2: Operand, /, out: Out = None) -> Array:
     """``x1 ** x2``. Signed integer exponents are read back, to refuse a negative one."""
     base, exponent = _pair("pow", x1, x2)
+    if out is None:
+        return wrap(_power(base, exponent))
+    with writing_to(out):
+        return stored("pow", _power(base, exponent), out)
+
+
+def _power(base: Any, exponent: Any) -> Tensor:
     result = power(base, exponent)
     if result.layout.dtype.category == "signed" and result.size and _has_negative(exponent):
         raise ValueError("pow: integers have no negative powers; convert the base to a float")
-    return wrap(result) if out is None else stored("pow", result, out)
+    return result
 
 
 def real(x: Array, /, out: Out = None) -> Array:
     """The real part: a copy if ``x`` is complex, or else ``x`` itself."""
     if out is None and type(x) is Array and x.dtype not in dtypes.COMPLEX:
         return x
-    return _unary("real", x, out)
+    return _part("real", x, out)
 
 
 def reciprocal(x: Array, /, out: Out = None) -> Array:

@@ -5,6 +5,7 @@ DLPack has no OpenGL device, so an array presents itself as host memory.
 
 from __future__ import annotations
 
+import operator
 import reprlib
 from math import prod
 from typing import Any
@@ -60,8 +61,11 @@ def from_dlpack(x: Any, /, *, device: Device | None = None, copy: bool | None = 
     return wrap_mutable(convert("from_dlpack", host, None, device_of("from_dlpack", device)))
 
 
-def pickled(x: Tensor) -> tuple[Any, ...]:
-    """The call that rebuilds ``x`` from plain data."""
+def pickled(array: Array) -> tuple[Any, ...]:
+    """The call that rebuilds an array from plain data. A scalar is the element of a 0-d array."""
+    x = array._tensor
+    if not x.shape and not hasattr(array, "_mutable"):
+        return operator.getitem, (wrap_mutable(x), ())
     data = to_host(x).astype(x.dtype.dtype.newbyteorder("<"), copy=False).tobytes()
     return restore_array, (_PICKLE_FORMAT, x.dtype.name, x.shape, data)
 

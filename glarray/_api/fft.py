@@ -23,7 +23,7 @@ from glarray._api.arguments import (
     require_dtype,
     tensor_of,
 )
-from glarray._api.array import Array, wrap
+from glarray._api.array import Array, wrap, wrap_mutable
 from glarray._dtypes import DType
 from glarray._engine.creation import arange, place_dtype
 from glarray._engine.device import Device
@@ -96,7 +96,7 @@ def _many_axes(
     steps = _steps(name, tensor, s, axes, kind)
     if not steps:
         _scale(name, norm, 1, inverse=inverse)
-        return wrap(tensor.astype(dtypes.complex_of(tensor.dtype)).copy())
+        return wrap_mutable(tensor.astype(dtypes.complex_of(tensor.dtype)).copy())
     scaled = [(axis, n, own, _scale(name, norm, n, inverse=inverse)) for axis, n, own in steps]
     return wrap(transform(name, tensor, tuple(scaled), inverse=inverse))
 

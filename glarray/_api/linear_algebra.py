@@ -7,7 +7,7 @@ from math import prod
 
 from glarray import _dtypes as dtypes
 from glarray._api.arguments import axes_of, axis_of, integer_of, tensor_of, tensors_of
-from glarray._api.array import Array, wrap
+from glarray._api.array import Array, wrap, wrap_mutable
 from glarray._api.elementwise import multiply
 from glarray._engine import matmul as engine
 from glarray._engine.reductions import sum_of_products
@@ -87,7 +87,7 @@ def tensordot(
         axes_of("tensordot", axes[0], first.ndim),
         axes_of("tensordot", axes[1], second.ndim),
     )
-    return contract("tensordot", first, second, axes1, axes2)
+    return wrap_mutable(contract("tensordot", first, second, axes1, axes2)._tensor)
 
 
 def dot(a: Array, b: Array) -> Array:

@@ -16,7 +16,7 @@ from glarray._api.arguments import (
     tensors_of,
     viewed,
 )
-from glarray._api.array import Array, wrap_mutable
+from glarray._api.array import Array, wrap, wrap_like, wrap_mutable
 from glarray._engine import indexing
 from glarray._engine.creation import concatenate
 from glarray._engine.signatures import common_dtype, device_of
@@ -105,8 +105,8 @@ def squeeze(x: Array, /, axis: Axes = None) -> Array:
     axes = ones if axis is None else axes_of("squeeze", axis, source.ndim)
     if not set(axes) <= set(ones):
         raise ValueError(f"squeeze: axis {axis} of shape {source.shape} does not have size 1")
-    return wrap_mutable(
-        source[tuple([0 if k in axes else slice(None) for k in range(source.ndim)])]
+    return wrap_like(
+        x, source[tuple([0 if k in axes else slice(None) for k in range(source.ndim)])]
     )
 
 
@@ -114,6 +114,8 @@ def flip(x: Array, /, axis: Axes = None) -> Array:
     """The view with the order reversed along ``axis``, or along all axes."""
     source = viewed("flip", x)
     axes = axes_of("flip", axis, source.ndim)
+    if not source.ndim:
+        return wrap(source.snapshot())  # NumPy indexes it with ()
     return wrap_mutable(
         source[tuple([slice(None, None, -1 if k in axes else 1) for k in range(source.ndim)])]
     )
@@ -139,7 +141,7 @@ def permute_dims(x: Array, /, axes: Sequence[int]) -> Array:
     order = axes_of("permute_dims", integers_of("permute_dims", "axes", axes), source.ndim)
     if len(order) != source.ndim:
         raise ValueError(f"permute_dims: axes {axes} do not match shape {source.shape}")
-    return wrap_mutable(source.permute(order))
+    return wrap_like(x, source.permute(order))
 
 
 def reshape(x: Array, /, shape: ShapeLike, *, copy: bool | None = None) -> Array:
@@ -152,7 +154,7 @@ def reshape(x: Array, /, shape: ShapeLike, *, copy: bool | None = None) -> Array
         raise ValueError(f"reshape: cannot turn shape {source.shape} into {given}")
     if copy is False and source.layout.reshaped(sizes) is None:
         raise ValueError(f"reshape: this view of shape {source.shape} needs a copy to be {sizes}")
-    return wrap_mutable((source.copy() if copy else source).reshape(sizes))
+    return wrap_like(x, (source.copy() if copy else source).reshape(sizes))
 
 
 def roll(x: Array, /, shift: int | Sequence[int], axis: Axes = None) -> Array:

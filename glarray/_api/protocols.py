@@ -14,7 +14,7 @@ from glarray import _dtypes as dtypes
 from glarray._api.arguments import dtype_of, tensor_of, tensors_of
 from glarray._api.array import SCALAR_TYPES, Array, wrap
 from glarray._api.conversion import convert, device_among
-from glarray._api.ufuncs import ON_THE_HOST, Ufunc, require_fit, stored
+from glarray._api.ufuncs import ON_THE_HOST, Ufunc, require_fit, stored, writing_to
 from glarray._engine.tensor import where
 
 Function = Callable[..., Any]
@@ -92,8 +92,7 @@ def _into(name: str, result: Array, out: Any, mask: Any = True) -> Any:
         return out
     if mask is not True and isinstance(out, Array):
         require_fit(name, value, out)
-        chooser = tensors_of(name, (out, mask))[1]
-        value = where(chooser, value.astype(out.dtype), out._tensor)
+        value = where(mask._tensor, value.astype(out.dtype), out._tensor)
     return stored(name, value, out)
 
 
@@ -135,10 +134,13 @@ def call_function(
     ours = _ours(_NAMESPACES.get(theirs.__module__), name)
     leading, named = _translated(name, theirs, ours, arguments, keywords)
     out = named.pop("out", None)
-    result = _as_wide_as(out, ours, leading, named)
-    if isinstance(out, Array | np.ndarray) and out.shape != result.shape:
-        raise ValueError(f"{name}: out needs shape {result.shape}, got {out.shape}")
-    return _into(name, result, out)
+    if out is None:
+        return ours(*leading, **named)
+    with writing_to(out):
+        result = _as_wide_as(out, ours, leading, named)
+        if isinstance(out, Array | np.ndarray) and out.shape != result.shape:
+            raise ValueError(f"{name}: out needs shape {result.shape}, got {out.shape}")
+        return _into(name, result, out)
 
 
 def _overrides(value: object) -> bool:
@@ -184,16 +186,23 @@ def call_ufunc(
     outs = keywords.pop("out", (None,))
     if any(map(_overrides, (*inputs, *outs))):
         return NotImplemented
-    name, ours, mask = ufunc.__name__, _ufunc_of(ufunc), True
+    name, ours = ufunc.__name__, _ufunc_of(ufunc)
+    mask: Any = True
     if method == "__call__":
         if outs[0] is not None:
             mask = keywords.pop("where", True)
+        if mask is not True and isinstance(outs[0], Array):
+            mask = wrap(tensors_of(name, (outs[0], mask))[1])
         if (dtype := keywords.pop("dtype", None)) is not None:
             _accepted(name, _computed_in, keywords)
-            return _into(name, _computed_in(name, ours, inputs, dtype), outs[0], mask)
+            with writing_to(outs[0]):
+                return _into(name, _computed_in(name, ours, inputs, dtype), outs[0], mask)
     elif method == "reduceat":
         raise _missing(f"{name}.{method}", "this method")
     else:
         ours = getattr(ours if isinstance(ours, Ufunc) else Ufunc(ours), method)
-    result = _as_wide_as(outs[0], ours, inputs, _accepted(name, ours, keywords))
-    return _into(name, result, outs[0], mask)
+    named = _accepted(name, ours, keywords)
+    if outs[0] is None:
+        return ours(*inputs, **named)
+    with writing_to(outs[0]):
+        return _into(name, _as_wide_as(outs[0], ours, inputs, named), outs[0], mask)

@@ -28,7 +28,7 @@ from glarray._dtypes import DType
 from glarray._engine.device import Device
 from glarray._engine.indexing import bounds, with_bounds
 from glarray._engine.reductions import reduce
-from glarray._engine.tensor import Tensor, full, require_writable
+from glarray._engine.tensor import Tensor, exclusive, full, require_writable
 from glarray._engine.transfer import any_true, item
 from glarray._graph.access import Shape
 from glarray._graph.layout import broadcast_shapes
@@ -169,7 +169,10 @@ class Generator:
         device = self._device_for(x)
         items = convert("permutation", x, None, device)
         if items.ndim or items.dtype not in dtypes.INTEGER:
-            return wrap(self._permuted("permutation", items, axis))
+            axis = axis_of("permutation", axis, items.ndim)
+            return wrap(
+                take(items, self._stream.permutation(items.shape[axis], items.device), axis)
+            )
         order = self._stream.permutation(max(int(item(items).real), 0), device)
         return wrap(_as_indices(order, order.size))
 
@@ -177,8 +180,13 @@ class Generator:
         """Put ``x`` in random order along ``axis``, in place."""
         if not isinstance(x, Array):
             raise TypeError(f"shuffle: x must be a glarray array, got a {type(x).__name__}")
-        require_writable(x._tensor)
-        x._tensor[...] = self._permuted("shuffle", x._tensor, axis)
+        target = x._tensor
+        require_writable(target)
+        axis = axis_of("shuffle", axis, target.ndim)
+        # A draw takes the stream's lock and then the device's, so it cannot come inside the latter.
+        order = self._stream.permutation(target.shape[axis], target.device)
+        with exclusive(target):
+            target[...] = take(target, order, axis)
 
     def choice(
         self,
@@ -239,10 +247,6 @@ class Generator:
         require_writable(target)
         target[...] = self._stream.reals(distribution, target.shape, dtype, device)
         return out
-
-    def _permuted(self, name: str, x: Tensor, axis: int) -> Tensor:
-        axis = axis_of(name, axis, x.ndim)
-        return take(x, self._stream.permutation(x.shape[axis], x.device), axis)
 
     def _sample(
         self, population: int, count: int, replace: bool, p: object, device: Device

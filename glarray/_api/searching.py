@@ -6,7 +6,7 @@ from typing import overload
 
 from glarray import _dtypes as dtypes
 from glarray._api.arguments import Axes, axes_of, axis_of, require_dtype, tensor_of
-from glarray._api.array import Array, wrap
+from glarray._api.array import Array, wrap, wrap_mutable
 from glarray._api.conversion import READY, device_among, has_doubles, operand
 from glarray._api.counting import nonzero
 from glarray._dtypes import Scalar
@@ -60,7 +60,7 @@ def where(
         first = x1._tensor if type(x1) is Array else x1
         second = x2._tensor if type(x2) is Array else x2
         if type(first) in READY and type(second) in READY:
-            return wrap(tensor.where(condition._tensor, first, second))  # type: ignore[arg-type]
+            return wrap_mutable(tensor.where(condition._tensor, first, second))  # type: ignore[arg-type]
     if x1 is None or x2 is None:
         if x1 is not x2:
             raise ValueError("where: give both x1 and x2, or neither")
@@ -71,4 +71,4 @@ def where(
         chooser = operand("where", [condition], device)[0]
     wide = (isinstance(x1, _NESTED) or isinstance(x2, _NESTED)) and has_doubles((x1, x2))
     first, second = operand("where", x1, device, wide=wide), operand("where", x2, device, wide=wide)
-    return wrap(tensor.where(chooser, first, second))
+    return wrap_mutable(tensor.where(chooser, first, second))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from glarray._algorithms import sets
 from glarray._api.arguments import tensor_of
-from glarray._api.array import Array, wrap
+from glarray._api.array import Array, wrap, wrap_mutable
 from glarray._api.conversion import operands
 from glarray._dtypes import Scalar
 from glarray._engine.reductions import reduce
@@ -49,14 +49,14 @@ def isin(x1: Array | Scalar, x2: Array | Scalar, /, *, invert: bool = False) -> 
         found = reduce("logical_or", members == elements, range(members.ndim))
     else:
         found = sets.isin(elements, members)
-    return wrap(~found if invert else found)
+    return wrap_mutable(~found if invert else found)
 
 
 def unique_all(x: Array, /) -> UniqueAllResult:
     """The unique values, where each first occurs, which one each element is, and their counts."""
     runs = sets.Runs(tensor_of("unique_all", x), with_order=True)
     parts = runs.values(), runs.first_indices(), runs.inverse(), runs.counts()
-    return UniqueAllResult(*map(wrap, parts))
+    return UniqueAllResult(*map(wrap_mutable, parts))
 
 
 def unique_counts(x: Array, /) -> UniqueCountsResult:
@@ -68,7 +68,7 @@ def unique_counts(x: Array, /) -> UniqueCountsResult:
 def unique_inverse(x: Array, /) -> UniqueInverseResult:
     """The unique values of ``x``, and indices into them that rebuild ``x``."""
     runs = sets.Runs(tensor_of("unique_inverse", x), with_order=True)
-    return UniqueInverseResult(wrap(runs.values()), wrap(runs.inverse()))
+    return UniqueInverseResult(wrap(runs.values()), wrap_mutable(runs.inverse()))
 
 
 def unique_values(x: Array, /) -> Array:

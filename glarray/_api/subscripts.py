@@ -20,7 +20,7 @@ from glarray._api.conversion import convert, scalar_tensor
 from glarray._engine.creation import arange
 from glarray._engine.device import Device
 from glarray._engine.indexing import Coordinate, bounds, gather, scatter
-from glarray._engine.tensor import Tensor, assign, require_writable, where
+from glarray._engine.tensor import Tensor, assign, element, exclusive, require_writable, where
 from glarray._engine.transfer import item
 from glarray._graph.access import Shape
 from glarray._graph.layout import broadcast_shapes
@@ -181,13 +181,15 @@ def read(x: Tensor, key: Any) -> Tensor:
     if is_index and x.layout.shape and (key._tensor.layout.shape or x.ndim == 1):
         check_bounds("indexing", key._tensor, 0, x.layout.shape[0])
         return search.take(x, key._tensor, 0)
-    items, is_basic = parse(x, key)
+    items, is_basic = ((key,), True) if type(key) is int else parse(x, key)
     if not is_basic:
         if not _selects_view(x, key, items):
             return gather(*select(x, items)[:3])
         items = tuple([item(given) if type(given) is Tensor else given for given in items])
-    view = x[items]
-    return view if view.layout.shape or ... in items else view.snapshot()
+    layout, offset = x.layout.indexed(items)
+    if layout.shape or ... in items:
+        return Tensor(x.cell, layout, x.offset + offset)
+    return element(x.cell.node, layout, x.offset + offset)
 
 
 def assigned(name: str, x: Tensor, value: Any, shape: Shape) -> Tensor:
@@ -202,6 +204,18 @@ def assigned(name: str, x: Tensor, value: Any, shape: Shape) -> Tensor:
     if any(size not in (1, wanted) for size, wanted in sizes):
         raise ValueError(f"{name}: cannot broadcast shape {source.shape} to {shape}")
     return source[(0,) * extra]
+
+
+def storable(name: str, x: Tensor, value: Any) -> Any:
+    """``value``, unless it is a NumPy scalar that NumPy would not store in a view of ``x``."""
+    if not (isinstance(value, np.integer | np.floating) and x.dtype in dtypes.INTEGER):
+        return value
+    holder = np.empty(1, x.dtype.dtype)
+    try:
+        holder[0] = value
+    except (OverflowError, ValueError) as error:
+        raise type(error)(f"{name}: cannot store {value!r} as {x.dtype}") from None
+    return holder.item()
 
 
 def require_in_place(symbol: str, target: Tensor, result: Tensor) -> None:
@@ -227,7 +241,9 @@ def _fill_under_mask(x: Tensor, items: tuple[Any, ...], value: Any) -> bool:
         return False
     view, ((axis, mask),), _ = _locate(x, items)
     spread = mask[(..., *(None,) * (view.ndim - axis - mask.ndim))]
-    assign(view, where(spread, assigned("assignment", x, value, ()), view))
+    filler = assigned("assignment", x, value, ())
+    with exclusive(view):
+        assign(view, where(spread, filler, view))
     return True
 
 
@@ -236,8 +252,10 @@ def write(x: Tensor, key: Any, value: Any) -> None:
     items, is_basic = parse(x, key)
     if is_basic:
         view = x[items]
-        is_scalar = type(value) in SCALAR_TYPES
-        assign(view, value if is_scalar else assigned("assignment", x, value, view.shape))
+        if type(value) not in SCALAR_TYPES:
+            value = value if type(value) is Array else storable("assignment", x, value)
+            value = assigned("assignment", x, value, view.shape)
+        assign(view, value)
         return
     require_writable(x)
     if not _fill_under_mask(x, items, value):

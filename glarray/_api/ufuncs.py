@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 from collections.abc import Callable
 from typing import Any
@@ -15,7 +16,7 @@ from glarray._api.arguments import Axes, DTypeLike, axis_of, dtype_of, tensor_of
 from glarray._api.array import Array, wrap
 from glarray._api.conversion import cast
 from glarray._api.extras.scatter import combine_at
-from glarray._engine.tensor import Tensor, assign
+from glarray._engine.tensor import Tensor, assign, exclusive
 from glarray._flags import flags
 from glarray._graph.layout import broadcast_shapes
 
@@ -34,10 +35,17 @@ _WIDENING = ("add", "multiply")
 
 def require_fit(name: str, result: Tensor, out: Array | np.ndarray[Any, Any]) -> None:
     """Raise unless ``result`` broadcasts to ``out``, and casts to it without a change of kind."""
+    if result.dtype is out.dtype and result.shape == out.shape:
+        return
     if not np.can_cast(result.dtype.dtype, np.dtype(out.dtype), "same_kind"):
         raise TypeError(f"{name}: cannot store a {result.dtype} result in an out of {out.dtype}")
     if broadcast_shapes(name, result.shape, out.shape) != out.shape:
         raise ValueError(f"{name}: a result of shape {result.shape} needs more than {out.shape}")
+
+
+def writing_to(out: object) -> contextlib.AbstractContextManager[object]:
+    """Keeps other threads out while a call that may read ``out`` computes what goes into it."""
+    return exclusive(out._tensor) if isinstance(out, Array) else contextlib.nullcontext()
 
 
 def stored(name: str, result: Tensor, out: Array) -> Array:

@@ -1,12 +1,14 @@
 """Tensors that start from nothing: positions, unwritten storage, and joined tensors."""
 
 from collections.abc import Sequence
+from math import prod
 
 from glarray import _dtypes as dtypes
 from glarray._dtypes import DType
 from glarray._engine.device import Device
 from glarray._engine.signatures import cast
 from glarray._engine.tensor import Tensor, once, record
+from glarray._errors import naming_the_call
 from glarray._graph.access import Shape, merged, reach
 from glarray._graph.expression import POSITIONS, Load
 from glarray._graph.operation import Empty, Map, Operation
@@ -47,6 +49,12 @@ def indices(shape: Shape, axis: int, dtype: DType, device: Device) -> Tensor:
 def arange(size: int, dtype: DType, device: Device) -> Tensor:
     """The numbers from 0 up to ``size``."""
     return indices((size,), 0, dtype, device)
+
+
+def require_storable(shape: Shape, dtype: DType, device: Device) -> None:
+    """Refuse an array that cannot be stored, before time is spent on cutting it into pieces."""
+    storage = naming_the_call(device.config.storage, dtype, prod(shape))
+    naming_the_call(device.driver.pool.require_possible, storage)
 
 
 def _empty_of(shape: Shape, dtype: DType, device: Device) -> Operation:

@@ -25,6 +25,7 @@ from glarray._engine.reductions import reduce
 from glarray._engine.signatures import call, cast, device_of, load
 from glarray._engine.tensor import Tensor, full, once, record, record_as, require_writable, where
 from glarray._engine.transfer import item, to_host
+from glarray._errors import call_name, internal_frames
 from glarray._graph.access import Shape, merged, reach, span
 from glarray._graph.expression import Constant, Expression, Load
 from glarray._graph.layout import Layout
@@ -64,6 +65,7 @@ def bounds(index: Tensor, enough: tuple[int, int] | None = None) -> tuple[int, i
 
     Looser bounds are returned if they are already known and lie within ``enough``.
     """
+    index = index.at_origin()
     node = index.cell.node
     known = node.bounds
     if known and enough and enough[0] <= known[0] and known[1] <= enough[1]:
@@ -202,7 +204,8 @@ def _scatter_places(x: Tensor, places: Tensor, values: Tensor, combine: Combine 
 def _last_writers(x: Tensor, places: Tensor) -> Tensor:
     """``places``, with -1 wherever a later element goes to the same place."""
     if places.size >= INT32_LIMIT:
-        raise MemoryError(f"assignment: {places.size:,} indices; the limit is 2**31 - 1")
+        name = call_name(internal_frames())
+        raise MemoryError(f"{name}: {places.size:,} indices; the limit is 2**31 - 1")
     order = arange(places.size, dtypes.uint32, x.device).reshape(places.shape)
     winners = unwritten((span(x.layout.access),), dtypes.uint32, x.device)
     _scatter_places(winners, places, full((), 0, dtypes.uint32, x.device))

@@ -42,6 +42,7 @@ from glarray._graph.tape import Instruction, source_of, sources_of
 MAX_RECOMPUTED_COST = 16  # of a broadcast expansion that each of its consumers computes anew
 MIN_EXPANSION = 4  # how much larger than its inputs a result must be to count as one
 MIN_PARKED_SIZE = 1 << 16  # a live expansion this large stays unstored until it is asked for
+MAX_PARKED_LENGTH = 64  # instructions behind a parked node, which each of its uses records again
 MAX_REPEATED_WORK = 1 << 19  # below this, repeating work under a broadcast beats a launch
 MAX_UNROLLED = 8  # a reduction over so few elements is elementwise work
 MAX_UPDATE_DISTANCE = 64  # instructions over which a value floats to the write that takes it
@@ -130,14 +131,29 @@ class Planner:
         """The instructions behind live nodes that still float, and the nodes that those read."""
         stack = [node for node in self.live if node in self.floating]
         pinned = {r.source for node in stack for r in reads_of(self.floating[node])} - {POSITIONS}
-        parked: set[int] = set()
+        return self._recipes(stack, pinned)[0], pinned
+
+    def _recipes(self, nodes: Sequence[int], pinned: Collection[int]) -> tuple[set[int], set[int]]:
+        """The instructions that make ``nodes`` again, and the stored nodes that they start from."""
+        stack, instructions, stored = list(nodes), set(), set()
         while stack:
             node = stack.pop()
-            finished = node in self.live and node not in self.floating
-            if not (node in parked or node in pinned or finished):
-                parked.add(node)
+            if node in pinned or (node in self.live and node not in self.floating):
+                stored.add(node)
+            elif node not in instructions:
+                instructions.add(node)
                 stack += sources_of(self.code[node])
-        return parked, pinned
+        return instructions, stored
+
+    def _is_cheap_to_park(self, node: int, sources: Collection[int]) -> bool:
+        """Whether a node's recipe is short, and holds no more memory than its value would."""
+        instructions, stored = self._recipes(sources_of(self.code[node]), sources)
+        held = sum(self._bytes_of(source) for source in stored)
+        return len(instructions) < MAX_PARKED_LENGTH and held <= self._bytes_of(node)
+
+    def _bytes_of(self, node: int) -> int:
+        dtype, size = self.extents[node]
+        return size * dtype.itemsize
 
     # Which nodes are still needed.
 
@@ -270,7 +286,10 @@ class Planner:
             return False
         sources = {read.source for read in reads_of(value)} - {POSITIONS}
         if self._is_expansion(value, size) and not loops_of(value):
-            return node not in self.live or not sources or size >= MIN_PARKED_SIZE
+            if node not in self.live:
+                return True
+            worthwhile = not sources or size >= MIN_PARKED_SIZE
+            return worthwhile and self._is_cheap_to_park(node, sources)
         if node in self.live or len(self.consumers[node]) > 1:
             return False
         if self.update_fed.get(node, len(self.code) + node) - node <= MAX_UPDATE_DISTANCE:

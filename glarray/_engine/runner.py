@@ -18,7 +18,7 @@ from weakref import ref
 import numpy as np
 
 from glarray._dtypes import DType
-from glarray._engine import profile
+from glarray._engine import elements, profile
 from glarray._engine.device import Device
 from glarray._engine.forwarding import forward
 from glarray._engine.plan import Plan
@@ -76,6 +76,7 @@ def finish(device: Device, nodes: Sequence[Node]) -> None:
 def run_pending(device: Device) -> None:
     """Run the tape, without storing what is cheaper to compute again."""
     with device.driver.lock:
+        elements.detach(device.tape)
         if device.tape.code:
             device.driver.run(_start, device, [])
 
@@ -87,6 +88,7 @@ def synchronize(device: Device) -> None:
 
 def _synchronize(device: Device) -> None:
     _unpark(device, list(device.parked))
+    elements.detach(device.tape)
     if device.tape.code:
         _run(device, _waiting(device.tape))
     device.driver.finish()
@@ -101,7 +103,7 @@ def drop_dead_work(device: Device) -> None:
     """Empty the tape if nobody waits for its work, so that it lets go of its inputs."""
     with device.driver.lock:
         if not _waiting(device.tape):
-            device.tape = Tape()
+            device.tape = Tape(device.tape)
 
 
 def _unpark(device: Device, handles: Iterable[ref[Node]]) -> None:
@@ -213,7 +215,7 @@ def _park_all(device: Device) -> list[ref[Node]]:
     pending = [index for index, entry in enumerate(tape.code) if type(entry[0]) is not Input]
     nodes, commands = tape.live(), device.driver.commands()
     commands.calls += _parking(device, pending, nodes, tape.inputs)
-    commands.calls.append((setattr, device, "tape", Tape()))
+    commands.calls.append((setattr, device, "tape", Tape(tape)))
     commands.submit()
     handles = [ref(nodes[k]) for k in pending if type(tape.code[k][0]) is not Cooperative]
     nodes.clear()
@@ -271,6 +273,8 @@ def _run_tape(device: Device, wanted: Sequence[Node]) -> None:
     tape, driver = device.tape, device.driver
     for node in wanted:
         tape.reference(node, 0)
+    if tape.elements:
+        elements.detach(tape, wanted)
     if flags.CPU_FORWARD:
         forward(device)
     live = tape.live()
@@ -298,7 +302,7 @@ def _run_tape(device: Device, wanted: Sequence[Node]) -> None:
     if plan.parked:
         data = {index: buffers[slot] for index, slot in plan.kept}
         calls += _parking(device, plan.parked, live, data)
-    calls.append((setattr, device, "tape", Tape()))
+    calls.append((setattr, device, "tape", Tape(tape)))
     commands.submit()
     if watch:
         profile.add_launches(driver, watch, plan.describe())

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from math import gcd
 from typing import Any
 from weakref import ref
@@ -16,21 +17,23 @@ import numpy as np
 
 from glarray import _dtypes as dtypes
 from glarray._dtypes import DType, Scalar
-from glarray._engine import runner, signatures
+from glarray._engine import elements, runner, signatures
 from glarray._engine.device import Device
 from glarray._engine.signatures import Signature
+from glarray._errors import naming_the_call
 from glarray._graph.access import Shape, reach
 from glarray._graph.cache import Cache
 from glarray._graph.expression import Expression, Load, Parameter
-from glarray._graph.layout import BasicIndex, Layout, dense_layout, layout_of
+from glarray._graph.layout import BasicIndex, Layout, dense_layout
 from glarray._graph.operation import Map, Operation, Update
 from glarray._graph.scalars import PACKERS
-from glarray._graph.tape import Cell, Instruction, Node
+from glarray._graph.tape import Cell, Instruction, Node, Recipe
 from glarray._kernels.ops import OPS, Op
 
-_new = object.__new__
+_new, _new_tuple = object.__new__, tuple.__new__
 _signatures: Cache[tuple[object, ...], Signature] = Cache(1 << 14)
 _operations: Cache[tuple[object, ...], Any] = Cache(1 << 14)
+_element_copies: Cache[Layout, Operation] = Cache(1 << 10)
 
 _COMPARISONS = {
     "equal": operator.eq,
@@ -138,13 +141,14 @@ class Tensor:
         return self._converted(layout.dtype)
 
     def snapshot(self) -> Tensor:
-        """Like ``copy``, but free for a part of a small node, at the price of not being dense."""
-        layout, node = self.layout, self.cell.node
-        if runner.is_small(node.layout):
-            writable = layout_of(layout.shape, layout.strides, layout.dtype, layout.device)
-            if layout.writable or layout.size <= 1:
-                return Tensor(Cell(node), writable, self.offset)
-        return self.copy()
+        """``copy`` of a 0-d tensor, which is free if it is a part of a small node."""
+        return element(self.cell.node, self.layout, self.offset)
+
+    def at_origin(self) -> Tensor:
+        """The present value, to be read: in the node that it is an element of, if there is one."""
+        node = self.cell.node
+        node, offset = node.origin or (node, self.offset)
+        return Tensor(Cell(node), self.layout, offset)
 
     def astype(self, dtype: DType) -> Tensor:
         """This tensor if it has ``dtype``, or else a converted copy."""
@@ -192,7 +196,7 @@ Method = Callable[[Tensor, Tensor | Scalar], Tensor]
 def once(make: Callable[..., Any], *arguments: object) -> Any:
     """``make(*arguments)``, cached. Operations are compared by identity, so all come from here."""
     key = (make, *arguments)
-    return _operations.get(key) or _operations.remember(key, make(*arguments))
+    return _operations.get(key) or _operations.remember(key, naming_the_call(make, *arguments))
 
 
 def without_elements(layout: Layout) -> Tensor:
@@ -223,6 +227,8 @@ def record(operation: Operation, *operands: Any) -> Tensor:
                 tape.scalars.append(operand)
             elif (node := operand.cell.node).epoch is epoch and not operand.offset:
                 instruction += (node.index,)
+            elif node.origin and (type(operation) is not Update or len(instruction) > 1):
+                instruction += (tape.reference(*node.origin),)  # not for the base of a write
             else:
                 instruction += (tape.reference(node, operand.offset),)
         node = _new(Node)
@@ -235,6 +241,33 @@ def record(operation: Operation, *operands: Any) -> Tensor:
     return result
 
 
+def element(node: Node, layout: Layout, offset: int) -> Tensor:
+    """A copy of the element at ``offset``, whose 0-d view has ``layout``. See ``elements``.
+
+    Loops over elements come through here, so the constructors are written out.
+    """
+    copy = _element_copies.get(layout) or _element_copies.remember(
+        layout, once(_cast_of, layout, layout.dtype)
+    )
+    nbytes = node.layout.size * layout.dtype.itemsize
+    if nbytes > runner.SMALL_BYTES:
+        return record(copy, Tensor(Cell(node), layout, offset))
+    if nbytes > elements.MOST_PINNED_BYTES:
+        device, origin = layout.device, (node, offset)
+        node, offset = _new(Node), 0
+        node.layout, node.epoch, node.origin = copy.layout, None, origin
+        node.recipe = _new_tuple(Recipe, (copy, (origin,)))
+        attached = device.tape.elements
+        if len(attached) >= elements.MOST_ATTACHED:
+            with device.driver.lock:
+                elements.detach(device.tape)
+        attached.append(ref(node))
+    cell, result = _new(Cell), _new(Tensor)
+    cell.node = node
+    result.cell, result.layout, result.offset = cell, copy.layout, offset
+    return result
+
+
 def record_as(operation: Operation, layout: Layout, *operands: Tensor | bytes) -> Tensor:
     """``record``, with the result seen through ``layout``."""
     result = record(operation, *operands)
@@ -243,7 +276,7 @@ def record_as(operation: Operation, layout: Layout, *operands: Tensor | bytes) -
 
 
 def _signature(key: tuple[Any, ...]) -> Signature:
-    return _signatures.remember(key, signatures.elementwise(key[0], key[1:]))
+    return _signatures.remember(key, naming_the_call(signatures.elementwise, key[0], key[1:]))
 
 
 def unary(op: Op, x: Tensor) -> Tensor:
@@ -336,6 +369,14 @@ def _are_apart(first: Tensor, second: Tensor) -> bool:
         return True
     (low, high), (other_low, other_high) = reach(one), reach(other)
     return high < distance + other_low or distance + other_high < low
+
+
+def exclusive(x: Tensor) -> AbstractContextManager[object]:
+    """Keeps other threads out. Hold it from reading ``x`` until what follows from it is written.
+
+    Convert the user's arguments before that: a lazy one may wait for threads that use the device.
+    """
+    return x.device.driver.lock
 
 
 def require_writable(target: Tensor) -> None:

@@ -11,6 +11,7 @@ import numpy as np
 from glarray import _dtypes as dtypes
 from glarray._dtypes import Scalar
 from glarray._engine import profile, runner
+from glarray._engine.creation import require_storable
 from glarray._engine.device import Device
 from glarray._engine.reductions import reduce
 from glarray._engine.tensor import Tensor
@@ -28,10 +29,10 @@ _LONGEST_PAUSE_SECONDS = 2e-3
 def from_host(data: Host, device: Device) -> Tensor:
     """Copy a NumPy array of one of the 13 dtypes. A small one is uploaded when first used."""
     dtype = dtypes.BY_NAME[data.dtype.name]
-    layout = device.layout("asarray", data.shape, dtype)
-    small = runner.is_small(layout)
+    small = data.nbytes <= runner.SMALL_BYTES
     if not small:  # before a broadcast is spread out in host memory
-        device.driver.pool.require_possible(device.config.storage(dtype, layout.size))
+        require_storable(data.shape, dtype, device)
+    layout = device.layout("asarray", data.shape, dtype)
     if dtype is dtypes.bool:
         data = data.view(np.uint8).astype(bool)  # NumPy's booleans may hold any non-zero byte
     node = Node(layout)
@@ -65,6 +66,7 @@ def _arranged(flat: Host, layout: Layout, start: int) -> Host:
 
 def to_host(x: Tensor) -> Host:
     """A new NumPy array in C order with the elements of ``x``."""
+    x = x.at_origin()
     layout, node = x.layout, x.cell.node
     layout.device.driver.require_open()
     if not layout.size:
@@ -78,9 +80,11 @@ def to_host(x: Tensor) -> Host:
 def item(x: Tensor) -> Scalar:
     """The one element of ``x``, as a Python scalar."""
     node = x.cell.node
-    if x.layout.device.driver.closed or not (node.host is not None or runner.is_small(node.layout)):
+    node, offset = node.origin or (node, x.offset)
+    host = node.host
+    if x.layout.device.driver.closed or (host is None and not runner.is_small(node.layout)):
         return to_host(x).item()  # type: ignore[no-any-return]
-    return runner.host_copy(node).item(x.offset)  # type: ignore[no-any-return]
+    return (runner.host_copy(node) if host is None else host).item(offset)  # type: ignore[no-any-return]
 
 
 def any_true(mask: Tensor) -> bool:
@@ -99,6 +103,7 @@ class PendingRead:
         self._result: Host | None = None
         driver = x.device.driver
         with driver.lock:
+            x = x.at_origin()
             if not x.size or x.cell.node.host is not None:
                 self._result = to_host(x)
                 return

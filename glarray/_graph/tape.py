@@ -13,6 +13,7 @@ An interrupt between any two lines of this module leaves at worst an unused inst
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 from weakref import ref
@@ -37,6 +38,7 @@ class Node:
     buffer: Any = None
     host: Host | None = None
     recipe: Recipe | None = None
+    origin: tuple[Node, int] | None = None  # a node that has this one's only element, and where
     bounds: tuple[int, int] | None = None  # no integer element lies outside them
 
     def __init__(self, layout: Layout, epoch: object = None, index: int = -1) -> None:
@@ -78,11 +80,15 @@ _inputs: Cache[Layout, tuple[Input]] = Cache(1 << 14)
 
 
 class Tape:
-    """The instructions recorded since the last run, with their parameters and inputs."""
+    """The instructions recorded since the last run, with their parameters and inputs.
 
-    __slots__ = ("code", "epoch", "handles", "held", "inputs", "offsets", "scalars")
+    ``elements`` lists the nodes that have an ``origin``. Each tape hands it on to the next.
+    """
 
-    def __init__(self) -> None:
+    __slots__ = ("code", "elements", "epoch", "handles", "held", "inputs", "offsets", "scalars")
+
+    def __init__(self, previous: Tape | None = None) -> None:
+        self.elements: deque[ref[Node]] = deque() if previous is None else previous.elements
         self.epoch = object()
         self.code: list[Instruction] = []
         self.handles: list[ref[Node]] = []

@@ -200,3 +200,26 @@ def test_a_float_is_no_bound_of_a_slice_even_after_the_equal_integer():
     for key in (slice(1.0, 3, 1), slice(1, 3.0, 1), slice(1, 3, 1.0)):
         with pytest.raises(TypeError):
             x[key]
+
+
+def test_storing_a_numpy_integer_that_does_not_fit_raises():
+    x = xp.zeros(3, dtype=xp.int8)
+    with pytest.raises(OverflowError):
+        x[0] = np.int64(300)
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("dtype", ["int8", "uint8", "int64"])
+@pytest.mark.parametrize("write", ["x[0] = v", "x[1:] = v", "x[...] = v", "x.fill(v)"])
+def test_a_numpy_scalar_is_stored_or_refused_as_numpy_does(dtype, write):
+    def outcome(m, value):
+        x = m.zeros(2, dtype=dtype)
+        try:
+            exec(write, {"x": x, "v": value})
+        except (OverflowError, ValueError) as error:
+            return type(error)
+        return x.tolist()
+
+    values = [np.int64(300), np.int16(-1), np.uint64(2**63), np.float32(7.5), np.float64(300.5)]
+    for value in (*values, np.float32("nan"), np.float64("inf"), np.array(300)):
+        assert outcome(xp, value) == outcome(np, value), value

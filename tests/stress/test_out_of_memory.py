@@ -13,6 +13,7 @@ from stress_support import DATA, assert_right, start
 from support import assert_same
 
 import glarray as xp
+from glarray._engine import runner
 from glarray._gl import constants as c
 
 
@@ -152,3 +153,44 @@ def test_a_lost_context_is_reported_until_shutdown():
             read()
     xp.shutdown()
     assert_right(start())
+
+
+@pytest.mark.parametrize("size", [10**11, 10**12])
+@pytest.mark.parametrize("name", ["cumsum", "cumulative_prod", "nancumsum", "sort", "argsort"])
+def test_a_result_that_cannot_fit_is_refused_before_it_is_cut_into_pieces(name, size, monkeypatch):
+    x = xp.broadcast_to(xp.asarray(1.0, dtype=xp.float32), (size,))
+    xp.synchronize()
+    monkeypatch.setattr(runner, "make_room", lambda _: pytest.fail("it filled a tape"))
+    with pytest.raises(MemoryError, match=f"^{name}: "):
+        getattr(xp, name)(x)
+
+
+HUGE = 10**14
+TOO_LARGE = {
+    "tile": lambda x: xp.tile(x, 10**12),
+    "repeat": lambda x: xp.repeat(x, HUGE),
+    "pad": lambda x: xp.pad(x, HUGE),
+    "arange": lambda x: xp.arange(HUGE),
+    "linspace": lambda x: xp.linspace(0, 1, HUGE),
+    "identity": lambda x: xp.identity(10**8),
+    "diag": lambda x: xp.diag(xp.tile(x, 10**7)),
+    "meshgrid": lambda x: xp.meshgrid(*[x] * 15),
+    "outer": lambda x: xp.outer(*[xp.tile(x, 10**7)] * 2),
+    "kron": lambda x: np.kron(*[xp.tile(x, 10**7)] * 2),
+    "matmul": lambda x: xp.tile(x, 10**7)[:, None] @ xp.tile(x, 10**7)[None],
+    "add": lambda x: xp.broadcast_to(x, (HUGE, 10)) + 1,
+    "concat": lambda x: xp.concat([xp.broadcast_to(x, (HUGE, 10))] * 2),
+    "bincount": lambda x: xp.bincount(x.astype(xp.int32), minlength=HUGE),
+    "zeros": lambda x: xp.zeros(HUGE),
+    "eye": lambda x: xp.eye(10**8),
+    "array": lambda x: xp.array(np.broadcast_to(np.int8(1), HUGE)),
+    "copy": lambda x: xp.broadcast_to(x, (HUGE, 10)).copy(),
+    "Generator.normal": lambda x: xp.random.default_rng(0).normal(size=HUGE),
+    "evaluate": lambda x: xp.evaluate(xp.ones(2 * x.device.driver.budget, dtype=xp.uint8)),
+}
+
+
+@pytest.mark.parametrize("name", TOO_LARGE)
+def test_a_memory_error_names_the_function_that_was_called(name):
+    with pytest.raises(MemoryError, match=f"^{name}: "):
+        TOO_LARGE[name](xp.ones(10))

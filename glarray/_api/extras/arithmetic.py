@@ -12,7 +12,7 @@ from glarray._api.array import Array, wrap
 from glarray._api.conversion import operands
 from glarray._api.elementwise import Operand
 from glarray._engine.primitives import make_complex
-from glarray._engine.tensor import Tensor, apply, full, power, where
+from glarray._engine.tensor import Tensor, apply, exclusive, full, power, where
 from glarray._graph.layout import broadcast_shapes
 
 
@@ -123,8 +123,9 @@ def nan_to_num(
     """``x`` with NaN and the infinities replaced, by default with 0 and the largest floats."""
     source = tensor_of("nan_to_num", x)
     floating = source.dtype in dtypes.FLOATING
-    result = _finite(source, nan, posinf, neginf) if floating else source.copy()
-    if copy:
-        return wrap(result)
-    source[...] = result
+    with exclusive(source):
+        result = _finite(source, nan, posinf, neginf) if floating else source.copy()
+        if copy:
+            return wrap(result)
+        source[...] = result
     return wrap(source)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from glarray._api.arguments import integers_of, tensor_of
-from glarray._api.array import Array, wrap
+from glarray._api.array import Array, wrap_mutable
 from glarray._api.subscripts import assigned
 from glarray._engine.creation import indices, place_dtype, unwritten
 from glarray._engine.indexing import Coordinate, gather
@@ -69,7 +69,9 @@ def pad(array: Array, pad_width: Any, mode: str = "constant", *, constant_values
     if any(min(pair) < 0 for pair in widths):
         raise ValueError(f"pad: a width cannot be negative, got {pad_width!r}")
     if mode == "constant":
-        return wrap(_with_constants(x, widths, _pairs("constant_values", constant_values, x.ndim)))
+        return wrap_mutable(
+            _with_constants(x, widths, _pairs("constant_values", constant_values, x.ndim))
+        )
     shape = tuple([size + sum(pair) for size, pair in zip(x.shape, widths, strict=True)])
     coordinates: list[Coordinate] = list(range(x.ndim))
     for axis, (size, (before, after)) in enumerate(zip(x.shape, widths, strict=True)):
@@ -81,4 +83,4 @@ def pad(array: Array, pad_width: Any, mode: str = "constant", *, constant_values
             coordinates[axis] = _source_index(
                 mode, indices(line, 0, dtype, x.device) - before, size
             )
-    return wrap(gather(x, coordinates, shape))
+    return wrap_mutable(gather(x, coordinates, shape))

@@ -17,7 +17,7 @@ from glarray import _dtypes as dtypes
 from glarray._algorithms import search, sort
 from glarray._algorithms.scan import scan
 from glarray._api.arguments import Axes, axes_of, require_dtype, tensor_of, tensors_of
-from glarray._api.array import Array, wrap
+from glarray._api.array import Array, wrap, wrap_mutable
 from glarray._dtypes import DType
 from glarray._engine.creation import arange
 from glarray._engine.indexing import gather
@@ -68,9 +68,9 @@ def _with_nans(result: Tensor, ordered: Tensor) -> Tensor:
     return where(apply("isnan", last), last, result)
 
 
-def _delivered(name: str, result: Tensor, out: Array | None) -> Array:
+def _delivered(name: str, result: Tensor, out: Array | None, keepdims: bool) -> Array:
     if out is None:
-        return wrap(result.copy())
+        return (wrap_mutable if keepdims else wrap)(result.copy())
     if not isinstance(out, Array):
         raise TypeError(f"{name}: out must be a glarray array, got a {type(out).__name__}")
     if out._tensor.shape != result.shape:
@@ -99,7 +99,7 @@ def median(
     else:
         middle = full((rows,), math.nan, dtype, x.device)
     return _delivered(
-        "median", middle.reshape(reduced_shape(x.shape, axes, keepdims=keepdims)), out
+        "median", middle.reshape(reduced_shape(x.shape, axes, keepdims=keepdims)), out, keepdims
     )
 
 
@@ -220,7 +220,8 @@ def quantile(
 
     ``method`` is any of NumPy's thirteen, and ``weights`` go with "inverted_cdf" alone.
     """
-    return _delivered("quantile", _quantile("quantile", a, q, axis, method, keepdims, weights), out)
+    result = _quantile("quantile", a, q, axis, method, keepdims, weights)
+    return _delivered("quantile", result, out, keepdims)
 
 
 def percentile(
@@ -236,4 +237,4 @@ def percentile(
 ) -> Array:
     """``quantile``, with ``q`` from 0 to 100."""
     result = _quantile("percentile", a, q, axis, method, keepdims, weights)
-    return _delivered("percentile", result, out)
+    return _delivered("percentile", result, out, keepdims)

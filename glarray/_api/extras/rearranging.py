@@ -15,7 +15,7 @@ from glarray._api.arguments import (
     tensors_of,
     viewed,
 )
-from glarray._api.array import Array, wrap_mutable
+from glarray._api.array import Array, wrap_like, wrap_mutable
 from glarray._api.manipulation import joined, parts_of
 from glarray._engine.tensor import Tensor
 
@@ -26,7 +26,7 @@ def transpose(a: Array, axes: Sequence[int] | None = None) -> Array:
     order = axes_of("transpose", axes, x.ndim)
     if len(order) != x.ndim:
         raise ValueError(f"transpose: axes {axes} do not match shape {x.shape}")
-    return wrap_mutable(x.permute(order[::-1] if axes is None else order))
+    return wrap_like(a, x.permute(order[::-1] if axes is None else order))
 
 
 def swapaxes(a: Array, axis1: int, axis2: int) -> Array:

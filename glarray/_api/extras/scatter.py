@@ -12,7 +12,7 @@ from glarray._api.array import Array
 from glarray._api.conversion import operand
 from glarray._api.subscripts import parse, select
 from glarray._dtypes import INTEGER, NEEDS_DOUBLES, Scalar
-from glarray._engine.tensor import Tensor, apply, assign, full
+from glarray._engine.tensor import Tensor, apply, assign, exclusive, full
 from glarray._kernels.ops import OPS
 
 
@@ -47,7 +47,8 @@ def combine_at(op: str, x: Array, key: Any, values: Array | Scalar, /) -> None:
         terms.layout.broadcast_strides(shape)
     except ValueError:
         raise ValueError(f"{op}.at: cannot broadcast shape {terms.shape} to {shape}") from None
-    if selection is None:
-        assign(target[items], apply(op, target[items], terms))
-    else:
-        scatter_reduce(op, selection.view, selection.coordinates, shape, terms)
+    with exclusive(target):
+        if selection is None:
+            assign(target[items], apply(op, target[items], terms))
+        else:
+            scatter_reduce(op, selection.view, selection.coordinates, shape, terms)

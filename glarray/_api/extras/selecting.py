@@ -14,7 +14,7 @@ from glarray._api.searching import count_nonzero
 from glarray._api.sets import unique_all, unique_counts, unique_values
 from glarray._api.subscripts import assigned
 from glarray._engine.indexing import scatter
-from glarray._engine.tensor import apply, require_writable
+from glarray._engine.tensor import apply, exclusive, require_writable
 
 
 def flatnonzero(a: Array) -> Array:
@@ -33,9 +33,12 @@ def put_along_axis(arr: Array, indices: Array, values: Any, axis: int | None) ->
         raise TypeError(f"put_along_axis: arr must be a glarray array, got {arr!r}")
     require_writable(arr._tensor)
     if axis is None:
-        flat = arr.flatten()
-        put_along_axis(flat, indices, values, 0)
-        arr[...] = flat.reshape(arr.shape)
+        flat, coordinates, shape = along_axis("put_along_axis", arr.flatten(), indices, 0)
+        source = assigned("put_along_axis", flat, values, shape)
+        with exclusive(flat):
+            flat = arr._tensor.copy().reshape(flat.shape)  # another thread may have written
+            scatter(flat, coordinates, shape, source)
+            arr._tensor[...] = flat.reshape(arr.shape)
         return
     target, coordinates, shape = along_axis("put_along_axis", arr, indices, axis)
     scatter(target, coordinates, shape, assigned("put_along_axis", target, values, shape))

@@ -8,7 +8,7 @@ from glarray._api.arguments import axis_of, real_of, require_dtype, shape_of
 from glarray._api.array import Array, wrap
 from glarray._api.nn.checks import floating, promoted, require_shapes
 from glarray._engine.reductions import reduce
-from glarray._engine.tensor import Tensor, apply, assign, require_writable
+from glarray._engine.tensor import Tensor, apply, assign, exclusive, require_writable
 
 
 def _shifted(name: str, input: Array, dim: int) -> tuple[Tensor, list[int]]:
@@ -117,5 +117,6 @@ def batch_norm(
         momentum = real_of("batch_norm", "momentum", momentum)
         targets = [_running(label, value) for label, value in running.items()]
         for old, new in zip(targets, (mean, variance * (count / (count - 1))), strict=True):
-            assign(old, old * (1 - momentum) + new.reshape(old.shape) * momentum)
+            with exclusive(old):
+                assign(old, old * (1 - momentum) + new.reshape(old.shape) * momentum)
     return result
