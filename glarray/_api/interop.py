@@ -19,7 +19,7 @@ from glarray._api.arguments import (
 from glarray._api.array import Array, wrap
 from glarray._engine.creation import concatenate
 from glarray._engine.device import Device, close_device
-from glarray._engine.interop import FORMAT_ENDINGS, FORMATS, Image, Pixel, connect, visit
+from glarray._engine.interop import FORMAT_ENDINGS, FORMATS, Image, Pixel, Visit, connect, visit
 from glarray._engine.tensor import Tensor, apply, full, where
 from glarray._errors import DriverError
 
@@ -133,9 +133,12 @@ def from_texture(texture: Name, /, *, channels: str | None = None, normalize: bo
     float32 from 0 to 1, or its integers if ``normalize`` is false. Row 0 is the one at ``t = 0``.
     """
     name = _name_of("from_texture", "texture", texture)
-    with visit("from_texture") as application:
+
+    def read(application: Visit) -> tuple[Image, Tensor]:
         image = application.exchange.image(name)
-        x = application.read_texture(name, image)
+        return image, application.read_texture(name, image)
+
+    image, x = visit("from_texture", read)
     if channels is not None:
         x = _chosen(x, channels)
     if normalize and image.pixel.normalized:
@@ -193,7 +196,8 @@ def to_texture(x: Array, /, out: Name | None = None, *, format: str | None = Non
         )
     target = format if out is None else _name_of("to_texture", "out", out)
     height, width, channels = pixels.shape
-    with visit("to_texture", given.device) as application:
+
+    def write(application: Visit) -> int:
         if isinstance(target, str):
             image = Image(height, width, FORMATS[target])
         else:
@@ -203,7 +207,9 @@ def to_texture(x: Array, /, out: Name | None = None, *, format: str | None = Non
                 f"to_texture: the texture has (height, width, channels) {image.shape}, but x has"
                 f" shape {given.shape}"
             )
-        name = application.write_texture(_as_pixels(pixels, image.pixel), image, target)
+        return application.write_texture(_as_pixels(pixels, image.pixel), image, target)
+
+    name = visit("to_texture", write, given.device)
     return name if out is None else out
 
 
@@ -218,7 +224,8 @@ def from_buffer(
     sizes = integers_of("from_buffer", "shape", shape)
     if sizes.count(-1) > 1 or min(sizes, default=0) < -1:
         raise ValueError(f"from_buffer: shape may have one -1 and no other negative size: {sizes}")
-    with visit("from_buffer") as application:
+
+    def read(application: Visit) -> Tensor:
         application.device.require("from_buffer", kind)
         size = application.exchange.buffer_bytes(name)
         start = _offset_of("from_buffer", offset, size)
@@ -228,9 +235,11 @@ def from_buffer(
                 f"from_buffer: the {left:,} bytes from offset {start} on do not make a {kind} array"
                 f" of shape {sizes}"
             )
-        sizes = tuple(left // unit if each == -1 else each for each in sizes)
+        resolved = tuple(left // unit if each == -1 else each for each in sizes)
         stored = dtypes.uint8 if kind is dtypes.bool else kind  # any byte but 0 is true
-        return wrap(application.read_buffer(name, start, sizes, stored).astype(kind))
+        return application.read_buffer(name, start, resolved, stored).astype(kind)
+
+    return wrap(visit("from_buffer", read))
 
 
 @overload
@@ -245,7 +254,8 @@ def to_buffer(x: Array, /, out: Name | None = None, *, offset: int = 0) -> Name:
     given = tensor_of("to_buffer", x)
     target = None if out is None else _name_of("to_buffer", "out", out)
     nbytes = given.size * given.dtype.itemsize
-    with visit("to_buffer", given.device) as application:
+
+    def write(application: Visit) -> int:
         size = nbytes if target is None else application.exchange.buffer_bytes(target)
         start = _offset_of("to_buffer", offset, size)
         if start + nbytes > size:
@@ -253,5 +263,7 @@ def to_buffer(x: Array, /, out: Name | None = None, *, offset: int = 0) -> Name:
                 f"to_buffer: a {given.dtype} array of shape {given.shape} takes {nbytes:,} bytes,"
                 f" but the buffer has {size - start:,} from offset {start} on"
             )
-        name = application.write_buffer(given, target, start)
+        return application.write_buffer(given, target, start)
+
+    name = visit("to_buffer", write, given.device)
     return name if out is None else out

@@ -18,8 +18,7 @@ def _tried(definition: Definition, device: Device) -> Primitive:
     for dtype in (definition.dtype, *used):
         device.require(definition.name, dtype)
     try:
-        with device.driver as driver:
-            driver.programs([custom.trial_source(device.config, definition)])
+        device.driver.run(device.driver.programs, [custom.trial_source(device.config, definition)])
     except CompileError as error:
         raise custom.blamed(error, definition) from None
     return custom.primitive_of(definition)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from math import prod
+from typing import TypeVar
 
 from glarray import _dtypes as dtypes
 from glarray._dtypes import DType
@@ -12,7 +12,7 @@ from glarray._engine import runner
 from glarray._engine.device import Device, device_for
 from glarray._engine.primitives import Constants, compute
 from glarray._engine.tensor import Tensor, without_elements
-from glarray._errors import DriverError
+from glarray._errors import DriverError, naming_the_call
 from glarray._gl.interop import formats, guests
 from glarray._gl.interop.exchange import Exchange
 from glarray._gl.interop.formats import Image, Pixel
@@ -26,6 +26,8 @@ __all__ = ["FORMATS", "FORMAT_ENDINGS", "Image", "Pixel", "Visit", "connect", "v
 
 FORMATS = {name: pixel for name, (_, pixel) in formats.NAMED.items()}
 FORMAT_ENDINGS = formats.ENDINGS
+
+_Result = TypeVar("_Result")
 
 _TO_WORDS = Primitive("to_words", file="to_words.glsl", size=8)
 _FROM_WORDS = Primitive("from_words", file="from_words.glsl", size=8)
@@ -83,9 +85,8 @@ class Visit:
         if runner.pins_too_much(self.device):
             runner.run_pending(self.device)
         node = Node(layout)
-        node.buffer = self.device.driver.allocate(
-            self.device.config.storage(layout.dtype, layout.size)
-        )
+        driver = self.device.driver
+        node.buffer = driver.run(driver.allocate, driver.config.storage(layout.dtype, layout.size))
         fill(node.buffer)
         x = Tensor(Cell(node), layout)
         if self._in_words:
@@ -125,9 +126,11 @@ class Visit:
         return target
 
 
-@contextlib.contextmanager
-def visit(name: str, device: Device | None = None) -> Iterator[Visit]:
-    """Reach the current context's objects from ``device``, or from the latest one that can."""
+def visit(name: str, work: Callable[[Visit], _Result], device: Device | None = None) -> _Result:
+    """Call ``work`` with the current context's objects, as ``device`` or the latest one sees them.
+
+    This is no context manager, because an interrupt can keep one of those from ending.
+    """
     candidates = guests.current_guests()
     if not candidates:
         raise DriverError(
@@ -142,5 +145,5 @@ def visit(name: str, device: Device | None = None) -> Iterator[Visit]:
             f"{name}: the array is on {device}, which cannot see the current context's objects."
             " Make it after connecting, or move it once with x.to_device(connection.device)"
         )
-    with guest.exchanging():
-        yield Visit(device_for(guest), Exchange(name, guest))
+    application = Visit(device_for(guest), Exchange(name, guest))
+    return guest.exchange(lambda: naming_the_call(work, application))

@@ -56,15 +56,19 @@ class _Batch:
 
     def timed(self) -> list[tuple[int, Kernel]]:
         """Each launch with its start. Waits for the device the first time."""
+        if self._unread:
+            self.driver.run(self.read)
+        return self._timed
+
+    def read(self) -> None:
+        """Fetch the times, unless that has been done. Call it through ``Driver.run``."""
         if watch := self._unread:
-            with self.driver:
-                marks = pairwise(watch.read())
+            marks = pairwise(watch.read())
             self._timed = [
                 (start, Kernel(*launch, (end - start) / _NANOSECONDS_PER_MS))
                 for launch, (start, end) in zip(self._launches, marks, strict=True)
             ]
             self._unread = None
-        return self._timed
 
 
 class Profile:
@@ -211,7 +215,7 @@ def add_launches(driver: Driver, watch: Stopwatch, launches: Sequence[Descriptio
         if len(report._batches) > _MOST_UNREAD_BATCHES:
             older = report._batches[-_MOST_UNREAD_BATCHES]
             if older.driver is driver:  # waiting for another device's lock could deadlock
-                older.timed()
+                older.read()
 
 
 def add_span(work: HostWork, start: int, amount: int) -> None:

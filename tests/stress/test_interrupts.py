@@ -9,12 +9,15 @@ import sys
 
 import numpy as np
 import pytest
+from interop import application
 from isolation import isolated, run_code
 from stress_support import DATA, assert_released, assert_right, start
 
 import glarray as xp
+from glarray import interop
 from glarray._errors import is_internal
 from glarray._gl import transfers
+from glarray._gl.contexts.binding import current_binding
 from glarray._gl.programs import ProgramCache
 
 
@@ -68,6 +71,60 @@ def test_an_interrupt_at_any_point_loses_nothing(name, kind):
         assert_released(results[0].device)
         assert_right(results)
     assert stop > 50
+
+
+def in_a_profile(x):
+    with xp.profile():
+        xp.evaluate(x + 1)
+
+
+def in_a_new_kernel(x):
+    xp.elementwise("x + 1.0", ["x"], name=f"kernel{random.getrandbits(60)}")(x)
+
+
+@isolated
+@pytest.mark.parametrize("name", ["in_a_profile", "in_a_new_kernel"])
+def test_an_interrupt_outside_a_run_leaves_the_device_free(name):
+    x, action = xp.asarray(DATA), globals()[name]
+    action(x)
+    for stop in itertools.count():
+        if not interrupted(lambda: action(x), stop, TimeoutError):
+            break
+        assert_released(x.device)
+    assert stop > 50
+
+
+@isolated
+@pytest.mark.parametrize("mode", ["share", "adopt"])
+def test_an_interrupt_in_an_exchange_leaves_the_device_free_and_the_context_current(mode):
+    with application.context() as theirs, application.connect(mode) as connection:
+        x, buffer = xp.asarray(DATA), application.new_buffer(DATA)
+        lock = connection.device.driver.lock
+        interop.to_buffer(x, buffer)
+        for stop in itertools.count():
+            if not interrupted(lambda: interop.to_buffer(x, buffer), stop, SystemExit):
+                break
+            assert current_binding().handle == theirs.binding.handle
+            with pytest.raises(RuntimeError, match="un-acquired"):
+                lock.release()
+        assert stop > 50
+        np.testing.assert_array_equal(np.asarray(interop.from_buffer(buffer, x.dtype)), DATA)
+
+
+@isolated
+def test_an_interrupted_shutdown_leaves_no_array_on_deleted_storage_and_can_be_repeated():
+    def interrupt():
+        raise TimeoutError
+
+    results = start()
+    xp.evaluate(*results)
+    results[0].device.driver._programs.close = interrupt  # the textures are gone by then
+    with pytest.raises(TimeoutError):
+        xp.shutdown()
+    with pytest.raises(xp.DriverError, match="shut down"):
+        np.asarray(results[0])
+    xp.shutdown()
+    assert_right(start())
 
 
 @isolated

@@ -23,7 +23,7 @@ from glarray._gl.textures import FORMATS, Buffer
 
 
 class Exchange:
-    """The copies of the public function ``name``. Use it inside ``guest.exchanging()``."""
+    """The copies of the public function ``name``. Use it through ``guest.exchange``."""
 
     def __init__(self, name: str, guest: Guest) -> None:
         self._name = name

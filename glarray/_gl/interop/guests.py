@@ -6,20 +6,19 @@ whether that still exists. It only recognises it.
 
 from __future__ import annotations
 
-import contextlib
 import ctypes
 import itertools
 import operator
 import os
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable
 from typing import Self
 
 from glarray import _flags
 from glarray._errors import DriverError
 from glarray._gl import constants as c
 from glarray._gl.contexts.binding import Context
-from glarray._gl.driver import Driver
+from glarray._gl.driver import Driver, Result
 from glarray._gl.interop import constants as g
 from glarray._gl.interop.contexts import WindowSystem, current_system
 from glarray._gl.interop.state import ApplicationState, Call
@@ -57,15 +56,23 @@ class Guest(Driver):
             gl.GetShaderSource(self._marker, len(text), None, text)
         return text.value == self._mark
 
-    @contextlib.contextmanager
-    def exchanging(self) -> Iterator[None]:
-        """Like ``with self``, but after the application's work so far and before what follows."""
-        with self:
-            _order_shaders(self.context)
+    def exchange(self, work: Callable[[], Result]) -> Result:
+        """Call ``work`` after the application's commands so far, and before those that follow.
+
+        Like ``run`` it is proof against interrupts, but ``work`` may itself call ``run``.
+        """
+        with self.lock:
+            depth = len(self._previous)
             try:
-                yield
+                with self:
+                    _order_shaders(self.context)
+                    try:
+                        return work()
+                    finally:
+                        _order_shaders(self.context)
             finally:
-                _order_shaders(self.context)
+                if len(self._previous) > depth:  # an interrupt came before __exit__ could end
+                    self.__exit__()
 
     def _delete_objects(self) -> None:
         super()._delete_objects()
@@ -102,19 +109,16 @@ class _Adopted(Guest):
         return self
 
     def __exit__(self, *_: object) -> None:
+        """If this is interrupted, the batch stays open, and its caller ends it again."""
         try:
-            if len(self._previous) == 1:
-                self._restore()
-        finally:
-            super().__exit__()
-
-    def _restore(self) -> None:
-        try:
-            if code := self._gl.GetError():  # it is ours, and the next check raises it
+            # An error here is ours, and the next check raises it too.
+            if len(self._previous) == 1 and (code := self._gl.GetError()):
                 self._gl.fail(code, "the end of a batch")
         finally:
-            undo, self._undo = self._undo, []
-            deque(itertools.starmap(operator.call, reversed(undo)), 0)
+            if len(self._previous) == 1:
+                deque(itertools.starmap(operator.call, reversed(self._undo)), 0)
+                self._undo = []
+            super().__exit__()
 
 
 class _Sharing(Guest):
@@ -129,22 +133,27 @@ class _Sharing(Guest):
             raise DriverError("this array lived on a display that the application has closed")
         return super().__enter__()
 
-    @contextlib.contextmanager
-    def exchanging(self) -> Iterator[None]:
+    def exchange(self, work: Callable[[], Result]) -> Result:
         theirs, ours = self._application.gl, self._gl
         _order_shaders(self._application)
         ready, done = theirs.FenceSync(c.SYNC_GPU_COMMANDS_COMPLETE, 0), None
         theirs.Flush()
+
+        def between_fences() -> Result:
+            nonlocal done
+            ours.WaitSync(ready, 0, g.TIMEOUT_IGNORED)
+            result = work()
+            done = ours.FenceSync(c.SYNC_GPU_COMMANDS_COMPLETE, 0)
+            ours.Flush()
+            return result
+
         try:
-            with super().exchanging():
-                ours.WaitSync(ready, 0, g.TIMEOUT_IGNORED)
-                yield
-                done = ours.FenceSync(c.SYNC_GPU_COMMANDS_COMPLETE, 0)
-                ours.Flush()
+            result = super().exchange(between_fences)
             theirs.WaitSync(done, 0, g.TIMEOUT_IGNORED)
         finally:
             theirs.DeleteSync(ready)
             theirs.DeleteSync(done)
+        return result
 
 
 def connect(*, share: bool) -> Guest:
