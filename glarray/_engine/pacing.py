@@ -14,9 +14,9 @@ from typing import NamedTuple
 from glarray._gl.driver import Driver
 from glarray._kernels.launch import Launch
 
-LONGEST_SECONDS = 0.2
+LONGEST_SECONDS = 0.1  # by the estimate, which leaves room for it to be half the truth
 _ALWAYS_SHORT = 1 << 24  # operations; a plan of no more needs no measurement on any device
-_ARITHMETIC_SLACK = 4  # no kernel keeps up the peak rate of multiply-adds
+_DOUBLES_SLACK = 4  # no kernel keeps up the measured speed
 
 
 class Slice(NamedTuple):
@@ -27,11 +27,13 @@ class Slice(NamedTuple):
     flush: bool = False  # whether to submit the calls before it
 
 
-def _unit_seconds(launch: Launch, driver: Driver) -> float:
+def unit_seconds(launch: Launch, driver: Driver) -> float:
     """A cautious estimate of the time of one work group, row or point."""
-    seconds = _ARITHMETIC_SLACK / driver.speed(doubles=launch.doubles)
-    if not launch.reuses_loads:
-        seconds += driver.config.tuning.memory_slack / driver.speed(doubles=False)
+    tuning = driver.config.tuning
+    slack = tuning.matmul_slack if launch.tiled_product else tuning.kernel_slack
+    seconds = slack / driver.speed(doubles=False)
+    if launch.doubles:  # they may be so slow that nothing else counts
+        seconds += _DOUBLES_SLACK / driver.speed(doubles=True)
     return max(launch.work, 1) * seconds
 
 
@@ -41,7 +43,7 @@ def slices_of(launches: Sequence[Launch], driver: Driver) -> list[list[Slice]]:
     result: list[list[Slice]] = []
     gathered = 0.0  # seconds since the last flush
     for launch in launches:
-        seconds = 0.0 if short else _unit_seconds(launch, driver)
+        seconds = 0.0 if short else unit_seconds(launch, driver)
         most = driver.config.max_work_groups
         if seconds:
             most = max(min(most, int(LONGEST_SECONDS / seconds)), 1)

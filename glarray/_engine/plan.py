@@ -45,10 +45,11 @@ def _lower(
         kernel = matmul if config.pipeline == "compute" else packed_matmul
         yield kernel.lower(config, extents, step)
     elif step.kept is not None:
-        yield reduction.lower(config, extents, step)
+        yield elementwise.with_traffic(reduction.lower(config, extents, step), step.statements)
     else:
         for piece in splitter.pieces(config, step):
-            yield elementwise.lower(config, extents, piece)
+            launch = elementwise.lower(config, extents, piece)
+            yield elementwise.with_traffic(launch, piece.statements)
 
 
 def _lasting(schedule: Schedule) -> set[int]:

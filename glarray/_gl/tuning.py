@@ -25,12 +25,15 @@ class Tuning(NamedTuple):
     held_bytes: int = 256  # of a panel or a strip, in one invocation
     held_entries: int = 64  # likewise, whatever their size
     unrolled_items: int = 16  # of a scan or a sort, in one invocation
-    # How many times longer than a multiply-add an operation may take, if it waits for memory.
-    memory_slack: int = 32
+    # How many times slower than the measured speed a tiled product may run, and any other kernel.
+    matmul_slack: int = 4
+    kernel_slack: int = 32
 
 
 # Two work groups fit a core's 64 KiB. A larger group leaves each invocation fewer registers.
-_AMD = Tuning(shared_bytes=32 << 10, matmul_sum_bytes=256, lu_group=256, qr_group=512)
+_AMD = Tuning(
+    shared_bytes=32 << 10, matmul_sum_bytes=256, lu_group=256, qr_group=512, matmul_slack=8
+)
 _INTEL = _AMD._replace(matmul_sum_bytes=128, qr_group=256, qr_rows=24, sort_group=512)
 
 TUNINGS: dict[Family, Tuning] = {
@@ -38,6 +41,6 @@ TUNINGS: dict[Family, Tuning] = {
     "amd": _AMD,
     "intel": _INTEL,
     # llvmpipe takes seconds to compile more in one invocation, and runs it little faster.
-    "software": Tuning(matmul_invocations=256, held_entries=16, unrolled_items=4),
+    "software": Tuning(matmul_invocations=256, held_entries=16, unrolled_items=4, matmul_slack=64),
     "other": _INTEL._replace(held_bytes=128),
 }

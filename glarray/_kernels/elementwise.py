@@ -17,6 +17,8 @@ from glarray._kernels.types import SHORT
 MIN_TUNED_SIZE = 1025  # a smaller launch is all overhead, and the portable form compiles sooner
 MAX_WIDE_COST = 200  # above this code size, arithmetic hides the latency of narrow loads
 MAX_FOURFOLD_COST = 48  # of a kernel that takes four scattered elements rather than two
+# A load and a store at a random place in a large array, as operations of equal time on an H100.
+_GATHER_WORK, _SCATTER_WORK = 64, 1024
 _PAGE_BYTES = 1 << 16
 _ENOUGH_GROUPS = 4096  # to keep a large GPU evenly loaded
 
@@ -24,6 +26,23 @@ _ENOUGH_GROUPS = 4096  # to keep a large GPU evenly loaded
 def work_of(statements: Sequence[Statement]) -> int:
     """Roughly the operations for one position."""
     return sum(8 + cost_of(s.value) + 16 * loops_of(s.value) for s in statements)
+
+
+def _traffic_of(statement: Statement) -> int:
+    """The operations that would take as long as one position's loads and stores."""
+    total = _SCATTER_WORK if statement.index is not None else 0
+    for view in (*statement.reads(), *[statement.place] * statement.stored):
+        if isinstance(view, Whole):
+            total += _GATHER_WORK * max(loops_of(statement.value), 1)
+        elif view.source != POSITIONS and view.access:
+            total += min(abs(view.access[-1][1]) * view.dtype.itemsize // 2, _GATHER_WORK)
+    return total
+
+
+def with_traffic(launch: Launch, statements: Sequence[Statement]) -> Launch:
+    """The launch of these statements, with ``work`` grown by the time that they wait for memory."""
+    work = work_of(statements)
+    return launch._replace(work=launch.work * (work + sum(map(_traffic_of, statements))) // work)
 
 
 def is_light(config: TextureConfig, statements: Sequence[Statement]) -> bool:

@@ -50,4 +50,4 @@ class Launch(NamedTuple):
     by_lane: bool = False  # a draw that is repeated for each lane of a texel, under its mask
     waves: tuple[int, ...] = ()  # runs of the units, each of which waits for the one before
     doubles: bool = False
-    reuses_loads: bool = False  # so often that arithmetic alone sets its time
+    tiled_product: bool = False  # arithmetic sets its time, where memory sets that of other kernels

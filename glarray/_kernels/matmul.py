@@ -18,6 +18,7 @@ from glarray._graph.access import Shape, merged
 from glarray._graph.expression import Whole, cost_of
 from glarray._graph.steps import Extent, Group
 from glarray._kernels import stages
+from glarray._kernels.elementwise import work_of
 from glarray._kernels.evaluator import Block, Evaluator, Space, lanes_from, load_run
 from glarray._kernels.launch import Launch
 from glarray._kernels.shader import Shader, is_aligned
@@ -28,6 +29,7 @@ _MIN_SIDE = 8
 _MIN_PART = 256
 _MAX_PART = 1 << 13  # bounds the loops, and the rounding error of one running sum
 _MAX_UNROLLED_EPILOGUE = 4
+_EPILOGUE_WEIGHT = 8  # one of its operations waits for memory, as long as so many multiply-adds
 _VECTORS = {"float": "vec4", "double": "dvec2", "int": "ivec4", "uint": "uvec4"}
 _LANES = "xyzw"
 
@@ -331,6 +333,9 @@ def lower(config: TextureConfig, extents: Sequence[Extent], group: Group) -> Lau
     _multiply(block, tile, left, right)
     _finish(block, group, tile, left.lanes)
     main = stages.compute_main(block, tile.invocations)
-    work = tile.rows * tile.columns * _part_length(depth, group.parts)
+    each = _part_length(depth, group.parts) / tile.speed + _EPILOGUE_WEIGHT * work_of(
+        group.statements
+    )
+    work = int(tile.rows * tile.columns * each)
     launch = shader.finish("matmul", main, _count_tiles(tile, shape) * group.parts, work)
-    return launch._replace(reuses_loads=True)
+    return launch._replace(tiled_product=True)

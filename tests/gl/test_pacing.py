@@ -1,5 +1,7 @@
 """Launches are cut and flushed by the device's speed, which these tests supply."""
 
+import dataclasses
+
 import numpy as np
 import pytest
 from gl_support import open_driver
@@ -15,6 +17,7 @@ H100 = 30e12  # multiply-adds a second
 def device_of_speed(monkeypatch, singles, doubles=None):
     driver = open_driver(PIPELINE="compute", MAX_WORK_GROUPS=None)
     rates = {False: singles, True: doubles or singles}
+    driver.config = dataclasses.replace(driver.config, family="nvidia")
     monkeypatch.setattr(driver, "speed", lambda *, doubles: rates[doubles])
     return xp.Device(driver)
 
@@ -23,10 +26,10 @@ def slices_of_product(device, side, dtype):
     x = xp.asarray(np.zeros((side, side), dtype), device=device)
     product = x @ x
     (action,) = runner.plan_for(device, [product._tensor.cell.node]).actions
-    return [piece.units * action.launch.work for piece in action.slices], action.slices
+    return [piece.units * side**3 // action.launch.units for piece in action.slices], action.slices
 
 
-@pytest.mark.parametrize("slowdown, count", [(1, 1), (100, 5)])
+@pytest.mark.parametrize("slowdown, count", [(1, 1), (100, 10)])
 def test_a_product_is_cut_only_on_a_slow_device(slowdown, count, monkeypatch):
     rate = H100 / slowdown
     work, slices = slices_of_product(device_of_speed(monkeypatch, rate), 4096, "float32")
@@ -53,7 +56,7 @@ def test_a_device_is_measured_once_and_sliced_work_is_right(pipeline, monkeypatc
 
     def slow(bench, *, doubles):
         measured.append(measure(bench, doubles=doubles))
-        return 2e8
+        return 4e8
 
     monkeypatch.setattr(speed, "measure", slow)
     a = small("float32", (600, 500))
