@@ -1,36 +1,58 @@
-import os
-import subprocess
-import sys
-
 import pytest
-import random_programs
-from many_programs import DEVICES, run_batch
+from isolation import output_of
+from many_programs import DEVICES, run_seed
+from program_model import Model, Statement
+from random_programs import program_of, shrunk
+
+import glarray as xp
+from glarray._engine import runner
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_random_programs_agree_with_numpy(seed):
-    random_programs.run(seed, programs=15, steps=24)
+@pytest.mark.parametrize("seed", range(3))
+def test_a_long_random_program_agrees_with_numpy(seed):
+    with program_of(seed, length=runner.SOFT_CAP) as (model, _):
+        assert model.disagreement() is None
 
 
-@pytest.mark.parametrize("seed, name", list(enumerate(DEVICES, 2)))
-def test_random_programs_agree_under_other_limits(seed, name):
-    programs, steps = run_batch(seed, 12, 16, DEVICES[name])
-    assert programs >= 12 and steps > programs
+@pytest.mark.parametrize("seed, name", list(enumerate(DEVICES, 3)))
+def test_a_random_program_agrees_under_other_limits(seed, name):
+    outcome = run_seed(seed, DEVICES[name], "--length=80")
+    assert outcome.failure is None and outcome.statements >= 80
 
 
-# A race in llvmpipe, which this program lost in about one run in four.
+def test_a_wrong_value_is_found_and_shrunk_to_its_cause(monkeypatch):
+    lines = [
+        "a = xp.asarray(data(0, 9, 'int32'))",
+        "b = a + 1",
+        "look(b)",
+        "c = xp.roll(a, 1)",
+        "a[0] = 5",
+        "look(c)",
+    ]
+    model = Model(map(Statement, lines))
+    assert model.disagreement() is None
+    monkeypatch.setattr(xp, "roll", lambda x, shift: x.copy())
+    assert "values differ" in model.disagreement()
+    assert str(shrunk(model)).splitlines() == [lines[0], lines[3], lines[5]]
+
+
+# llvmpipe's vertex stage can read a texture that is still being drawn to. This program hits that.
 SCATTER_AFTER_DRAWS = """
-from random_programs import Machine
+import numpy as np
+import glarray as xp
+
+def program(m):
+    mask = (m.abs(m.arange(1040, dtype=m.int32).reshape(130, 8)) & 15).astype(m.bool)
+    square = m.clip(mask.astype(m.int8) * mask.astype(m.int8), -20, 20)
+    x = m.clip(square + mask.astype(m.int8), -20, 20)
+    double = m.clip(square + square, -20, 20)
+    return [mask, square, x, double, m.concat([x, m.flip(x) + 1], axis=1)]
+
 for _ in range(60):
-    state = Machine()
-    state.start(seed=0, mode={"FUSE": False}, short_tape=False)
-    for action, seed in [("arithmetic", 0), ("arithmetic", 0), ("arithmetic", 1), ("concat", 1)]:
-        state.step(action=action, seed=seed)
-    state.teardown()
+    for got, want in zip(program(xp), program(np), strict=True):
+        np.testing.assert_array_equal(np.asarray(got), want)
 """
 
 
 def test_a_scatter_waits_for_the_draws_that_make_its_values():
-    variables = {"GLARRAY_PIPELINE": "fragment", "PYTHONPATH": os.pathsep.join(sys.path)}
-    command = [sys.executable, "-c", SCATTER_AFTER_DRAWS]
-    subprocess.run(command, env=os.environ | variables, check=True)
+    output_of(SCATTER_AFTER_DRAWS, GLARRAY_PIPELINE="fragment", GLARRAY_FUSE="0")
