@@ -25,7 +25,7 @@ def device_of_speed(monkeypatch, singles, doubles=None):
 def slices_of_product(device, side, dtype):
     x = xp.asarray(np.zeros((side, side), dtype), device=device)
     product = x @ x
-    (action,) = runner.plan_for(device, [product._tensor.cell.node]).actions
+    action = runner.plan_for(device, [product._tensor.cell.node]).actions[0]
     return [piece.units * side**3 // action.launch.units for piece in action.slices], action.slices
 
 
