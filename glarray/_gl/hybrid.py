@@ -11,7 +11,7 @@ from glarray._gl.families import family_of, is_integrated_radeon
 
 # Mesa's nouveau is left out, as it runs most GPUs at their slowest clock.
 _DISCRETE = re.compile(
-    r"nvidia|geforce|quadro|\bRadeon(\(TM\))? (RX|Pro|AI|VII)\b|\bArc\S* (Pro )?[AB]\d",
+    r"nvidia|geforce|quadro|tesla|titan|\bRadeon(\(TM\))? (RX|Pro|AI|VII)\b|\bArc\S* (Pro )?[AB]\d",
     re.IGNORECASE,
 )
 

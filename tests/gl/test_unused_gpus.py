@@ -214,6 +214,7 @@ def offer(monkeypatch, openers):
         ([IRIS, RTX, LLVMPIPE], 1),
         ([RENOIR, LLVMPIPE, RX], 2),
         ([IRIS, ARC], 1),
+        ([IRIS, "Tesla T4/PCIe/SSE2"], 1),
         ([RX, RTX], 0),
         ([RTX, IRIS], 0),
         ([IRIS, "NV137", LLVMPIPE], 0),
