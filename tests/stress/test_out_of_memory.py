@@ -113,7 +113,7 @@ def test_absurd_sizes_are_refused_under_a_cap_on_memory_and_time():
     calls = {
         "zeros": lambda: xp.zeros(huge),
         "beyond 64 bits": lambda: xp.zeros((huge, huge)),
-        "arange": lambda: xp.arange(huge),
+        "arange": lambda: xp.arange(huge, dtype=xp.int64),
         "linspace": lambda: xp.linspace(0, 1, huge),
         "eye": lambda: xp.eye(2**25),
         "broadcast": lambda: xp.broadcast_to(one, (huge,)),
@@ -170,7 +170,7 @@ TOO_LARGE = {
     "tile": lambda x: xp.tile(x, 10**12),
     "repeat": lambda x: xp.repeat(x, HUGE),
     "pad": lambda x: xp.pad(x, HUGE),
-    "arange": lambda x: xp.arange(HUGE),
+    "arange": lambda x: xp.arange(HUGE, dtype=xp.int64),
     "linspace": lambda x: xp.linspace(0, 1, HUGE),
     "identity": lambda x: xp.identity(10**8),
     "diag": lambda x: xp.diag(xp.tile(x, 10**7)),
