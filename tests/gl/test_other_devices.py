@@ -89,7 +89,7 @@ def test_the_smallest_tiles(name, monkeypatch):
         assert fault_of(name, xp.float32) is None
 
 
-@pytest.mark.parametrize("name", ["fusion", "scatter", "sorts", "searches", "scans"])
+@pytest.mark.parametrize("name", ["fusion", "scatter", "sorts", "searches", "scans", "images"])
 def test_four_storage_blocks_and_no_buffer_textures_are_enough(name):
     def least(device):
         limits = dataclasses.replace(device.compute, blocks=4)

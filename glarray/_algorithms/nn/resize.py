@@ -17,23 +17,7 @@ _NEAREST = Primitive(
     source="$T element(int item, int plane, int y, int x) { return $image(item, plane, y, x); }",
     size=6,
 )
-_BILINEAR = Primitive(
-    "resize",
-    source="""// A neighbour that has no share is left out, because zero times an infinity is NaN.
-$T blend($T first, $T second, $T share) {
-    if (share == zero_$T()) return first;
-    return add_$T(multiply_$T(first, subtract_$T(one_$T(), share)), multiply_$T(second, share));
-}
-
-// Blends the pixel at (top, left) with its neighbours, which have the shares `down` and `across`.
-$T element(int item, int plane, int top, int left, $T down, $T across) {
-    int bottom = min(top + 1, $height - 1), right = min(left + 1, $width - 1);
-    $T upper = blend($image(item, plane, top, left), $image(item, plane, top, right), across);
-    $T lower = blend($image(item, plane, bottom, left), $image(item, plane, bottom, right), across);
-    return blend(upper, lower, down);
-}""",
-    size=40,
-)
+_BILINEAR = Primitive("resize", file="nn/bilinear.glsl", size=40)
 
 
 class Scaling(NamedTuple):
@@ -70,17 +54,19 @@ def resize(x: Tensor, down: Scaling, across: Scaling, mode: str, *, align_corner
         )
         return concatenate(halves, axis, x.dtype)
     if mode == "bilinear":
-        rows, columns = (_linear(axis, align_corners=align_corners) for axis in (down, across))
-        places = rows[:, None], columns
-        tables = [place.astype(np.int32) for place in places]
-        tables += [(place % 1).astype(x.dtype.dtype) for place in places]
+        places = np.concatenate([_linear(s, align_corners=align_corners) for s in (down, across)])
+        tables = [places.astype(np.int32), (places % 1).astype(x.dtype.dtype)]
     else:
-        tables = [_nearest(down, mode)[:, None], _nearest(across, mode)]
+        tables = [np.concatenate([_nearest(down, mode), _nearest(across, mode)])]
+    # Rows and columns share a table, because a device may bind only four arrays.
+    joined = [from_host(table, x.device) for table in tables]
     return compute(
         _BILINEAR if mode == "bilinear" else _NEAREST,
         (*x.shape[:2], down.new, across.new),
         x.dtype,
-        operands=[from_host(table, x.device) for table in tables],
+        operands=[
+            part for table in joined for part in (table[: down.new, None], table[down.new :])
+        ],
         axes=(0, 1),
         arrays={"image": x},
         values={"height": down.old, "width": across.old},
