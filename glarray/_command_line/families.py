@@ -39,7 +39,9 @@ def _digits(m: Any, x: Any) -> Any:
 
 @_family
 def fusion(m: Any, x: Any) -> list[Any]:
-    return [m.where(x > 0, m.exp(-x * x), x * x[0] + 2), x.T + x]
+    flags = m.astype(x > 1, m.int32)
+    extremes = m.maximum(m.maximum(_digits(m, x[0]) - 9, flags), m.astype(x < x[1], m.int32))
+    return [m.where(x > 0, m.exp(-x * x), x * x[0] + 2), x.T + x, extremes]
 
 
 @_family

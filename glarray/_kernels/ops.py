@@ -69,6 +69,12 @@ def _comparison(name: str, operator: str, pair: str) -> Op:
     return Op(name, 2, ORDERED, result="bool", any=plain, boolean=boolean, pair=pair, real=real)
 
 
+def _extreme(name: str, function: str, boolean: str, pair: str) -> Op:
+    # NVIDIA's compiler merges two of these into one instruction, in which int(true) is then -1.
+    integer = f"{function}(a, b) ^ $T(opaque_zero)"
+    return Op(name, 2, ORDERED, boolean=boolean, integer=integer, pair=pair)
+
+
 def _rounding(name: str, domain: frozenset[DType] = ORDERED, complex: str = "") -> Op:
     return Op(name, 1, domain, size=2, boolean="a", integer="a", pair="a", complex=complex)
 
@@ -115,8 +121,8 @@ _ROWS = [
     _rounding("ceil"),
     _rounding("trunc"),
     _rounding("round", ALL, complex="$T(round_$R(a.x), round_$R(a.y))"),
-    Op("maximum", 2, ORDERED, boolean="a || b", integer="max(a, b)", pair="less_$T(a, b) ? b : a"),
-    Op("minimum", 2, ORDERED, boolean="a && b", integer="min(a, b)", pair="less_$T(b, a) ? b : a"),
+    _extreme("maximum", "max", boolean="a || b", pair="less_$T(a, b) ? b : a"),
+    _extreme("minimum", "min", boolean="a && b", pair="less_$T(b, a) ? b : a"),
     Op("real", 1, ALL, result="real", size=0, any="a", complex="a.x"),
     Op("imag", 1, ALL, result="real", size=0, any="zero_$T()", complex="a.y"),
     Op("conj", 1, ALL, any="a", complex="$T(a.x, negative_$R(a.y))"),

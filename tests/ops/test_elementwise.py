@@ -350,3 +350,17 @@ def test_small_whole_powers_of_complex_numbers_multiply():
 def test_special_functions_of_narrow_integers_have_the_default_precision(name):
     function, x = getattr(xp.special, name), xp.asarray([3, 7], dtype=xp.int8)
     assert_same(function(x), np.asarray(function(x.astype(float))))
+
+
+@pytest.mark.parametrize("dtype", ["int16", "int32", "uint32"])
+def test_nested_extremes_of_converted_comparisons(dtype):
+    def program(m, a, b):
+        equal, greater = m.astype(a == b, a.dtype), m.astype(a > b, a.dtype)
+        eye = m.eye(3, dtype=a.dtype)
+        return [
+            m.maximum(m.maximum(b, equal), a),
+            m.minimum(m.minimum(a, greater), equal),
+            m.max(eye - m.max(eye, axis=0, keepdims=True), axis=0),
+        ]
+
+    agree(program, small(dtype, 200, high=3), small(dtype, 200, seed=1, high=3))
