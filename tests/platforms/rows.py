@@ -42,6 +42,9 @@ def _zink():
         GALLIUM_DRIVER="zink",
         LIBGL_ALWAYS_SOFTWARE="1",
         VK_LOADER_DRIVERS_SELECT="lvp*",
+        # As on a GPU. With inlining, which is for CPUs only, a reused kernel gives wrong results.
+        ZINK_INLINE_UNIFORMS="0",
+        XDG_CACHE_HOME=os.fspath(provision.CACHE),  # shaders that were kept with it on crash Zink
     )
 
 
@@ -75,8 +78,9 @@ def _windows():
     )
 
 
-def _pytest(*files):
-    return f"-m pytest -q --tb=short -n {os.environ.get('JOBS', '2')} {' '.join(files)}"
+def _pytest(*files, jobs=None):
+    jobs = jobs or os.environ.get("JOBS", "2")
+    return f"-m pytest -q --tb=short -n {jobs} {' '.join(files)}"
 
 
 WORKLOADS = "tests/benchmarks/test_workloads.py"
@@ -100,7 +104,8 @@ ROWS = {
         (_pytest(WORKLOADS, *FIELD_CASES), CHECK),
         (("es", True), ("glsl_version", 310), ("pipeline", "compute")),
     ),
-    "zink": Row(_zink, r"zink .*llvmpipe.* Mesa 25\.", (_pytest(WORKLOADS), CHECK)),
+    # In one process, so that the workloads reuse each other's kernels.
+    "zink": Row(_zink, r"zink .*llvmpipe.* Mesa 25\.", (_pytest(WORKLOADS, jobs=1), CHECK)),
     "renoir": Row(functools.partial(_amd, "renoir"), "radeonsi, renoir", COMPILE),
     "navi21": Row(functools.partial(_amd, "navi21"), "radeonsi, navi21", COMPILE),
     "iris-xe": Row(functools.partial(_intel, "tgl"), r"Intel.*\(TGL", COMPILE),
