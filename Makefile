@@ -22,6 +22,7 @@ test-drivers: driver
 	GLARRAY_PIPELINE=fragment $(PYTHON) -m pytest -q -n $(JOBS) tests/ops tests/controls \
 	  --ignore=$(FIELD_CASES)
 	JOBS=$(JOBS) $(PYTHON) tests/tools/driver_matrix.py $(ARGS)
+	GALLIVM_PERF= $(PYTHON) -m glarray check --thorough
 
 test-platforms: $(ENVIRONMENT)
 	JOBS=$(JOBS) $(PYTHON) tests/platforms/run.py $(ARGS)

@@ -20,7 +20,7 @@ _Result = TypeVar("_Result")
 _LOG_LINE = re.compile(r"^(?:ERROR: )?\d+[:(](\d+)[:()](?!.*\bwarning\b)", re.MULTILINE)
 _LINES_AROUND = 3
 _FAULTS_SHOWN = 5
-_OWN_PACKAGES = sys.stdlib_module_names | {"glarray", "numpy"}
+_OWN_PACKAGES = sys.stdlib_module_names | {"glarray", "numpy", "OpenGL", "glfw"}
 _NAME_PREFIX = re.compile(r"^[\w.]+: ")
 # NumPy's protocols and a ufunc's call only pass the work on to a function that has the better name.
 _PUBLIC_METHOD = re.compile(r"[A-Z]\w*\.(?!__array_function__|__array_ufunc__|__call__)\w+")

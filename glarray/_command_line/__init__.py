@@ -5,11 +5,10 @@ from __future__ import annotations
 import argparse
 import json
 import sys
-import warnings
 from collections.abc import Sequence
 
 from glarray._command_line import check, info
-from glarray._errors import DriverError, SoftwareRendererWarning
+from glarray._errors import DriverError
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -36,8 +35,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command line, and return the exit status."""
     options = _parser().parse_args(arguments)
     try:
-        with warnings.catch_warnings(action="ignore", category=SoftwareRendererWarning):
-            facts = info.facts()
+        facts = info.facts()
     except (DriverError, ValueError) as error:
         print(error, file=sys.stderr)
         return 1

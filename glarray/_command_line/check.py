@@ -22,7 +22,7 @@ _FAMILY = "family"
 _QUICK = {
     dtypes.float32: ("small", "wide"),
     dtypes.float64: ("0-d", "wide"),
-    dtypes.complex64: ("strided",),
+    dtypes.complex64: ("small",),
     dtypes.complex128: ("small",),
     dtypes.bool: ("wide",),
     dtypes.uint8: ("wide",),
@@ -91,7 +91,8 @@ def _batches(names: Sequence[str], dtype: DType, *, thorough: bool) -> Iterator[
     Sharing saves compiling, but the code around a function can also hide its fault.
     """
     functions = [name for name in names if name in FUNCTIONS and dtype in FUNCTIONS[name].dtypes]
-    alone = dtype is dtypes.float32 or (thorough and dtype in dtypes.FLOATING)
+    # SwiftShader takes gigabytes to compile a kernel of several complex functions.
+    alone = dtype in dtypes.FLOATING and (thorough or dtype is not dtypes.float64)
     for shape in SHAPES if thorough else _QUICK[dtype]:
         cases = [Case(name, dtype, shape) for name in functions]
         yield from ([case] for case in cases) if alone else filter(None, [cases])

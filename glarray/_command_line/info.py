@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import platform
+import warnings
 
 import numpy as np
 
@@ -15,7 +16,8 @@ from glarray._gl.registry import all_drivers, default_driver
 
 def facts() -> dict[str, object]:
     """The report as JSON data."""
-    driver = default_driver()
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        driver = default_driver()
     config = driver.config
     return {
         "renderer": driver.name,
@@ -33,6 +35,7 @@ def facts() -> dict[str, object]:
         "numpy": np.__version__,
         "python": platform.python_version(),
         "platform": platform.platform(),
+        "warnings": [str(each.message) for each in caught],
     }
 
 
@@ -40,6 +43,10 @@ def table(facts: dict[str, object]) -> str:
     """The report with a line for each fact."""
     width = max(map(len, facts))
     return "\n".join(
-        f"{name:{width}}  {', '.join(value) if isinstance(value, list) else value}"
+        f"{name:{width}}  {_text_of(value)}".replace("\n", "\n  " + " " * width).rstrip()
         for name, value in facts.items()
     )
+
+
+def _text_of(value: object) -> str:
+    return ", ".join(value) if isinstance(value, list) else str(value)

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 
 from glarray._gl import constants as c
 from glarray._gl.contexts.binding import parse_version
-from glarray._gl.families import is_software as is_software  # noqa: PLC0414
 from glarray._gl.functions import Functions
 
 

@@ -111,6 +111,8 @@ class Commands:
         self._held += (source, target)
         if storage.width:
             whole = (0, 0, storage.width, storage.height)
+            if self._config.software:  # llvmpipe may copy a texture that is still drawn to
+                self.calls.append((gl.Finish,))
             self.calls += (
                 (gl.BindFramebuffer, c.READ_FRAMEBUFFER, source.texture.framebuffer),
                 (gl.BindFramebuffer, c.DRAW_FRAMEBUFFER, target.texture.framebuffer),

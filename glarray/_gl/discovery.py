@@ -7,6 +7,7 @@ one and only as far as needed, because a context costs memory on a GPU that othe
 from __future__ import annotations
 
 import itertools
+import os
 import sys
 from collections.abc import Iterator
 
@@ -30,6 +31,13 @@ def _kinds_to_try(asked: str | None) -> tuple[str, ...]:
     return (asked,) if asked else ("egl", "glfw")
 
 
+def _workarounds() -> dict[str, str]:
+    """The variables that keep a driver from a fault."""
+    # On a CPU, Zink compiles uniforms into a kernel, and then reuses it with others.
+    zink = any(os.environ.get(name) == "zink" for name in egl.MESA_VARIABLES)
+    return {"ZINK_INLINE_UNIFORMS": "0"} if zink else {}
+
+
 class Discovery:
     """The devices of the first kind of context that has any."""
 
@@ -40,7 +48,7 @@ class Discovery:
         self._spare: dict[int, Context] = {}
         self._untried: list[Opener] = []
         self._failures: list[str] = []
-        self._preferences = hybrid.preferences() if asked.DEVICE is None else {}
+        self._preferences = _workarounds() | (hybrid.preferences() if asked.DEVICE is None else {})
         for kind in _kinds_to_try(asked.CONTEXT):
             self._kind = kind
             try:

@@ -54,7 +54,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "WaitSync": (None, c_void_p, c_uint, c_uint64),
 }
 # llvmpipe waits for a draw into a texture only if no earlier draw in its queue reads that texture.
-_READ_EARLY_ON_LLVMPIPE = ("BlitFramebuffer", "GetTexImage", "ReadPixels")
+_READ_EARLY_ON_LLVMPIPE = ("GetTexImage", "ReadPixels")
 _ERRORS = {
     c.INVALID_ENUM: "GL_INVALID_ENUM",
     c.INVALID_VALUE: "GL_INVALID_VALUE",

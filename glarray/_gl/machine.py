@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import re
 from pathlib import Path
+
+from glarray._errors import ignoring
 
 ROOT = Path("/")
 NVIDIA_EGL = "libEGL_nvidia.so.0"
@@ -20,7 +21,7 @@ def _has(path: str) -> bool:
 
 
 def _text(path: str) -> str:
-    with contextlib.suppress(OSError):
+    with ignoring(OSError):
         return (ROOT / path).read_text(errors="replace")
     return ""
 

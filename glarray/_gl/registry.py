@@ -70,6 +70,8 @@ class _Registry:
 
     def _forget(self, driver: Driver) -> None:
         with self.lock:
+            if self.default is driver:  # first: after an interrupt, shutdown() must still find it
+                self.default = None
             self.drivers = {k: other for k, other in self.drivers.items() if other is not driver}
             self.guests = [other for other in self.guests if other is not driver]
             if self._chosen is driver:

@@ -42,9 +42,6 @@ def _zink():
         GALLIUM_DRIVER="zink",
         LIBGL_ALWAYS_SOFTWARE="1",
         VK_LOADER_DRIVERS_SELECT="lvp*",
-        # As on a GPU. With inlining, which is for CPUs only, a reused kernel gives wrong results.
-        ZINK_INLINE_UNIFORMS="0",
-        XDG_CACHE_HOME=os.fspath(provision.CACHE),  # shaders that were kept with it on crash Zink
     )
 
 
@@ -93,7 +90,9 @@ LLVMPIPE_25 = r"llvmpipe.* Mesa 25\."
 
 ROWS = {
     "mesa-25": Row(
-        _mesa, f"linux: {LLVMPIPE_25}", (_pytest(WORKLOADS, *FIELD_CASES, ORDERING), CHECK)
+        _mesa,
+        f"linux: {LLVMPIPE_25}",
+        (_pytest(WORKLOADS, *FIELD_CASES, ORDERING), f"{CHECK} --thorough"),
     ),
     "windows": Row(
         _windows, f"win32: {LLVMPIPE_25}", (_pytest(WORKLOADS, *FIELD_CASES, *ON_WINDOWS), CHECK)

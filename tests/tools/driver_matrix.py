@@ -49,6 +49,11 @@ ROWS = {
         {"glsl_version": 300, "pipeline": "fragment", "float_channel": "32UI"},
         NAMESPACE,
     ),
+    "gles-3.1": Row(
+        "GLARRAY_API=gles MESA_GLES_VERSION_OVERRIDE=3.1",
+        {"glsl_version": 310, "pipeline": "compute", "buffer_textures": False},
+        NAMESPACE,
+    ),
     "gles-3.2": Row("GLARRAY_API=gles", {"glsl_version": 320, "pipeline": "compute"}, NAMESPACE),
     # Storage blocks are what discrete GPUs read, where llvmpipe would read texels.
     "gl-4.3": Row(

@@ -19,7 +19,7 @@ from collections.abc import Callable, Iterator
 from ctypes import c_int, c_void_p
 from typing import Any, NamedTuple
 
-from glarray._errors import DriverError
+from glarray._errors import DriverError, ignoring
 from glarray._gl import constants as c
 from glarray._gl.functions import Functions, bind_function
 
@@ -39,11 +39,10 @@ def load_library(name: str) -> ctypes.CDLL | None:
     """A system library by its short name, such as "EGL", or None if it is not installed."""
     from OpenGL.platform import ctypesloader  # noqa: PLC0415 - importing glarray loads no GL
 
-    try:
+    with ignoring(OSError):
         library: ctypes.CDLL | None = ctypesloader.loadLibrary(ctypes.cdll, name)
-    except OSError:
-        return None
-    return library
+        return library
+    return None
 
 
 def export(library: ctypes.CDLL, name: str, result: Any = c_int) -> Any:

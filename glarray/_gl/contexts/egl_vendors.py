@@ -13,6 +13,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from glarray._errors import ignoring
 from glarray._gl import machine
 from glarray._gl.contexts.environment import suggested
 
@@ -23,11 +24,10 @@ _NVIDIA_PARTS = ("libnvidia-glsi.so.*", "libnvidia-gpucomp.so.*", "libnvidia-egl
 
 
 def _loads(library: str | Path) -> bool:
-    try:
+    with ignoring(OSError):
         ctypes.CDLL(str(library))
-    except OSError:
-        return False
-    return True
+        return True
+    return False
 
 
 def load_nvidia() -> str | None:
@@ -56,7 +56,7 @@ def folders(egl: ctypes.CDLL) -> list[str]:
     """
     place = (ctypes.c_char_p * 4)()  # a Dl_info, which starts with the file's name
     ctypes.CDLL(None).dladdr(egl.eglQueryString, place)
-    with contextlib.suppress(OSError):
+    with ignoring(OSError):
         text = Path(os.fsdecode(place[0] or b"")).read_bytes()
         if found := re.search(rb"/[^\0]*/egl_vendor\.d(?=\0)", text):
             return os.fsdecode(found[0]).split(":")
@@ -66,7 +66,7 @@ def folders(egl: ctypes.CDLL) -> list[str]:
 def lists_nvidia(searched: list[str]) -> bool:
     """Whether a vendor file in one of these folders names NVIDIA's driver."""
     for folder in searched:
-        with contextlib.suppress(OSError):
+        with ignoring(OSError):
             if any(b"libEGL_nvidia" in file.read_bytes() for file in Path(folder).glob("*.json")):
                 return True
     return False
@@ -81,7 +81,7 @@ def nvidia_listed(egl: ctypes.CDLL) -> Iterator[None]:
         if searched and (library := load_nvidia()) and not lists_nvidia(searched):
             import tempfile  # noqa: PLC0415 - slow to import
 
-            with contextlib.suppress(OSError):  # nowhere to write, and the advice takes over
+            with ignoring(OSError):  # nowhere to write, and the advice takes over
                 ours = stack.enter_context(tempfile.TemporaryDirectory(prefix="glarray-"))
                 Path(ours, "nvidia.json").write_text(vendor_file(library))
                 # It comes last, so that the other GPUs keep their indices.

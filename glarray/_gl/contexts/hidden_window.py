@@ -12,7 +12,7 @@ import importlib
 import itertools
 from ctypes import byref, c_char_p, c_void_p
 
-from glarray._errors import DriverError
+from glarray._errors import DriverError, is_interrupt
 from glarray._gl.contexts import binding
 from glarray._gl.contexts.binding import Context, Opener
 
@@ -27,6 +27,8 @@ def _private_library() -> ctypes.CDLL:
         with tempfile.TemporaryDirectory(prefix="glarray-", ignore_cleanup_errors=True) as folder:
             return ctypes.CDLL(shutil.copy(shared._name, folder))
     except (ImportError, OSError) as error:
+        if is_interrupt(error):
+            raise
         raise DriverError(f"the GLFW library did not load ({error})") from error
 
 
