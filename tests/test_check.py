@@ -32,7 +32,7 @@ SKIPS_A_PRODUCT = MISCOMPILE.format(right="slab += 8", wrong="slab += 16")
 CHECK = "from glarray._command_line import main; raise SystemExit(main({!r}))"
 TANH = "import glarray as xp; print(round(float(xp.tanh(xp.asarray(-0.25))), 4))"
 COUNT_CANARIES = f"""
-from glarray._engine import canary
+from glarray._runtime import canary
 runs, faults = [], canary._faults
 canary._faults = lambda bench: runs.append(1) or faults(bench)
 {TANH}

@@ -11,11 +11,11 @@ from math import prod
 from glarray import _dtypes as dtypes
 from glarray._algorithms.linalg.matrices import exponents, ldexp, types_of, widened
 from glarray._dtypes import DType
-from glarray._engine.creation import concatenate
-from glarray._engine.primitives import compute
-from glarray._engine.reductions import as_rows, reduce, reduced_shape
-from glarray._engine.tensor import Tensor, apply, full
 from glarray._kernels.primitive import Primitive
+from glarray._recording.creation import concatenate
+from glarray._recording.primitives import compute
+from glarray._recording.reductions import as_rows, reduce, reduced_shape
+from glarray._recording.tensor import Tensor, apply, full
 
 _MAGNITUDE = Primitive("magnitude", file="scan/magnitude.glsl")
 

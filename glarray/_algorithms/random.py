@@ -9,14 +9,14 @@ from glarray._algorithms.scan import scan
 from glarray._algorithms.search import flat_nonzero, searchsorted, take
 from glarray._algorithms.sort import argsort, sort_with_order
 from glarray._dtypes import DType
-from glarray._engine.creation import arange
-from glarray._engine.device import Device
-from glarray._engine.indexing import scatter
-from glarray._engine.primitives import compute
-from glarray._engine.tensor import Tensor, apply, full, where
 from glarray._errors import naming_the_call
 from glarray._graph.access import Shape
 from glarray._kernels.primitive import Primitive
+from glarray._recording.creation import arange
+from glarray._recording.indexing import scatter
+from glarray._recording.primitives import compute
+from glarray._recording.tensor import Tensor, apply, full, where
+from glarray._runtime.device import Device
 
 Distribution = Literal["uniform", "normal", "exponential"]
 

@@ -13,14 +13,15 @@ from glarray import _dtypes as dtypes
 from glarray._algorithms.products import running_product
 from glarray._algorithms.teams import worthwhile_items
 from glarray._dtypes import DType
-from glarray._engine.creation import concatenate, require_storable, unwritten
-from glarray._engine.primitives import Constants, compute, is_tuned, launch
-from glarray._engine.reductions import in_halves
-from glarray._engine.tensor import Tensor, apply, full
 from glarray._graph.access import dense_strides
+from glarray._integers import ceil_div
 from glarray._kernels.primitive import Primitive
 from glarray._kernels.reduction import identity
 from glarray._kernels.splitter import axis_to_split
+from glarray._recording.creation import concatenate, require_storable, unwritten
+from glarray._recording.primitives import Constants, compute, is_tuned, launch
+from glarray._recording.reductions import in_halves
+from glarray._recording.tensor import Tensor, apply, full
 
 _BLOCKS = Primitive("scan", file="scan/blocks.glsl")
 _ROWS = Primitive("scan_rows", file="scan/rows.glsl")
@@ -148,7 +149,9 @@ def _tuned(x: Tensor, dtype: DType, constants: Constants) -> _Form:
         blocks = (length - 1) // block + (carries is not None)
         entries = blocks if carries is None else length + lead
         groups = (
-            -(-outer // group_rows) * blocks if by_rows else -(-outer * blocks * inner // threads)
+            ceil_div(outer, group_rows) * blocks
+            if by_rows
+            else ceil_div(outer * blocks * inner, threads)
         )
         (result,) = launch(
             _ROWS if by_rows else _COLUMNS,

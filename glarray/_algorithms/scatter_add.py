@@ -11,14 +11,14 @@ from math import prod
 from glarray import _dtypes as dtypes
 from glarray._algorithms import search, sort
 from glarray._algorithms.products import running_product
-from glarray._engine.creation import arange, indices, place_dtype, unwritten
-from glarray._engine.indexing import Coordinate, gather, roll, scatter
-from glarray._engine.primitives import compute
-from glarray._engine.reductions import reduce
-from glarray._engine.tensor import Tensor, apply, full, require_writable, where
 from glarray._graph.access import Shape
 from glarray._kernels.primitive import Primitive
 from glarray._kernels.splitter import window
+from glarray._recording.creation import arange, indices, place_dtype, unwritten
+from glarray._recording.indexing import Coordinate, gather, roll, scatter
+from glarray._recording.primitives import compute
+from glarray._recording.reductions import reduce
+from glarray._recording.tensor import Tensor, apply, full, require_writable, where
 
 _SEGMENTS = Primitive("segmented_scan", file="scan/segments.glsl")
 

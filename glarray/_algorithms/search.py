@@ -7,15 +7,16 @@ from glarray import _dtypes as dtypes
 from glarray._algorithms import teams
 from glarray._algorithms.scan import scan
 from glarray._dtypes import DType
-from glarray._engine.creation import INT32_LIMIT, arange, concatenate, place_dtype, unwritten
-from glarray._engine.indexing import gather, with_bounds
-from glarray._engine.primitives import compute, fits, launch
-from glarray._engine.reductions import in_halves
-from glarray._engine.tensor import Tensor, full
-from glarray._engine.transfer import item
 from glarray._graph.access import Shape
+from glarray._integers import ceil_div
 from glarray._kernels.primitive import Primitive
 from glarray._kernels.splitter import halve, window
+from glarray._recording.creation import INT32_LIMIT, arange, concatenate, place_dtype, unwritten
+from glarray._recording.indexing import gather, with_bounds
+from glarray._recording.primitives import compute, fits, launch
+from glarray._recording.reductions import in_halves
+from glarray._recording.tensor import Tensor, full
+from glarray._recording.transfer import item
 
 _SEARCH = Primitive("searchsorted", file="sort/search.glsl")
 _COMPACT = teams.team_primitive("compact", "scan/compact.glsl")
@@ -68,7 +69,7 @@ def true_places(mask: Tensor) -> Tensor:
 
 def _compact(mask: Tensor) -> Tensor:
     items = teams.items_that_fit(mask.device, 4, _COMPACT_ITEMS)
-    tiles = -(-mask.size // (teams.THREADS * items))
+    tiles = ceil_div(mask.size, teams.THREADS * items)
 
     def run(ends: Tensor, size: int, *, totals_only: bool) -> Tensor:
         return launch(

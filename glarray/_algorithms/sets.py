@@ -3,11 +3,11 @@
 from glarray import _dtypes as dtypes
 from glarray._algorithms import search, sort
 from glarray._algorithms.scan import scan
-from glarray._engine.creation import arange, place_dtype, unwritten
-from glarray._engine.indexing import gather, roll, scatter, with_bounds
-from glarray._engine.primitives import compute
-from glarray._engine.tensor import Tensor, apply, full, where
 from glarray._kernels.primitive import Primitive
+from glarray._recording.creation import arange, place_dtype, unwritten
+from glarray._recording.indexing import gather, roll, scatter, with_bounds
+from glarray._recording.primitives import compute
+from glarray._recording.tensor import Tensor, apply, full, where
 
 # Not `!=`, by which subnormals equal zero on hardware that flushes them.
 _DIFFER = Primitive(

@@ -13,7 +13,8 @@ from glarray._algorithms import sort_forms, teams
 from glarray._algorithms.search import as_index, searchsorted
 from glarray._algorithms.sort_forms import Request, Sorted
 from glarray._dtypes import DType
-from glarray._engine.creation import (
+from glarray._kernels.splitter import halve, window
+from glarray._recording.creation import (
     arange,
     concatenate,
     indices,
@@ -21,10 +22,9 @@ from glarray._engine.creation import (
     require_storable,
     unwritten,
 )
-from glarray._engine.indexing import bounds, gather, scatter
-from glarray._engine.primitives import fits, is_tuned
-from glarray._engine.tensor import Tensor, apply
-from glarray._kernels.splitter import halve, window
+from glarray._recording.indexing import bounds, gather, scatter
+from glarray._recording.primitives import fits, is_tuned
+from glarray._recording.tensor import Tensor, apply
 
 # Fewer elements do not repay compiling the radix sort, nor reading back the range of integers.
 _LEAST_RADIX_SIZE = 1 << 16

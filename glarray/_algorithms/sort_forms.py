@@ -9,13 +9,14 @@ from glarray import _dtypes as dtypes
 from glarray._algorithms import teams
 from glarray._algorithms.scan import scan
 from glarray._dtypes import DType
-from glarray._engine.creation import indices, unwritten
-from glarray._engine.device import Device
-from glarray._engine.evaluation import evaluate
-from glarray._engine.primitives import Constants, Value, compute, launch
-from glarray._engine.tensor import Tensor
+from glarray._integers import ceil_div
 from glarray._kernels.library import read_source
 from glarray._kernels.primitive import Primitive
+from glarray._recording.creation import indices, unwritten
+from glarray._recording.evaluation import evaluate
+from glarray._recording.primitives import Constants, Value, compute, launch
+from glarray._recording.tensor import Tensor
+from glarray._runtime.device import Device
 
 _KEY = Primitive(
     "sort_key", "$K element($T value) { return directed_key_$T(value, $descending != 0); }", size=6
@@ -116,7 +117,7 @@ def shared_sort(x: Tensor, request: Request) -> Sorted:
     index = x.device.config.default_int
     results = launch(
         _ROWS,
-        -(-rows // group_rows),
+        ceil_div(rows, group_rows),
         arrays={"x": x},
         outputs={
             "values": (x.shape if request.values else _UNUSED, x.dtype),
@@ -148,11 +149,11 @@ def radix_sort(x: Tensor, request: Request, least: int, bits: int) -> Sorted:
     (rows, length), device, key = x.shape, x.device, key_dtype(x.dtype)
     wanted = TUNING.wide_radix_items if key is dtypes.uint64 else TUNING.radix_items
     items = teams.items_that_fit(device, key.itemsize, wanted)
-    tiles = -(-length // (teams.THREADS * items))
-    span_tiles = min(max(-(-rows * tiles // TUNING.spans), _LEAST_SPAN), tiles)
-    spans = -(-tiles // span_tiles)
-    passes = -(-bits // _DIGIT_BITS)
-    digit_bits = -(-bits // passes)  # fewer digits make longer runs to write
+    tiles = ceil_div(length, teams.THREADS * items)
+    span_tiles = min(max(ceil_div(rows * tiles, TUNING.spans), _LEAST_SPAN), tiles)
+    spans = ceil_div(tiles, span_tiles)
+    passes = ceil_div(bits, _DIGIT_BITS)
+    digit_bits = ceil_div(bits, passes)  # fewer digits make longer runs to write
     radix = max(1 << digit_bits, _GROUP_DIGITS)
     constants: Constants = {"T": x.dtype, "K": key, "KEY_WORDS": key.itemsize // 4, "ITEMS": items}
     order = unwritten(_UNUSED, dtypes.int32, device)

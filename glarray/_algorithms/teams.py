@@ -1,9 +1,9 @@
 """Tuned kernels that are built on ``glsl/scan/team.glsl``, and the sizes of their tiles."""
 
-from glarray._engine.device import Device
-from glarray._engine.primitives import is_tuned
 from glarray._kernels.library import read_source
 from glarray._kernels.primitive import Primitive
+from glarray._recording.primitives import is_tuned
+from glarray._runtime.device import Device
 
 THREADS = 256
 

@@ -13,9 +13,9 @@ from glarray import _dtypes as dtypes
 from glarray._api.array import Array, wrap
 from glarray._api.conversion import convert, has_doubles, scalar_dtype
 from glarray._dtypes import DType
-from glarray._engine.device import Device, default_device
-from glarray._engine.tensor import Tensor
 from glarray._graph.access import Shape
+from glarray._recording.tensor import Tensor
+from glarray._runtime.device import Device, default_device
 
 Axes = int | Sequence[int] | None
 ShapeLike = int | Sequence[int]

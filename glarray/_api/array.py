@@ -12,13 +12,13 @@ import numpy as np
 from glarray import _dtypes as dtypes
 from glarray._api import numerics
 from glarray._dtypes import DType, Scalar
-from glarray._engine.device import Device
-from glarray._engine.tensor import Tensor, assign, binary, unary
-from glarray._engine.transfer import item, to_host
 from glarray._flags import flags
 from glarray._graph.access import Shape
 from glarray._graph.tape import Host
 from glarray._kernels.ops import OPS
+from glarray._recording.tensor import Tensor, assign, binary, unary
+from glarray._recording.transfer import item, to_host
+from glarray._runtime.device import Device
 
 if TYPE_CHECKING:
     from glarray._api.arguments import Axes, DTypeLike

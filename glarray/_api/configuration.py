@@ -1,9 +1,9 @@
 """The devices, the settings, and the exceptions and warnings of glarray's own."""
 
 from glarray._api.arguments import device_of
-from glarray._engine.device import Device, TextureConfig, all_devices
 from glarray._errors import CompileError, DriverError, MemoryLimitWarning, SoftwareRendererWarning
 from glarray._flags import flags
+from glarray._runtime.device import Device, TextureConfig, all_devices
 
 __all__ = [
     "CompileError",

@@ -12,16 +12,16 @@ import numpy as np
 from glarray import _dtypes as dtypes
 from glarray._api.array import SCALAR_TYPES, Array
 from glarray._dtypes import DType, Scalar
-from glarray._engine.creation import concatenate
-from glarray._engine.device import Device, default_device
-from glarray._engine.signatures import common_dtype
-from glarray._engine.tensor import Tensor, apply, full
-from glarray._engine.transfer import from_host, to_host
 from glarray._errors import naming_the_call
 from glarray._flags import flags
 from glarray._graph.access import Shape
 from glarray._graph.layout import MAX_DIMENSIONS
 from glarray._graph.tape import Host
+from glarray._recording.creation import concatenate
+from glarray._recording.signatures import common_dtype
+from glarray._recording.tensor import Tensor, apply, full
+from glarray._recording.transfer import from_host, to_host
+from glarray._runtime.device import Device, default_device
 
 READY = SCALAR_TYPES | {Tensor}  # what the engine takes as an operand
 _SINGLE = {dtypes.float64: dtypes.float32, dtypes.complex128: dtypes.complex64}

@@ -10,11 +10,11 @@ from glarray._api.arguments import axis_of, integer_of, require_dtype, tensor_of
 from glarray._api.array import SCALAR_TYPES, Array, wrap
 from glarray._api.conversion import convert
 from glarray._dtypes import NEEDS_DOUBLES
-from glarray._engine.indexing import bounds
-from glarray._engine.reductions import reduce
-from glarray._engine.signatures import device_of
-from glarray._engine.tensor import Tensor, full
-from glarray._engine.transfer import item
+from glarray._recording.indexing import bounds
+from glarray._recording.reductions import reduce
+from glarray._recording.signatures import device_of
+from glarray._recording.tensor import Tensor, full
+from glarray._recording.transfer import item
 
 _MOST_ELEMENTS = 1 << 62
 

@@ -28,13 +28,13 @@ from glarray._api.conversion import (
     scalar_tensor,
 )
 from glarray._dtypes import DType, Scalar
-from glarray._engine import creation, tensor
-from glarray._engine.device import Device
-from glarray._engine.indexing import with_bounds
-from glarray._engine.tensor import Tensor, apply, where
 from glarray._errors import naming_the_call
 from glarray._graph.access import Shape
 from glarray._graph.layout import broadcast_shapes
+from glarray._recording import creation, tensor
+from glarray._recording.indexing import with_bounds
+from glarray._recording.tensor import Tensor, apply, where
+from glarray._runtime.device import Device
 
 
 def asarray(

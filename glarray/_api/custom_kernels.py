@@ -14,13 +14,13 @@ from glarray._api.arguments import DTypeLike, dtype_of, integer_of, tensors_of
 from glarray._api.array import SCALAR_TYPES, Array, wrap
 from glarray._api.conversion import device_among, has_doubles, operand
 from glarray._dtypes import DType, Scalar
-from glarray._engine.custom import record_custom
-from glarray._engine.device import default_device
-from glarray._engine.signatures import common_dtype
-from glarray._engine.tensor import Tensor, full
 from glarray._graph.layout import broadcast_shapes
 from glarray._graph.scalars import PACKERS
 from glarray._kernels.custom import Definition, Snippet, is_reserved, snippet
+from glarray._recording.custom import record_custom
+from glarray._recording.signatures import common_dtype
+from glarray._recording.tensor import Tensor, full
+from glarray._runtime.device import default_device
 
 Size = int | str
 Sizes = Size | Sequence[Size]

@@ -12,7 +12,7 @@ from glarray._api.arguments import DTypeLike, device_of, dtype_of, tensor_of
 from glarray._api.array import SCALAR_TYPES, Array, wrap
 from glarray._api.conversion import cast, device_among, moved
 from glarray._dtypes import DType
-from glarray._engine.device import Device, default_device
+from glarray._runtime.device import Device, default_device
 
 KINDS = {
     "bool": dtypes.BOOLEAN,

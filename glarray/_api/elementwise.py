@@ -16,11 +16,11 @@ from glarray._api.array import SCALAR_TYPES, Array, wrap
 from glarray._api.conversion import operand, operands
 from glarray._api.ufuncs import Ufunc, stored, writing_to
 from glarray._dtypes import Scalar
-from glarray._engine.indexing import bounds
-from glarray._engine.primitives import make_complex
-from glarray._engine.tensor import Tensor, apply, binary, full, power, unary
 from glarray._graph.layout import broadcast_shapes
 from glarray._kernels.ops import OPS
+from glarray._recording.indexing import bounds
+from glarray._recording.primitives import make_complex
+from glarray._recording.tensor import Tensor, apply, binary, full, power, unary
 
 Operand = Array | Scalar
 Out = Array | None

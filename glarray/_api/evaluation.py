@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from itertools import starmap
 
 from glarray._api.array import Array
-from glarray._engine import evaluation, explanation
-from glarray._engine.tensor import Tensor
-from glarray._engine.transfer import PendingRead
+from glarray._recording import evaluation
+from glarray._recording.tensor import Tensor
+from glarray._recording.transfer import PendingRead
+from glarray._runtime import explanation
 
 __all__ = ["PendingRead", "evaluate", "explain", "read_async", "synchronize"]
 

@@ -16,10 +16,10 @@ from glarray._api.arguments import device_of, dtype_of, shape_of
 from glarray._api.array import Array, wrap_mutable
 from glarray._api.conversion import convert
 from glarray._api.creation import asarray
-from glarray._engine.device import Device, default_device
-from glarray._engine.host_sharing import share_with_host
-from glarray._engine.tensor import Tensor
-from glarray._engine.transfer import from_host, to_host
+from glarray._recording.host_sharing import share_with_host
+from glarray._recording.tensor import Tensor
+from glarray._recording.transfer import from_host, to_host
+from glarray._runtime.device import Device, default_device
 
 HOST = (1, 0)
 _PICKLE_FORMAT = 1

@@ -25,10 +25,10 @@ from glarray._api.arguments import (
 )
 from glarray._api.array import Array, wrap, wrap_mutable
 from glarray._dtypes import DType
-from glarray._engine.creation import arange, place_dtype
-from glarray._engine.device import Device
-from glarray._engine.indexing import roll
-from glarray._engine.tensor import Tensor, where
+from glarray._recording.creation import arange, place_dtype
+from glarray._recording.indexing import roll
+from glarray._recording.tensor import Tensor, where
+from glarray._runtime.device import Device
 
 Norm = Literal["backward", "ortho", "forward"]
 Sizes = Sequence[int] | None

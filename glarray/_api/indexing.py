@@ -7,10 +7,10 @@ from glarray._algorithms import search
 from glarray._api.arguments import axis_of, tensor_of
 from glarray._api.array import Array, wrap
 from glarray._api.subscripts import check_bounds, index_tensor
-from glarray._engine.indexing import Coordinate, gather
-from glarray._engine.tensor import Tensor
 from glarray._graph.access import Shape
 from glarray._graph.layout import broadcast_shapes
+from glarray._recording.indexing import Coordinate, gather
+from glarray._recording.tensor import Tensor
 
 
 def _checked(name: str, x: Array, indices: Array, axis: int | None) -> tuple[Tensor, Tensor, int]:

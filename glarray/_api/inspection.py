@@ -8,8 +8,8 @@ from glarray import _dtypes
 from glarray._api.arguments import device_of
 from glarray._api.data_types import isdtype
 from glarray._dtypes import DType
-from glarray._engine.device import Device, all_devices, default_device
 from glarray._graph.layout import MAX_DIMENSIONS
+from glarray._runtime.device import Device, all_devices, default_device
 
 __all__ = ["__array_api_version__", "__array_namespace_info__", "Device"]
 

@@ -17,11 +17,11 @@ from glarray._api.arguments import (
     tensor_of,
 )
 from glarray._api.array import Array, wrap
-from glarray._engine.creation import concatenate
-from glarray._engine.device import Device, close_device
-from glarray._engine.interop import FORMAT_ENDINGS, FORMATS, Image, Pixel, Visit, connect, visit
-from glarray._engine.tensor import Tensor, apply, full, where
 from glarray._errors import DriverError
+from glarray._recording.creation import concatenate
+from glarray._recording.interop import FORMAT_ENDINGS, FORMATS, Image, Pixel, Visit, connect, visit
+from glarray._recording.tensor import Tensor, apply, full, where
+from glarray._runtime.device import Device, close_device
 
 
 class _ModernGLObject(Protocol):

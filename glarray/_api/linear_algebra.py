@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from math import prod
 
 from glarray import _dtypes as dtypes
+from glarray._algorithms.matmul import route as engine
 from glarray._api.arguments import axes_of, axis_of, integer_of, tensor_of, tensors_of
 from glarray._api.array import Array, wrap, wrap_mutable
 from glarray._api.elementwise import multiply
-from glarray._engine import matmul as engine
-from glarray._engine.reductions import sum_of_products
-from glarray._engine.signatures import device_of
-from glarray._engine.tensor import Tensor, apply
 from glarray._graph.layout import broadcast_shapes
+from glarray._recording.reductions import sum_of_products
+from glarray._recording.signatures import device_of
+from glarray._recording.tensor import Tensor, apply
 
 
 def matmul(x1: Array, x2: Array, /) -> Array:

@@ -17,12 +17,12 @@ from glarray._api.arguments import (
     viewed,
 )
 from glarray._api.array import Array, wrap, wrap_like, wrap_mutable
-from glarray._engine import indexing
-from glarray._engine.creation import concatenate
-from glarray._engine.signatures import common_dtype, device_of
-from glarray._engine.tensor import Tensor
 from glarray._graph import layout
 from glarray._graph.access import Shape
+from glarray._recording import indexing
+from glarray._recording.creation import concatenate
+from glarray._recording.signatures import common_dtype, device_of
+from glarray._recording.tensor import Tensor
 
 
 def broadcast_shapes(*shapes: ShapeLike) -> Shape:

@@ -15,9 +15,9 @@ from typing import Any
 import numpy as np
 
 from glarray import _dtypes as dtypes
-from glarray._engine.tensor import Tensor, apply
-from glarray._engine.transfer import any_true
 from glarray._errors import call_name, internal_frames, public_names
+from glarray._recording.tensor import Tensor, apply
+from glarray._recording.transfer import any_true
 
 _FAULTS = {"isnan": "a NaN", "isinf": "an infinity"}
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from glarray._engine.creation import concatenate
-from glarray._engine.tensor import Tensor
-from glarray._engine.transfer import to_host
+from glarray._recording.creation import concatenate
+from glarray._recording.tensor import Tensor
+from glarray._recording.transfer import to_host
 
 _PREFIX = "Array("
 

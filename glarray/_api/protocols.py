@@ -15,7 +15,7 @@ from glarray._api.arguments import dtype_of, tensor_of, tensors_of
 from glarray._api.array import SCALAR_TYPES, Array, wrap
 from glarray._api.conversion import convert, device_among
 from glarray._api.ufuncs import ON_THE_HOST, Ufunc, require_fit, stored, writing_to
-from glarray._engine.tensor import where
+from glarray._recording.tensor import where
 
 Function = Callable[..., Any]
 

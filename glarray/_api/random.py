@@ -25,13 +25,13 @@ from glarray._api.arguments import (
 from glarray._api.array import Array, wrap
 from glarray._api.conversion import convert, device_among
 from glarray._dtypes import DType
-from glarray._engine.device import Device
-from glarray._engine.indexing import bounds, with_bounds
-from glarray._engine.reductions import reduce
-from glarray._engine.tensor import Tensor, exclusive, full, require_writable
-from glarray._engine.transfer import any_true, item
 from glarray._graph.access import Shape
 from glarray._graph.layout import broadcast_shapes
+from glarray._recording.indexing import bounds, with_bounds
+from glarray._recording.reductions import reduce
+from glarray._recording.tensor import Tensor, exclusive, full, require_writable
+from glarray._recording.transfer import any_true, item
+from glarray._runtime.device import Device
 
 Real = float | Array | Sequence[float]
 Integer = int | Array | Sequence[int]

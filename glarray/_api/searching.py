@@ -10,9 +10,9 @@ from glarray._api.array import Array, wrap, wrap_mutable
 from glarray._api.conversion import READY, device_among, has_doubles, operand
 from glarray._api.counting import nonzero
 from glarray._dtypes import Scalar
-from glarray._engine import tensor
-from glarray._engine.creation import place_dtype
-from glarray._engine.reductions import arg_reduce, reduce
+from glarray._recording import tensor
+from glarray._recording.creation import place_dtype
+from glarray._recording.reductions import arg_reduce, reduce
 
 _NESTED = (list, tuple)
 

@@ -13,8 +13,8 @@ from glarray._api.arguments import tensor_of
 from glarray._api.array import Array, wrap, wrap_mutable
 from glarray._api.conversion import operands
 from glarray._dtypes import Scalar
-from glarray._engine.reductions import reduce
-from glarray._engine.tensor import Tensor
+from glarray._recording.reductions import reduce
+from glarray._recording.tensor import Tensor
 
 
 class UniqueAllResult(NamedTuple):

@@ -10,7 +10,7 @@ from __future__ import annotations
 from glarray._algorithms import sort as algorithm
 from glarray._api.arguments import axis_of, tensor_of
 from glarray._api.array import Array, wrap
-from glarray._engine.tensor import Tensor
+from glarray._recording.tensor import Tensor
 
 _KINDS = (None, "stable", "quicksort", "mergesort", "heapsort")
 

@@ -2,7 +2,7 @@
 
 from glarray._api.arguments import as_floating, tensor_of
 from glarray._api.array import Array, wrap
-from glarray._engine.tensor import apply
+from glarray._recording.tensor import apply
 
 
 def erf(x: Array, /) -> Array:

@@ -19,9 +19,9 @@ from glarray._api.arguments import (
 from glarray._api.array import Array, wrap
 from glarray._api.conversion import cast
 from glarray._dtypes import DType
-from glarray._engine.primitives import make_complex
-from glarray._engine.reductions import reduce
-from glarray._engine.tensor import Tensor, apply
+from glarray._recording.primitives import make_complex
+from glarray._recording.reductions import reduce
+from glarray._recording.tensor import Tensor, apply
 
 
 def accumulator(name: str, x: Tensor, dtype: DTypeLike | None) -> DType:

@@ -17,13 +17,13 @@ from glarray import _dtypes as dtypes
 from glarray._algorithms import search
 from glarray._api.array import SCALAR_TYPES, Array
 from glarray._api.conversion import convert, scalar_tensor
-from glarray._engine.creation import arange
-from glarray._engine.device import Device
-from glarray._engine.indexing import Coordinate, bounds, gather, scatter
-from glarray._engine.tensor import Tensor, assign, element, exclusive, require_writable, where
-from glarray._engine.transfer import item
 from glarray._graph.access import Shape
 from glarray._graph.layout import broadcast_shapes
+from glarray._recording.creation import arange
+from glarray._recording.indexing import Coordinate, bounds, gather, scatter
+from glarray._recording.tensor import Tensor, assign, element, exclusive, require_writable, where
+from glarray._recording.transfer import item
+from glarray._runtime.device import Device
 
 _BASIC = frozenset({int, slice, EllipsisType, NoneType})
 _WHOLE = slice(None)

@@ -16,9 +16,9 @@ from glarray._api.arguments import Axes, DTypeLike, axis_of, dtype_of, tensor_of
 from glarray._api.array import Array, wrap
 from glarray._api.conversion import cast
 from glarray._api.extras.scatter import combine_at
-from glarray._engine.tensor import Tensor, assign, exclusive
 from glarray._flags import flags
 from glarray._graph.layout import broadcast_shapes
+from glarray._recording.tensor import Tensor, assign, exclusive
 
 ON_THE_HOST = "to run it on the CPU, call np.asarray on the arrays first"
 

@@ -8,9 +8,9 @@ from glarray._api.array import Array, wrap
 from glarray._api.conversion import operand
 from glarray._api.manipulation import joined
 from glarray._dtypes import Scalar
-from glarray._engine.reductions import reduce
-from glarray._engine.signatures import common_dtype
-from glarray._engine.tensor import Tensor, full
+from glarray._recording.reductions import reduce
+from glarray._recording.signatures import common_dtype
+from glarray._recording.tensor import Tensor, full
 
 
 def _test(name: str, op: str, x: Array, axis: Axes, keepdims: bool) -> Array:

@@ -19,6 +19,7 @@ from glarray._gl.functions import Functions
 from glarray._gl.programs import Program
 from glarray._gl.texture_config import TEXEL_BYTES, TextureConfig
 from glarray._gl.textures import Buffer, Window
+from glarray._integers import ceil_div
 
 # Copies and transfers issue the barriers that they need themselves.
 LAUNCH_BARRIER = c.SHADER_STORAGE_BARRIER_BIT | c.TEXTURE_FETCH_BARRIER_BIT
@@ -173,7 +174,7 @@ class Commands:
         buffer, start, length = (
             operand if isinstance(operand, Window) else (operand, 0, operand.storage.nbytes)
         )
-        length = max(-(-length // TEXEL_BYTES), 1) * TEXEL_BYTES
+        length = max(ceil_div(length, TEXEL_BYTES), 1) * TEXEL_BYTES
         length = min(length, buffer.storage.nbytes - start, self._config.max_binding_bytes)
         return buffer.texture.buffer, start, length
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from glarray._errors import is_interrupt
 from glarray._gl.staging import Bytes
+from glarray._integers import ceil_div
 
 if TYPE_CHECKING:
     from concurrent.futures import ThreadPoolExecutor
@@ -42,7 +43,7 @@ def copy(target: Bytes, source: Bytes, owner: object) -> None:
     if threads < 2:
         target[:] = source
         return
-    share = -(-target.size // threads)
+    share = ceil_div(target.size, threads)
     started = []
     for start in range(share, target.size, share):
         part = slice(start, start + share)

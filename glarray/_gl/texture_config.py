@@ -18,9 +18,11 @@ from glarray import _dtypes
 from glarray._dtypes import DType
 from glarray._errors import DriverError
 from glarray._flags import DeviceFlags, Pipeline
+from glarray._gl.abilities import Abilities, of_compute_shaders, of_fragment_shaders
 from glarray._gl.capabilities import Capabilities, ComputeLimits
 from glarray._gl.families import Family, family_of, lacks_double_hardware
 from glarray._gl.tuning import TUNINGS, Tuning
+from glarray._integers import ceil_div
 
 TEXEL_BYTES = 16
 _BUFFER_GRAIN = 256
@@ -71,12 +73,12 @@ class Storage(NamedTuple):
 def _bucket(count: int) -> int:
     """Round up by less than an eighth, so that nearby sizes share pooled textures."""
     step = 1 << max(count.bit_length() - 4, 0)
-    return -(-count // step) * step
+    return ceil_div(count, step) * step
 
 
 @functools.lru_cache(maxsize=4096)
 def _buffer_storage(nbytes: int) -> Storage:
-    return Storage(_bucket(max(-(-nbytes // _BUFFER_GRAIN), 1)) * _BUFFER_GRAIN)
+    return Storage(_bucket(max(ceil_div(nbytes, _BUFFER_GRAIN), 1)) * _BUFFER_GRAIN)
 
 
 @functools.lru_cache(maxsize=4096)
@@ -90,9 +92,9 @@ def _texture_storage(dtype: DType, size: int, side: int, pack: bool, floats: Cha
             f"an array of {size:,} {dtype} elements does not fit a texture: with "
             f"MAX_TEXTURE_SIZE={side} the fragment pipeline holds at most {most:,}"
         )
-    texels = max(-(-size // lanes), 1)
+    texels = max(ceil_div(size, lanes), 1)
     width = min(1 << ((texels - 1).bit_length() + 1) // 2, widest)
-    height = min(_bucket(-(-texels // width)), side)
+    height = min(_bucket(ceil_div(texels, width)), side)
     nbytes = width * height * lanes * dtype.itemsize
     channels = lanes * max(dtype.itemsize // 4, 1)
     channel = floats if dtype is _dtypes.float32 else _NARROW_CHANNELS.get(dtype.itemsize, "32UI")
@@ -139,6 +141,13 @@ class TextureConfig:
     float64: Float64 = "native"  # "emulated" is by the driver, and slow to compile and to run
     family: Family = "other"
     buffer_textures: bool = True
+
+    @functools.cached_property
+    def abilities(self) -> Abilities:
+        """What kernels can do on this device."""
+        if self.pipeline == "fragment":
+            return of_fragment_shaders(self.max_textures)
+        return of_compute_shaders(self.max_blocks, self.max_textures if self.texel_reads else 0)
 
     @property
     def tuning(self) -> Tuning:

@@ -19,6 +19,7 @@ from glarray._gl.programs import ProgramCache, covering_source
 from glarray._gl.staging import Bytes, Stage, Staging, copy_mapped
 from glarray._gl.texture_config import Storage, TextureConfig
 from glarray._gl.textures import FORMATS, Buffer, Texture
+from glarray._integers import ceil_div
 
 PIECE_BYTES = 64 * 2**20
 STAGE_BYTES = 64 * 2**20
@@ -217,7 +218,7 @@ class Transfers:
         storage, end = buffer.storage, start + nbytes
         as_words = storage.sampler == "sampler2D" and not self._config.download_float
         row_bytes = storage.unpacked_bytes // storage.height
-        end_row = -(-end // row_bytes)
+        end_row = ceil_div(end, row_bytes)
         step = max(STAGE_BYTES // 16 // row_bytes, 1)  # OpenGL ES may read several times as much
         for row in range(start // row_bytes, end_row, step):
             rows = min(step, end_row - row)

@@ -25,6 +25,10 @@ class Tuning(NamedTuple):
     held_bytes: int = 256  # of a panel or a strip, in one invocation
     held_entries: int = 64  # likewise, whatever their size
     unrolled_items: int = 16  # of a scan or a sort, in one invocation
+    team_barriers_are_slow: bool = False  # a work group runs on one core, so long loops are better
+    most_lane_cost: int = 200  # the code size up to which an invocation takes several elements
+    gather_reach_bytes: int = 1 << 27  # random reads over more are five times slower; 0 if never
+    least_kernel_copy: int = 1 << 16  # elements; NVIDIA's own copy is 15 times slower than a kernel
     # How many times slower than the measured speed a tiled product may run, and any other kernel.
     matmul_slack: int = 4
     kernel_slack: int = 32
@@ -41,6 +45,14 @@ TUNINGS: dict[Family, Tuning] = {
     "amd": _AMD,
     "intel": _INTEL,
     # llvmpipe takes seconds to compile more in one invocation, and runs it little faster.
-    "software": Tuning(matmul_invocations=256, held_entries=16, unrolled_items=4, matmul_slack=64),
+    "software": Tuning(
+        matmul_invocations=256,
+        held_entries=16,
+        unrolled_items=4,
+        team_barriers_are_slow=True,
+        most_lane_cost=50,
+        gather_reach_bytes=0,
+        matmul_slack=64,
+    ),
     "other": _INTEL._replace(held_bytes=128),
 }

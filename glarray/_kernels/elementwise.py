@@ -8,6 +8,7 @@ from glarray._gl.texture_config import TextureConfig
 from glarray._graph.access import dense, dense_strides, reach
 from glarray._graph.expression import POSITIONS, Load, Whole, cost_of, loops_of
 from glarray._graph.steps import Extent, Group, Statement
+from glarray._integers import ceil_div
 from glarray._kernels import stages, transposition
 from glarray._kernels.evaluator import Block, Evaluator, Space, is_run, lanes_from
 from glarray._kernels.launch import Launch
@@ -161,7 +162,7 @@ def lower(config: TextureConfig, extents: Sequence[Extent], group: Group) -> Lau
         ]
         space = lanes_from("index", end, lanes, 1 if consecutive else size)
         each = steps * size * lanes
-        groups = -(-count // each)
+        groups = ceil_div(count, each)
     stages.store_results(shader, loop, space, body(loop, space))
     block.nest(header, loop)
     return shader.finish(name, stages.compute_main(block, size), groups, work * each)

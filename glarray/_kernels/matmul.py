@@ -17,6 +17,7 @@ from glarray._gl.texture_config import TextureConfig
 from glarray._graph.access import Shape, merged
 from glarray._graph.expression import Whole, cost_of
 from glarray._graph.steps import Extent, Group
+from glarray._integers import ceil_div
 from glarray._kernels import stages
 from glarray._kernels.elementwise import work_of
 from glarray._kernels.evaluator import Block, Evaluator, Space, lanes_from, load_run
@@ -83,11 +84,11 @@ def pays(config: TextureConfig, dtype: DType, shape: Shape, depth: int) -> bool:
 
 
 def _count_tiles(tile: Tile, shape: Shape) -> int:
-    return prod(shape[:-2]) * -(-shape[-2] // tile.rows) * -(-shape[-1] // tile.columns)
+    return prod(shape[:-2]) * ceil_div(shape[-2], tile.rows) * ceil_div(shape[-1], tile.columns)
 
 
 def _part_length(depth: int, parts: int) -> int:
-    return -(-depth // (16 * parts)) * 16
+    return ceil_div(depth, 16 * parts) * 16
 
 
 def _choose(config: TextureConfig, dtype: DType, shape: Shape, depth: int) -> tuple[Tile, int]:
@@ -97,7 +98,7 @@ def _choose(config: TextureConfig, dtype: DType, shape: Shape, depth: int) -> tu
     for tile in _tiles_for(config, dtype):
         tiles = _count_tiles(tile, shape)
         parts = min(busy // (tiles * tile.invocations), depth // _MIN_PART)
-        parts = -(-depth // _part_length(depth, max(parts, -(-depth // _MAX_PART))))
+        parts = ceil_div(depth, _part_length(depth, max(parts, ceil_div(depth, _MAX_PART))))
         idle = max(1.0, busy / (tiles * parts * tile.invocations))
         time = tiles * tile.rows * tile.columns * depth / tile.speed * idle
         # A partial result is written and read back, which costs about 32 multiplications.
@@ -132,7 +133,7 @@ class _Feed:
         sizes = (*others, view.shape[-2 + self.along_k])
         aligned = is_aligned(view) and not any(size % self.lanes for size in sizes)
         self.run = self.lanes if self.unit and aligned and view.dtype.itemsize >= 4 else 1
-        self.fetches = -(-side * tile.depth // (self.run * tile.invocations))
+        self.fetches = ceil_div(side * tile.depth, self.run * tile.invocations)
 
     def declare(self, block: Block, origin: str) -> None:
         """Work out, once, where this invocation fetches from and stashes to."""
@@ -268,7 +269,7 @@ def _finish(block: Block, group: Group, tile: Tile, lanes: int) -> None:
 
 def _locate(shader: Shader, block: Block, tile: Tile, shape: Shape, depth: int, parts: int) -> None:
     """Define which tile and which part the work group has, and the invocation's place in it."""
-    counts = -(-shape[-1] // tile.columns), -(-shape[-2] // tile.rows), prod(shape[:-2])
+    counts = ceil_div(shape[-1], tile.columns), ceil_div(shape[-2], tile.rows), prod(shape[:-2])
     rest = "group"
     for name, count in zip(("tile_column", "tile_row", "batch"), counts, strict=True):
         quotient = block.let("int", shader.divide(rest, count, name))

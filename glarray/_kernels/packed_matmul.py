@@ -13,6 +13,7 @@ from glarray._gl.texture_config import TextureConfig
 from glarray._graph.access import Shape, merged
 from glarray._graph.expression import Whole
 from glarray._graph.steps import Extent, Group
+from glarray._integers import ceil_div
 from glarray._kernels import stages
 from glarray._kernels.evaluator import Block, Evaluator, Space
 from glarray._kernels.launch import Launch
@@ -36,7 +37,7 @@ _BUSY_FRAGMENTS = 1 << 16
 def count_parts(config: TextureConfig, shape: Shape, depth: int) -> int:
     """Into how many parts to cut sums of ``depth`` blocks, for a result of ``shape`` blocks."""
     wanted = 1 if config.software else min(_BUSY_FRAGMENTS // prod(shape), depth // _MIN_PART)
-    return -(-depth // -(-depth // max(wanted, -(-depth // _MAX_PART))))
+    return ceil_div(depth, ceil_div(depth, max(wanted, ceil_div(depth, _MAX_PART))))
 
 
 def _locate(shader: Shader, block: Block, shape: Shape) -> None:
@@ -66,7 +67,7 @@ def lower(config: TextureConfig, extents: Sequence[Extent], group: Group) -> Lau
     shader, block = Shader(config, extents), Block()
     shader.ops["matmul"] = None
     vector, from_words = _TEXELS[left.dtype]
-    lanes, length = int(vector[-1]), -(-depth // group.parts)
+    lanes, length = int(vector[-1]), ceil_div(depth, group.parts)
     _locate(shader, block, shape)
     each, total = shader.integer("part length", length), shader.integer("depth", depth)
     columns = shader.integer("column", shape[-1])

@@ -21,6 +21,7 @@ from glarray._gl.texture_config import TextureConfig
 from glarray._graph.access import Access, count, dense, footprint, separate
 from glarray._graph.expression import POSITIONS, Load, loads_of
 from glarray._graph.steps import Extent, Group, Statement
+from glarray._integers import ceil_div
 from glarray._kernels import stages
 from glarray._kernels.elementwise import is_light, work_of
 from glarray._kernels.evaluator import Block, Evaluator, Space, is_run, lanes_from
@@ -66,7 +67,7 @@ def _runs_along_rows(accesses: Iterable[Access], kept: Access) -> bool:
 
 
 def _part_length(length: int, parts: int) -> int:
-    return -(-length // (4 * parts)) * 4
+    return ceil_div(length, 4 * parts) * 4
 
 
 def count_parts(accesses: Sequence[Access], kept: Access, *, tuned: bool) -> int:
@@ -84,7 +85,7 @@ def count_parts(accesses: Sequence[Access], kept: Access, *, tuned: bool) -> int
             longest = min(max(busy, 4096 if length > _ONE_GROUP_SIZE else length), longest)
     else:
         longest = min(max(rows * length // (_BUSY_INVOCATIONS // 2), 128), 4 * _TEAM_SERIAL)
-    return -(-length // _part_length(length, -(-length // longest)))
+    return ceil_div(length, _part_length(length, ceil_div(length, longest)))
 
 
 def most_steps(group: Group) -> int:
@@ -293,7 +294,7 @@ def lower(config: TextureConfig, extents: Sequence[Extent], group: Group) -> Lau
         return _portable(shader, group, work)
     teams, invocations = _choose_teams(config, group, group.kept or ()), stages.group_size(config)
     per_group, lanes = invocations // teams.size, 1 if teams.along else teams.lanes
-    blocks = -(-group.rows // (per_group * lanes))
+    blocks = ceil_div(group.rows, per_group * lanes)
     rows, block = shader.integer("rows", group.rows), Block()
     divisor = teams.size if teams.along else per_group
     member, team = f"local % {divisor}", f"local / {divisor}"

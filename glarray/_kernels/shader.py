@@ -18,6 +18,7 @@ from glarray._graph.access import reach
 from glarray._graph.expression import ALIGNMENT, Load, Parameter, Whole
 from glarray._graph.scalars import PACKERS
 from glarray._graph.steps import Extent
+from glarray._integers import ceil_div
 from glarray._kernels import splitter
 from glarray._kernels.launch import Binding, Launch, Start
 from glarray._kernels.prelude import complete, has_doubles
@@ -278,7 +279,7 @@ class Shader:
         for name, parameter in self._parameters:
             uniforms.append((name, parameter.dtype, total))
             total += width(parameter.dtype) // 4
-        lines = [f"uniform uvec4 params[{-(-total // 4)}];"]
+        lines = [f"uniform uvec4 params[{ceil_div(total, 4)}];"]
         for name, dtype, first in uniforms:
             words = [
                 f"params[{k // 4}].{_LANES[k % 4]}" for k in range(first, first + width(dtype) // 4)

@@ -14,6 +14,7 @@ from glarray._gl.texture_config import TextureConfig
 from glarray._graph.access import Shape, common_shape, merged, on_shape, span
 from glarray._graph.expression import POSITIONS, Load, with_loads
 from glarray._graph.steps import Extent, Group
+from glarray._integers import ceil_div
 
 MAX_LOOPS = 16_384
 
@@ -45,7 +46,7 @@ def is_windowed(config: TextureConfig, extent: Extent) -> bool:
 
 def halve(size: int) -> int:
     """Where to cut an axis."""
-    return -(-size // (2 * _ROUND)) * _ROUND if size > 2 * _ROUND else size // 2
+    return ceil_div(size, 2 * _ROUND) * _ROUND if size > 2 * _ROUND else size // 2
 
 
 def _widest(shape: Shape, walks: Sequence[tuple[Shape, int]], most: float) -> int | None:

@@ -12,6 +12,7 @@ from glarray._dtypes import DType
 from glarray._gl.programs import COVERING_TRIANGLE
 from glarray._gl.texture_config import TextureConfig
 from glarray._graph.steps import Statement
+from glarray._integers import ceil_div
 from glarray._kernels.evaluator import Block, Evaluator, Space
 from glarray._kernels.launch import Launch
 from glarray._kernels.library import read_source
@@ -56,7 +57,7 @@ def portable(shader: Shader, name: str, count: int, work: int, body: Body) -> La
     size = group_size(shader.config)
     store_results(shader, block, _ONE_INDEX, results)
     block.lines[:0] = [f"int index = group * {size} + local;", f"if (index >= {end}) return;"]
-    return shader.finish(name, compute_main(block, size), -(-count // size), work * size)
+    return shader.finish(name, compute_main(block, size), ceil_div(count, size), work * size)
 
 
 def _texel_of(shader: Shader, node: int) -> dict[str, object]:
@@ -91,7 +92,7 @@ def cover(
     main = Template(read_source("stages/texels.frag.glsl")).substitute(
         _texel_of(shader, node), count=shader.integer("count", size)
     )
-    rows = -(-size // (storage.width * storage.lanes))
+    rows = ceil_div(size, storage.width * storage.lanes)
     vertex = COVERING_TRIANGLE
     return shader.finish(
         name, main, rows, work * storage.width, other_stage=vertex, target=node, by_lane=by_lane

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from glarray._graph.access import common_shape, footprint, on_shape
 from glarray._graph.expression import Load
+from glarray._integers import ceil_div
 from glarray._kernels.evaluator import Block, Space, lanes_from
 from glarray._kernels.shader import Shader
 
@@ -28,7 +29,7 @@ class Tiling(NamedTuple):
     @property
     def counts(self) -> tuple[int, int, int, int]:
         """The tiles along each axis, innermost first."""
-        return -(-self.columns // SIDE), self.middle, -(-self.rows // SIDE), self.outer
+        return ceil_div(self.columns, SIDE), self.middle, ceil_div(self.rows, SIDE), self.outer
 
 
 def choose(views: Sequence[Load], count: int) -> Tiling | None:

@@ -5,7 +5,7 @@ import functools
 import numpy as np
 
 import glarray as xp
-from glarray._engine.device import default_device
+from glarray._runtime.device import default_device
 
 
 def compute(name, *arguments):

@@ -13,8 +13,8 @@ import numpy as np
 from workloads import WORKLOADS
 
 import glarray as xp
-from glarray._engine import pacing
-from glarray._engine.plan import BoundLaunch, Plan
+from glarray._runtime import pacing
+from glarray._runtime.plan import BoundLaunch, Plan
 
 # A launch with a shorter estimate takes mostly latency, which does not grow with the work.
 LEAST_OPERATIONS = {"cpu": 2**28, "gpu": 2**31}

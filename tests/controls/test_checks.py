@@ -7,7 +7,7 @@ import pytest
 from support import ALL, agree, assert_same, small, special
 
 import glarray as xp
-from glarray._engine.forwarding import MOST_ELEMENTS
+from glarray._runtime.forwarding import MOST_ELEMENTS
 
 INF, NAN = float("inf"), float("nan")
 

@@ -10,8 +10,8 @@ import pytest
 from support import ALL, assert_same, sample, small
 
 import glarray as xp
-from glarray._engine import runner
 from glarray._gl import host_copy, staging, transfers
+from glarray._runtime import runner
 
 DATA = small("int32", (300, 100))
 

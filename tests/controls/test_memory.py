@@ -10,8 +10,8 @@ from isolation import isolated
 from support import assert_same, small
 
 import glarray as xp
-from glarray._engine.slots import Slots
 from glarray._gl.texture_config import Storage
+from glarray._runtime.slots import Slots
 
 MIB = 2**20
 

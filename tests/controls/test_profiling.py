@@ -8,7 +8,7 @@ import pytest
 from support import assert_same, small
 
 import glarray as xp
-from glarray._engine import profile as profiling
+from glarray._runtime import profile as profiling
 
 DATA = small("float32", (200, 200))
 

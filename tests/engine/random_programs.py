@@ -16,7 +16,7 @@ from program_model import Model
 from program_writer import write_program
 
 import glarray as xp
-from glarray._engine import runner
+from glarray._runtime import runner
 
 LENGTHS = [150, 150, 300, 300, 300, 600, 600, 1500]  # in statements
 MODES = {

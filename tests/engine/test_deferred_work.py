@@ -7,7 +7,8 @@ import pytest
 from support import assert_same, small
 
 import glarray as xp
-from glarray._engine import planner, runner
+from glarray._runtime import runner
+from glarray._schedule import planner
 
 MIB = 2**20
 

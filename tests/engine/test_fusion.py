@@ -5,8 +5,8 @@ import pytest
 from support import assert_same, sample, small
 
 import glarray as xp
-from glarray._engine import runner
 from glarray._gl.driver import Driver
+from glarray._runtime import runner
 
 
 @pytest.fixture(autouse=True)

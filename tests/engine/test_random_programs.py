@@ -5,7 +5,7 @@ from program_model import Model, Statement
 from random_programs import program_of, shrunk
 
 import glarray as xp
-from glarray._engine import runner
+from glarray._runtime import runner
 
 
 @pytest.mark.parametrize("seed", range(3))

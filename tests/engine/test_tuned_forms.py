@@ -7,9 +7,9 @@ import pytest
 from support import agree, assert_same, small
 
 import glarray as xp
-from glarray._engine import indexing, tensor
-from glarray._engine.device import default_device
 from glarray._kernels import matmul
+from glarray._recording import indexing, tensor
+from glarray._runtime.device import default_device
 
 
 @pytest.mark.parametrize("dtype", ["bool", "int8", "uint16", "float32", "int64", "complex128"])

@@ -9,10 +9,11 @@ from support import ALL, assert_same, sample, small
 
 import glarray as xp
 from glarray import _dtypes
-from glarray._engine import packed_matmul, primitives, transfer
+from glarray._algorithms.matmul import packed_matmul
 from glarray._gl import probes
 from glarray._kernels.primitive import Primitive
 from glarray._kernels.splitter import MAX_LOOPS
+from glarray._recording import primitives, transfer
 
 NO_DOUBLES = frozenset({"GL_ARB_gpu_shader_fp64"})
 

@@ -9,8 +9,8 @@ from gl_support import open_driver
 from glsl_validator import errors_in
 
 import glarray as xp
-from glarray._engine import canary
 from glarray._gl.programs import ShaderSource
+from glarray._runtime import canary
 
 IDLE = ShaderSource("#version 430\nlayout(local_size_x = 1) in;\nvoid main() {}")
 

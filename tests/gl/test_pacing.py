@@ -8,8 +8,8 @@ from gl_support import open_driver
 from support import assert_same, small
 
 import glarray as xp
-from glarray._engine import pacing, runner
 from glarray._gl import speed
+from glarray._runtime import pacing, runner
 
 H100 = 30e12  # multiply-adds a second
 

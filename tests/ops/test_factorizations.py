@@ -12,7 +12,7 @@ import pytest
 from support import FLOATING, agree, assert_same, sample, small
 
 import glarray as xp
-from glarray._engine.device import default_device
+from glarray._runtime.device import default_device
 from glarray.linalg import LinAlgError
 
 # Up to 8 rows many matrices share a work group. Over 64 there are several panels and tiles.

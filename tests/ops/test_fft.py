@@ -9,8 +9,8 @@ from support import COMPLEX, REAL_FLOATING, agree, assert_same, sample
 
 import glarray as xp
 from glarray._algorithms.fft import factors, tuned
-from glarray._engine.device import default_device
-from glarray._engine.primitives import is_tuned
+from glarray._recording.primitives import is_tuned
+from glarray._runtime.device import default_device
 
 ONE_AXIS = ["fft", "ifft", "rfft", "irfft", "hfft", "ihfft"]
 MANY_AXES = ["fftn", "ifftn", "rfftn", "irfftn"]

@@ -26,12 +26,12 @@ import numpy as np
 import glarray as xp
 from glarray._command_line.families import FAMILIES, fault_of
 from glarray._command_line.functions import FUNCTIONS
-from glarray._engine.device import default_device
 from glarray._gl import driver as driver_module
 from glarray._gl.functions import bind_function
 from glarray._gl.programs import ShaderSource, version_header
 from glarray._gl.registry import all_drivers
 from glarray._kernels.prelude import has_doubles
+from glarray._runtime.device import default_device
 
 MOST_SECONDS = 5
 DEBUG_OUTPUT, DEBUG_OUTPUT_SYNCHRONOUS = 0x92E0, 0x8242

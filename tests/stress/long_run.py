@@ -10,9 +10,9 @@ import sys
 import numpy as np
 
 import glarray as xp
-from glarray._engine import runner
 from glarray._gl import programs
 from glarray._graph.cache import Cache
+from glarray._runtime import runner
 
 OPS_A_STEP = 20
 _PROBED_NAMES = 20_000

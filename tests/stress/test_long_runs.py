@@ -8,9 +8,9 @@ import long_run
 from isolation import isolated
 
 import glarray as xp
-from glarray._engine import runner
 from glarray._gl import pool
 from glarray._graph.cache import Cache
+from glarray._runtime import runner
 
 LRU_CACHE = type(functools.cache(print))
 

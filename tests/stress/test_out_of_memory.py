@@ -13,8 +13,8 @@ from stress_support import DATA, assert_right, start
 from support import assert_same
 
 import glarray as xp
-from glarray._engine import runner
 from glarray._gl import constants as c
+from glarray._runtime import runner
 
 
 def refuse_after(patch, gl, allowed):

@@ -9,10 +9,10 @@ from glarray import _dtypes as dtypes
 from glarray._algorithms.fft import tables
 from glarray._algorithms.fft.factors import factorise
 from glarray._dtypes import DType
-from glarray._engine.primitives import compute
-from glarray._engine.tensor import Tensor
 from glarray._kernels import fourier
 from glarray._kernels.fourier import Read, Write
+from glarray._recording.primitives import compute
+from glarray._recording.tensor import Tensor
 
 # An entry costs `radix` reads a pass, which matters less than launches do while arrays are small.
 _RADIX, _SMALL_RADIX, _SMALL_SIZE = 8, 16, 1 << 14

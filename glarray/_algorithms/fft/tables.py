@@ -5,11 +5,11 @@ from typing import Any
 
 from glarray import _dtypes as dtypes
 from glarray._dtypes import DType
-from glarray._engine.creation import arange, concatenate
-from glarray._engine.device import Device
-from glarray._engine.primitives import compute
-from glarray._engine.tensor import Tensor
 from glarray._kernels.fourier import CHIRP, ROOTS
+from glarray._recording.creation import arange, concatenate
+from glarray._recording.primitives import compute
+from glarray._recording.tensor import Tensor
+from glarray._runtime.device import Device
 
 _KEPT_ENTRIES = 1 << 14  # with the number of tables, this bounds the cache at 16 MiB
 

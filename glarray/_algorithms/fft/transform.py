@@ -13,12 +13,12 @@ from glarray._algorithms.fft import portable, tables, tuned
 from glarray._algorithms.fft.factors import convolution_length, is_smooth
 from glarray._algorithms.fft.portable import Job
 from glarray._dtypes import DType
-from glarray._engine.creation import concatenate
-from glarray._engine.device import Device
-from glarray._engine.primitives import fits
-from glarray._engine.replay import replayed
-from glarray._engine.tensor import Tensor, apply, full
 from glarray._kernels.splitter import window
+from glarray._recording.creation import concatenate
+from glarray._recording.primitives import fits
+from glarray._recording.replay import replayed
+from glarray._recording.tensor import Tensor, apply, full
+from glarray._runtime.device import Device
 
 # What the input is. A Hermitian one is given by its first half, and has a real transform.
 Kind = Literal["complex", "real", "hermitian"]

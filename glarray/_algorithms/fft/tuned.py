@@ -11,10 +11,11 @@ from glarray import _dtypes as dtypes
 from glarray._algorithms.fft import portable, tables
 from glarray._algorithms.fft.factors import factorise
 from glarray._algorithms.fft.portable import Job
-from glarray._engine.primitives import is_tuned, launch
-from glarray._engine.tensor import Tensor
+from glarray._integers import ceil_div
 from glarray._kernels import fourier
 from glarray._kernels.fourier import Read, Tile, Write
+from glarray._recording.primitives import is_tuned, launch
+from glarray._recording.tensor import Tensor
 
 _BANK_BYTES = 128  # what shared memory serves at once
 _LEAST_SHARED_BYTES = 2048  # room for a run of lines of the largest prime
@@ -73,7 +74,7 @@ def _tile(problem: _Problem, factor: int, done: int) -> Tile:
     pitch = factor + spaced * factor // radices[0]
     if across:  # an odd multiple of this puts neighbouring lines on different banks
         step = max(_BANK_BYTES // itemsize // lines, 1)
-        pitch = (-(-pitch // step) | 1) * step
+        pitch = (ceil_div(pitch, step) | 1) * step
     if lines * pitch > capacity and lines > (run if across else 1):
         smaller = problem.shared_bytes * lines * factor // (2 * capacity)
         tuning = tuning._replace(across_bytes=smaller, along_bytes=smaller)
@@ -86,7 +87,7 @@ def _tile(problem: _Problem, factor: int, done: int) -> Tile:
     return Tile(
         radices=radices,
         lines=lines,
-        threads=min(-(-butterflies // _WARP) * _WARP, tuning.threads, problem.invocations),
+        threads=min(ceil_div(butterflies, _WARP) * _WARP, tuning.threads, problem.invocations),
         pitch=pitch,
         spaced=spaced,
         read_across=read_across,
@@ -139,7 +140,7 @@ def transform(x: Tensor, job: Job) -> Tensor:
         line_count = outer * (length // factor) * inner
         (x,) = launch(
             fourier.tiled(tile),
-            -(-line_count // tile.lines),
+            ceil_div(line_count, tile.lines),
             arrays={
                 "x": x,
                 "roots": tables.table(factor, tables.roots, tile.tables, dtype, device),

@@ -13,10 +13,11 @@ from glarray._algorithms.linalg.matrices import (
     types_of,
 )
 from glarray._algorithms.linalg.triangular import solve_in_place
-from glarray._engine.matmul import matmul
-from glarray._engine.primitives import compute, fits, launch
-from glarray._engine.tensor import Tensor, full
+from glarray._algorithms.matmul.route import matmul
+from glarray._integers import ceil_div
 from glarray._kernels.primitive import Primitive
+from glarray._recording.primitives import compute, fits, launch
+from glarray._recording.tensor import Tensor, full
 
 _STEP = Primitive("cholesky", file="linalg/cholesky_step.glsl")
 _GROUP = Primitive("cholesky", file="linalg/cholesky_group.glsl")
@@ -42,10 +43,10 @@ def _factor_block(block: Tensor) -> Tensor:
                 constants=types_of(block),
             )
         return block
-    teams = _BLOCK_GROUP // (-(-size // _HELD)) ** 2
+    teams = _BLOCK_GROUP // (ceil_div(size, _HELD)) ** 2
     return launch(
         _GROUP,
-        -(-batch // teams),
+        ceil_div(batch, teams),
         arrays={"block": block},
         outputs={"factor": (block.shape, block.dtype)},
         values={"batch": batch, "size": size, "teams": teams},
@@ -59,7 +60,7 @@ def _factor_by_tiles(work: Tensor, factor: Tensor) -> None:
     batch, size, _ = work.shape
     side = 16 if work.device.config.max_invocations >= 256 else 8
     tile, depth = _HELD * side, _SLAB_BYTES // work.dtype.itemsize
-    down = -(-size // tile)
+    down = ceil_div(size, tile)
     launch(
         _TILES,
         (batch * down, *(batch * left**2 for left in range(down - 1, 0, -1))),

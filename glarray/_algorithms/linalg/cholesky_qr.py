@@ -14,10 +14,10 @@ from glarray import _dtypes as dtypes
 from glarray._algorithms.linalg.cholesky import cholesky
 from glarray._algorithms.linalg.matrices import conjugate, diagonal, identity
 from glarray._algorithms.linalg.triangular import solve_triangular
-from glarray._engine.matmul import matmul
-from glarray._engine.reductions import reduce
-from glarray._engine.tensor import Tensor, apply
-from glarray._engine.transfer import item
+from glarray._algorithms.matmul.route import matmul
+from glarray._recording.reductions import reduce
+from glarray._recording.tensor import Tensor, apply
+from glarray._recording.transfer import item
 
 _MOST_SKEW = 0.25  # the first basis then has a condition number under 1.3
 

@@ -20,16 +20,16 @@ from glarray._algorithms.linalg.matrices import (
 from glarray._algorithms.linalg.norms import vector_norm
 from glarray._algorithms.linalg.schur import schur
 from glarray._algorithms.linalg.spectra import constants_of, reorder
+from glarray._algorithms.matmul.route import matmul
 from glarray._algorithms.sort import argsort
-from glarray._engine.creation import indices
-from glarray._engine.indexing import roll
-from glarray._engine.matmul import matmul
-from glarray._engine.primitives import compute
-from glarray._engine.reductions import arg_reduce, reduce
-from glarray._engine.tensor import Tensor, apply, full, where
-from glarray._engine.transfer import any_true
 from glarray._errors import LinAlgError
 from glarray._kernels.primitive import Primitive
+from glarray._recording.creation import indices
+from glarray._recording.indexing import roll
+from glarray._recording.primitives import compute
+from glarray._recording.reductions import arg_reduce, reduce
+from glarray._recording.tensor import Tensor, apply, full, where
+from glarray._recording.transfer import any_true
 
 _BLOCKS = Primitive("schur_blocks", file="spectral/schur_blocks.glsl", size=100)
 _SUBSTITUTE = Primitive("back_substitute", file="spectral/back_substitute.glsl", size=60)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from glarray import _dtypes as dtypes
 from glarray._algorithms.linalg.jacobi import diagonalize
 from glarray._algorithms.linalg.matrices import conjugate, depths
-from glarray._engine.tensor import Tensor, apply, full, where
+from glarray._recording.tensor import Tensor, apply, full, where
 
 
 def eigh(name: str, a: Tensor, *, vectors: bool) -> Sequence[Tensor]:

@@ -22,15 +22,16 @@ from glarray._algorithms.linalg.matrices import (
     ldexp,
 )
 from glarray._algorithms.linalg.spectra import constants_of, kernel, reorder
+from glarray._algorithms.matmul.route import matmul
 from glarray._algorithms.sort import argsort
-from glarray._engine.creation import concatenate
-from glarray._engine.evaluation import evaluate
-from glarray._engine.matmul import matmul
-from glarray._engine.primitives import Constants, compute, is_tuned, launch
-from glarray._engine.reductions import reduce
-from glarray._engine.tensor import Tensor, apply, where
-from glarray._engine.transfer import item
 from glarray._errors import LinAlgError
+from glarray._integers import ceil_div
+from glarray._recording.creation import concatenate
+from glarray._recording.evaluation import evaluate
+from glarray._recording.primitives import Constants, compute, is_tuned, launch
+from glarray._recording.reductions import reduce
+from glarray._recording.tensor import Tensor, apply, where
+from glarray._recording.transfer import item
 
 _PATIENCE = 24  # sweeps, after which entries that are small beside the norm are left alone
 _MOST_SWEEPS = 80
@@ -86,7 +87,7 @@ def _turn_small(a: Tensor, width: int, constants: Constants) -> Tensor:
     teams = min(max(_SMALLEST_GROUP // members, 1), _most_teams(a, width))
     (turns,) = launch(
         kernel("jacobi_small", "rotation", "jacobi_pivots"),
-        -(-batch // teams),
+        ceil_div(batch, teams),
         updates={"state": a[:, None]},
         outputs={"turns": ((batch, 1 if constants["HERMITIAN"] else 2, width, width), a.dtype)},
         values={"batch": batch, "size": size},
@@ -107,7 +108,11 @@ def _turn_small(a: Tensor, width: int, constants: Constants) -> Tensor:
 
 def _sweep_blocks(state: Tensor, width: int, sweep: int, constants: Constants) -> None:
     batch, planes, size, _ = state.shape
-    games, members, sides = -(-size // width), (width // 2) ** 2, 1 if constants["HERMITIAN"] else 2
+    games, members, sides = (
+        ceil_div(size, width),
+        (width // 2) ** 2,
+        1 if constants["HERMITIAN"] else 2,
+    )
     launch(
         kernel("jacobi_blocks", "rotation", "jacobi_pivots"),
         (batch * games, batch * planes * games * games) * (2 * games - 1),

@@ -18,15 +18,16 @@ from glarray._algorithms.linalg.matrices import (
     types_of,
 )
 from glarray._algorithms.linalg.triangular import solve_in_place
+from glarray._algorithms.matmul.route import matmul
 from glarray._algorithms.products import split_product
-from glarray._engine.creation import concatenate, unwritten
-from glarray._engine.indexing import gather
-from glarray._engine.matmul import matmul
-from glarray._engine.primitives import compute, fits, is_tuned, launch
-from glarray._engine.reductions import reduce
-from glarray._engine.tensor import Tensor, apply, full, where
+from glarray._integers import ceil_div
 from glarray._kernels.primitive import Primitive
 from glarray._kernels.splitter import window
+from glarray._recording.creation import concatenate, unwritten
+from glarray._recording.indexing import gather
+from glarray._recording.primitives import compute, fits, is_tuned, launch
+from glarray._recording.reductions import reduce
+from glarray._recording.tensor import Tensor, apply, full, where
 
 _TINY = Primitive("solve", file="linalg/solve_tiny.glsl")
 _ORDER = Primitive("row_order", file="linalg/lu_order.glsl")
@@ -87,7 +88,7 @@ def _solve_tiny(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
     singular = full((), False, dtypes.bool, a.device)
     (solution,) = launch(
         _TINY,
-        -(-batch * columns // _TINY_GROUP),
+        ceil_div(batch * columns, _TINY_GROUP),
         arrays={"a": a, "sides": b},
         updates={"singular": singular},
         outputs={"solution": (b.shape, b.dtype)},

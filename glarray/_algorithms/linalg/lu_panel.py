@@ -14,10 +14,11 @@ from glarray._algorithms.linalg.matrices import (
     reachable,
     types_of,
 )
-from glarray._engine.primitives import compute, fits, launch
-from glarray._engine.reductions import arg_reduce
-from glarray._engine.tensor import Tensor
+from glarray._integers import ceil_div
 from glarray._kernels.primitive import Primitive
+from glarray._recording.primitives import compute, fits, launch
+from glarray._recording.reductions import arg_reduce
+from glarray._recording.tensor import Tensor
 
 _PIVOT_SIZE = Primitive(
     "pivot_size",
@@ -66,12 +67,12 @@ def _eliminate_portable(panel: Tensor, pivots: Tensor) -> None:
 def _eliminate_tuned(panel: Tensor, pivots: Tensor, group: int, rows: int, columns: int) -> None:
     """An invocation holds ``rows`` x ``columns`` entries."""
     batch, height, width = panel.shape
-    members = -(-height // rows)
+    members = ceil_div(height, rows)
     most_teams = _PIVOT_ROW_BYTES // (columns * panel.dtype.itemsize)
     teams = min(group // members, most_teams, batch)
     launch(
         _GROUP,
-        -(-batch // teams),
+        ceil_div(batch, teams),
         updates={"panel": panel, "pivots": pivots},
         values={
             "batch": batch,

@@ -4,14 +4,14 @@ from collections.abc import Callable, Sequence
 
 from glarray import _dtypes as dtypes
 from glarray._dtypes import DType
-from glarray._engine.creation import concatenate, indices
-from glarray._engine.device import Device
-from glarray._engine.primitives import Constants, compute, fits, is_tuned
-from glarray._engine.tensor import Tensor, apply
-from glarray._engine.transfer import any_true
 from glarray._graph.access import Shape
 from glarray._kernels.primitive import Primitive
 from glarray._kernels.splitter import window
+from glarray._recording.creation import concatenate, indices
+from glarray._recording.primitives import Constants, compute, fits, is_tuned
+from glarray._recording.tensor import Tensor, apply
+from glarray._recording.transfer import any_true
+from glarray._runtime.device import Device
 
 _LARGEST_PART = Primitive(
     "largest_part", source="$R element($T a) { return largest_part_$T(a); }", size=2

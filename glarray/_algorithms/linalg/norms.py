@@ -4,8 +4,8 @@ import math
 
 from glarray import _dtypes as dtypes
 from glarray._algorithms.linalg.matrices import exponents, largest_parts, ldexp, widened
-from glarray._engine.reductions import reduce
-from glarray._engine.tensor import Tensor, apply, where
+from glarray._recording.reductions import reduce
+from glarray._recording.tensor import Tensor, apply, where
 
 Axes = tuple[int, ...]
 

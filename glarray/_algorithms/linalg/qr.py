@@ -23,11 +23,12 @@ from glarray._algorithms.linalg.matrices import (
 )
 from glarray._algorithms.linalg.qr_panel import Reflections, reflect_panel, tallest_tuned
 from glarray._algorithms.linalg.triangular import solve_in_place
-from glarray._engine.creation import concatenate
-from glarray._engine.matmul import matmul
-from glarray._engine.reductions import reduce
-from glarray._engine.tensor import Tensor, full, where
+from glarray._algorithms.matmul.route import matmul
+from glarray._integers import ceil_div
 from glarray._kernels.splitter import window
+from glarray._recording.creation import concatenate
+from glarray._recording.reductions import reduce
+from glarray._recording.tensor import Tensor, full, where
 
 Mode = Literal["reduced", "complete", "r"]
 
@@ -100,8 +101,8 @@ def _factor(a: Tensor, mode: Mode) -> list[Tensor]:
         return [*in_batches(lambda part: _householder(part, mode), [a], footprint)]
 
     # Rows of zeros at the end take no part in any reflection, so they are zero in Q as well.
-    pieces = -(-rows // height)
-    height = -(-rows // pieces)
+    pieces = ceil_div(rows, height)
+    height = ceil_div(rows, pieces)
     if padding := pieces * height - rows:
         a = concatenate([a, full((batch, padding, columns), 0, a.dtype, a.device)], 1, a.dtype)
     lower = _factor(a.reshape((batch * pieces, height, columns)), mode)

@@ -15,11 +15,12 @@ from glarray._algorithms.linalg.matrices import (
     most_held,
     types_of,
 )
-from glarray._engine.creation import concatenate
-from glarray._engine.primitives import compute, fits, launch
-from glarray._engine.reductions import reduce
-from glarray._engine.tensor import Tensor, full, where
+from glarray._integers import ceil_div
 from glarray._kernels.primitive import Primitive
+from glarray._recording.creation import concatenate
+from glarray._recording.primitives import compute, fits, launch
+from glarray._recording.reductions import reduce
+from glarray._recording.tensor import Tensor, full, where
 
 _PRODUCTS = Primitive("column_products", file="linalg/qr_products.glsl", size=6)
 _STEP = Primitive("reflect", file="linalg/qr_step.glsl", size=60)
@@ -52,7 +53,7 @@ class _Teams(NamedTuple):
 
     def slices(self, height: int) -> int:
         """The slices of each column."""
-        return -(-height // self.rows)
+        return ceil_div(height, self.rows)
 
     def widest(self, height: int) -> int:
         """The most columns of this height that a team holds."""
@@ -108,7 +109,7 @@ def _reflect_tuned(panel: Tensor, teams: _Teams) -> Reflections:
     count = min(teams.group // (width * slices), teams.across // width, teams.most_slices // slices)
     vectors, coupling = launch(
         _GROUP,
-        -(-batch // count),
+        ceil_div(batch, count),
         updates={"panel": panel},
         outputs={
             "vectors": ((batch, steps, height), panel.dtype),

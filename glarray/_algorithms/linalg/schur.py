@@ -9,14 +9,14 @@ The state has the matrix in its first rows, and under it the Schur vectors if th
 from glarray import _dtypes as dtypes
 from glarray._algorithms.linalg.matrices import conjugate, depths, identity, types_of
 from glarray._algorithms.linalg.spectra import constants_of, kernel
-from glarray._engine.creation import arange, concatenate
-from glarray._engine.matmul import matmul
-from glarray._engine.primitives import compute, is_tuned, launch
-from glarray._engine.reductions import reduce
-from glarray._engine.tensor import Tensor, apply, full, where
-from glarray._engine.transfer import item
+from glarray._algorithms.matmul.route import matmul
 from glarray._errors import LinAlgError
 from glarray._kernels.primitive import Primitive
+from glarray._recording.creation import arange, concatenate
+from glarray._recording.primitives import compute, is_tuned, launch
+from glarray._recording.reductions import reduce
+from glarray._recording.tensor import Tensor, apply, full, where
+from glarray._recording.transfer import item
 
 _REFLECTOR = Primitive("hessenberg", file="spectral/hessenberg.glsl", size=40)
 

@@ -4,11 +4,11 @@ import functools
 
 from glarray import _dtypes as dtypes
 from glarray._algorithms.linalg.matrices import types_of
-from glarray._engine.primitives import Constants, compute
-from glarray._engine.tensor import Tensor
 from glarray._kernels.library import read_source
 from glarray._kernels.primitive import Primitive
 from glarray._kernels.types import SHORT
+from glarray._recording.primitives import Constants, compute
+from glarray._recording.tensor import Tensor
 
 _REORDER = Primitive(
     "reorder",

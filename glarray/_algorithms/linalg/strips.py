@@ -8,10 +8,11 @@ import functools
 from collections.abc import Mapping
 
 from glarray._algorithms.linalg.matrices import WIDEST, is_cooperative, largest_group, most_held
-from glarray._engine.primitives import fits, launch
-from glarray._engine.tensor import Tensor
+from glarray._integers import ceil_div
 from glarray._kernels.library import read_source
 from glarray._kernels.primitive import Primitive
+from glarray._recording.primitives import fits, launch
+from glarray._recording.tensor import Tensor
 
 _WIDEST_STRIP = 16
 _LARGEST_PANEL = 128  # entries for each invocation, which bounds its loops
@@ -56,7 +57,7 @@ def _update(
     """Update the columns of ``rest`` from ``first`` on."""
     batch, height, columns = rest.shape
     group, strip = _geometry(rest)
-    strips = -(-(columns - first) // strip)
+    strips = ceil_div(columns - first, strip)
     launch(
         _kernel(kind),
         batch * strips,

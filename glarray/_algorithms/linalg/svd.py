@@ -7,9 +7,9 @@ from glarray._algorithms.linalg.cholesky_qr import cholesky_qr
 from glarray._algorithms.linalg.jacobi import diagonalize
 from glarray._algorithms.linalg.matrices import conjugate, exponents, identity, largest_parts, ldexp
 from glarray._algorithms.linalg.qr import Mode, qr
-from glarray._engine.matmul import matmul
-from glarray._engine.reductions import reduce
-from glarray._engine.tensor import Tensor, apply, full, where
+from glarray._algorithms.matmul.route import matmul
+from glarray._recording.reductions import reduce
+from glarray._recording.tensor import Tensor, apply, full, where
 
 _TALL_ROWS, _TALL_RATIO = 2048, 8  # from here Cholesky QR saves more than a failed try costs
 

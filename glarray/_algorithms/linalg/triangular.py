@@ -10,12 +10,13 @@ from glarray._algorithms.linalg.matrices import (
     reachable,
     types_of,
 )
-from glarray._engine.device import Device
-from glarray._engine.matmul import matmul
-from glarray._engine.primitives import compute, fits, launch
-from glarray._engine.tensor import Tensor
+from glarray._algorithms.matmul.route import matmul
+from glarray._integers import ceil_div
 from glarray._kernels.primitive import Primitive
 from glarray._kernels.splitter import window
+from glarray._recording.primitives import compute, fits, launch
+from glarray._recording.tensor import Tensor
+from glarray._runtime.device import Device
 
 _SUBSTITUTE = Primitive("substitute", file="linalg/substitute.glsl", size=60)
 _SUBSTITUTE_GROUP = Primitive("substitute", file="linalg/substitute_group.glsl")
@@ -46,7 +47,7 @@ def _substitute(lower: Tensor, sides: Tensor, *, unit: bool, tuned: bool) -> Non
     group, systems = _group(sides.device), batch * columns
     launch(
         _SUBSTITUTE_GROUP,
-        -(-systems // (group // size)),
+        ceil_div(systems, group // size),
         arrays={"lower": reachable(lower)},
         updates={"sides": sides},
         values={"size": size, "columns": columns, "systems": systems, "unit": int(unit)},
@@ -74,7 +75,7 @@ def solve_in_place(triangle: Tensor, sides: Tensor, *, lower: bool, unit: bool =
             triangle, sides = triangle[:, ::-1, ::-1], sides[:, ::-1]
         _substitute(triangle, sides, unit=unit, tuned=tuned and fits(sides))
         return
-    half = -(-size // (2 * block)) * block if size > block else size // 2
+    half = ceil_div(size, 2 * block) * block if size > block else size // 2
     first, second = slice(half), slice(half, None)
     if not lower:
         first, second = second, first

@@ -2,13 +2,13 @@
 
 from math import prod
 
+from glarray._algorithms.matmul.route import matmul
 from glarray._algorithms.nn.windows import Sweep, for_each_tap, patches, uniforms
-from glarray._engine.creation import concatenate
-from glarray._engine.matmul import matmul
-from glarray._engine.primitives import compute, fits, is_tuned
-from glarray._engine.reductions import in_halves
-from glarray._engine.tensor import Tensor, full
 from glarray._kernels.primitive import Primitive
+from glarray._recording.creation import concatenate
+from glarray._recording.primitives import compute, fits, is_tuned
+from glarray._recording.reductions import in_halves
+from glarray._recording.tensor import Tensor, full
 
 _DIRECT = Primitive("conv2d", file="nn/convolve.glsl", size=40)
 _MOST_DIRECT_LOOPS = 4096  # bounds the rounding error of one running sum too

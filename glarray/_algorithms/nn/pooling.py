@@ -2,13 +2,13 @@
 
 from glarray import _dtypes as dtypes
 from glarray._algorithms.nn.windows import Sweep, for_each_tap, patches, uniforms
-from glarray._engine.creation import arange
-from glarray._engine.primitives import compute, fits
-from glarray._engine.reductions import reduce
-from glarray._engine.tensor import Tensor, apply
 from glarray._kernels.primitive import Primitive
 from glarray._kernels.reduction import identity
 from glarray._kernels.types import SHORT
+from glarray._recording.creation import arange
+from glarray._recording.primitives import compute, fits
+from glarray._recording.reductions import reduce
+from glarray._recording.tensor import Tensor, apply
 
 _POOL = Primitive("pool2d", file="nn/pool.glsl", size=40)
 _MOST_TAPS = 36

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glarray._engine.creation import concatenate
-from glarray._engine.primitives import compute, fits
-from glarray._engine.reductions import in_halves
-from glarray._engine.tensor import Tensor
-from glarray._engine.transfer import from_host
 from glarray._graph.tape import Host
 from glarray._kernels.primitive import Primitive
+from glarray._recording.creation import concatenate
+from glarray._recording.primitives import compute, fits
+from glarray._recording.reductions import in_halves
+from glarray._recording.tensor import Tensor
+from glarray._recording.transfer import from_host
 
 _NEAREST = Primitive(
     "resize",

@@ -4,8 +4,8 @@ from itertools import product
 from typing import NamedTuple
 
 from glarray._dtypes import Scalar
-from glarray._engine.primitives import Value
-from glarray._engine.tensor import Tensor, full
+from glarray._recording.primitives import Value
+from glarray._recording.tensor import Tensor, full
 
 _MOST_UNROLLED_TAPS = 9
 

@@ -17,8 +17,8 @@ from glarray._api import creation, statistical
 from glarray._api.arguments import axes_of, tensor_of
 from glarray._api.array import Array
 from glarray._api.elementwise import isnan
-from glarray._engine.reductions import reduced_shape
-from glarray._engine.transfer import to_host
+from glarray._recording.reductions import reduced_shape
+from glarray._recording.transfer import to_host
 
 _to_glarray = Dispatch("to_glarray")
 

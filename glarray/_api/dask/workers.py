@@ -10,9 +10,9 @@ import dask
 from distributed import Nanny, Scheduler, SpecCluster, WorkerPlugin
 
 from glarray._api.arguments import device_of, integer_of
-from glarray._engine.device import Device, all_devices
-from glarray._engine.evaluation import synchronize
 from glarray._flags import flags
+from glarray._recording.evaluation import synchronize
+from glarray._runtime.device import Device, all_devices
 
 # Dask counts chunks against the device's memory, and moves them to disk above this share of it.
 # Its other thresholds watch the memory of the process, which says nothing about the device's.

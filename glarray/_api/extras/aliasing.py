@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from glarray._api.array import Array
-from glarray._engine.tensor import Tensor
 from glarray._graph.access import reach
 from glarray._graph.tape import Cell
+from glarray._recording.tensor import Tensor
 
 
 def _ends(x: Tensor) -> list[int]:

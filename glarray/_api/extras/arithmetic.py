@@ -11,9 +11,9 @@ from glarray._api.arguments import real_of, require_dtype, tensor_of, tensors_of
 from glarray._api.array import Array, wrap
 from glarray._api.conversion import operands
 from glarray._api.elementwise import Operand
-from glarray._engine.primitives import make_complex
-from glarray._engine.tensor import Tensor, apply, exclusive, full, power, where
 from glarray._graph.layout import broadcast_shapes
+from glarray._recording.primitives import make_complex
+from glarray._recording.tensor import Tensor, apply, exclusive, full, power, where
 
 
 def _floating(name: str, x: Array, *, real: bool = True) -> Tensor:

@@ -8,9 +8,9 @@ from glarray._api.arguments import tensors_of
 from glarray._api.array import Array, wrap
 from glarray._api.conversion import operand, operands
 from glarray._api.elementwise import Operand
-from glarray._engine.signatures import common_dtype
-from glarray._engine.tensor import Tensor, apply, full
 from glarray._graph.layout import broadcast_shapes
+from glarray._recording.signatures import common_dtype
+from glarray._recording.tensor import Tensor, apply, full
 
 
 def _close(name: str, a: Operand, b: Operand, rtol: Operand, atol: Operand, nan: bool) -> Array:

@@ -7,7 +7,7 @@ from glarray._api import statistical
 from glarray._api.arguments import DTypeLike, axes_of, dtype_of, integer_of, shape_of, tensor_of
 from glarray._api.array import Array, wrap
 from glarray._api.creation import eye
-from glarray._engine.tensor import Tensor, assign, full
+from glarray._recording.tensor import Tensor, assign, full
 
 
 def _diagonal(name: str, x: Tensor, offset: int, axis1: int, axis2: int) -> Tensor:

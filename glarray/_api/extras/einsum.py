@@ -10,12 +10,12 @@ from math import prod
 from typing import Any, NamedTuple
 
 from glarray import _dtypes as dtypes
+from glarray._algorithms.matmul.route import matmul
 from glarray._api.arguments import DTypeLike, all_viewed, dtype_of, integer_of
 from glarray._api.array import Array, wrap
-from glarray._engine.matmul import matmul
-from glarray._engine.reductions import reduce
-from glarray._engine.signatures import common_dtype, device_of
-from glarray._engine.tensor import Tensor
+from glarray._recording.reductions import reduce
+from glarray._recording.signatures import common_dtype, device_of
+from glarray._recording.tensor import Tensor
 
 # A letter, or for an axis under an ellipsis its place from the ellipsis's end: -1, -2, ...
 Label = str | int

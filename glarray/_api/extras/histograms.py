@@ -13,11 +13,11 @@ from glarray._api.array import Array, wrap
 from glarray._api.conversion import operand
 from glarray._api.extras.quantiles import quantile
 from glarray._dtypes import DType
-from glarray._engine.creation import arange, place_dtype
-from glarray._engine.indexing import bounds
-from glarray._engine.reductions import reduce
-from glarray._engine.tensor import Tensor, full, where
-from glarray._engine.transfer import item
+from glarray._recording.creation import arange, place_dtype
+from glarray._recording.indexing import bounds
+from glarray._recording.reductions import reduce
+from glarray._recording.tensor import Tensor, full, where
+from glarray._recording.transfer import item
 
 Range = tuple[float, float]
 

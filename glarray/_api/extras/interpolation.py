@@ -7,10 +7,10 @@ from glarray._algorithms import search, sort
 from glarray._api.arguments import real_of, require_dtype, tensors_of
 from glarray._api.array import Array, wrap
 from glarray._api.conversion import convert
-from glarray._engine.creation import concatenate
-from glarray._engine.indexing import gather
-from glarray._engine.primitives import make_complex
-from glarray._engine.tensor import Tensor, apply, where
+from glarray._recording.creation import concatenate
+from glarray._recording.indexing import gather
+from glarray._recording.primitives import make_complex
+from glarray._recording.tensor import Tensor, apply, where
 
 
 def _between(x: Tensor, knots: Tensor, heights: Tensor) -> Tensor:

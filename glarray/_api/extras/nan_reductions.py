@@ -11,8 +11,8 @@ from glarray._api.array import Array, wrap
 from glarray._api.elementwise import add, multiply
 from glarray._api.extras.spellings import lines
 from glarray._api.searching import count_nonzero
-from glarray._engine.reductions import reduce
-from glarray._engine.tensor import Tensor, apply, where
+from glarray._recording.reductions import reduce
+from glarray._recording.tensor import Tensor, apply, where
 
 
 def _filled(x: Tensor, value: float) -> Tensor:

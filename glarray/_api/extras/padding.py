@@ -9,9 +9,9 @@ import numpy as np
 from glarray._api.arguments import integers_of, tensor_of
 from glarray._api.array import Array, wrap_mutable
 from glarray._api.subscripts import assigned
-from glarray._engine.creation import indices, place_dtype, unwritten
-from glarray._engine.indexing import Coordinate, gather
-from glarray._engine.tensor import Tensor, apply
+from glarray._recording.creation import indices, place_dtype, unwritten
+from glarray._recording.indexing import Coordinate, gather
+from glarray._recording.tensor import Tensor, apply
 
 _MODES = ("constant", "edge", "reflect", "symmetric", "wrap")
 

@@ -9,10 +9,10 @@ from glarray._api.arguments import tensors_of
 from glarray._api.array import Array, wrap
 from glarray._api.linalg.products import cross
 from glarray._api.linear_algebra import contract, vecdot
-from glarray._engine.creation import concatenate, indices
-from glarray._engine.reductions import reduce, sum_of_products
-from glarray._engine.signatures import device_of
-from glarray._engine.tensor import Tensor, apply, full, where
+from glarray._recording.creation import concatenate, indices
+from glarray._recording.reductions import reduce, sum_of_products
+from glarray._recording.signatures import device_of
+from glarray._recording.tensor import Tensor, apply, full, where
 
 __all__ = ["convolve", "correlate", "cross", "inner", "kron", "outer", "vdot"]
 

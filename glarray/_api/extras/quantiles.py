@@ -19,11 +19,11 @@ from glarray._algorithms.scan import scan
 from glarray._api.arguments import Axes, axes_of, require_dtype, tensor_of, tensors_of
 from glarray._api.array import Array, wrap, wrap_mutable
 from glarray._dtypes import DType
-from glarray._engine.creation import arange
-from glarray._engine.indexing import gather
-from glarray._engine.reductions import as_rows, reduce, reduced_shape
-from glarray._engine.tensor import Tensor, apply, assign, full, where
-from glarray._engine.transfer import from_host, item, to_host
+from glarray._recording.creation import arange
+from glarray._recording.indexing import gather
+from glarray._recording.reductions import as_rows, reduce, reduced_shape
+from glarray._recording.tensor import Tensor, apply, assign, full, where
+from glarray._recording.transfer import from_host, item, to_host
 
 Levels = float | Sequence[float] | Array
 Ranks = NDArray[Any]

@@ -17,7 +17,7 @@ from glarray._api.arguments import (
 )
 from glarray._api.array import Array, wrap_like, wrap_mutable
 from glarray._api.manipulation import joined, parts_of
-from glarray._engine.tensor import Tensor
+from glarray._recording.tensor import Tensor
 
 
 def transpose(a: Array, axes: Sequence[int] | None = None) -> Array:

@@ -12,8 +12,8 @@ from glarray._api.array import Array
 from glarray._api.conversion import operand
 from glarray._api.subscripts import parse, select
 from glarray._dtypes import INTEGER, NEEDS_DOUBLES, Scalar
-from glarray._engine.tensor import Tensor, apply, assign, exclusive, full
 from glarray._kernels.ops import OPS
+from glarray._recording.tensor import Tensor, apply, assign, exclusive, full
 
 
 def _terms(op: str, target: Tensor, values: Array | Scalar) -> Tensor:

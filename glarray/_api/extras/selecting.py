@@ -13,8 +13,8 @@ from glarray._api.manipulation import stack
 from glarray._api.searching import count_nonzero
 from glarray._api.sets import unique_all, unique_counts, unique_values
 from glarray._api.subscripts import assigned
-from glarray._engine.indexing import scatter
-from glarray._engine.tensor import apply, exclusive, require_writable
+from glarray._recording.indexing import scatter
+from glarray._recording.tensor import apply, exclusive, require_writable
 
 
 def flatnonzero(a: Array) -> Array:

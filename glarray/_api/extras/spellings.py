@@ -14,8 +14,8 @@ from glarray._api.array import Array, wrap, wrap_mutable
 from glarray._api.conversion import convert
 from glarray._api.creation import asarray
 from glarray._api.elementwise import add, multiply
-from glarray._engine.device import Device
 from glarray._graph.access import Shape
+from glarray._runtime.device import Device
 
 absolute = elementwise.abs
 amax = statistical.max

@@ -17,8 +17,8 @@ from glarray._api.array import Array, wrap
 from glarray._api.extras.diagonals import diagonal
 from glarray._api.extras.rearranging import atleast_2d
 from glarray._api.manipulation import joined
-from glarray._engine.primitives import make_complex
-from glarray._engine.tensor import apply
+from glarray._recording.primitives import make_complex
+from glarray._recording.tensor import apply
 
 
 def ptp(a: Array, axis: Axes = None, *, keepdims: bool = False) -> Array:

@@ -3,9 +3,9 @@
 from math import prod
 
 from glarray._api.arguments import as_floating
-from glarray._engine.tensor import Tensor
 from glarray._errors import LinAlgError
 from glarray._graph.access import Shape
+from glarray._recording.tensor import Tensor
 
 
 def require_matrices(name: str, x: Tensor, *, square: bool = False) -> None:

@@ -14,16 +14,16 @@ from glarray._algorithms.linalg import cholesky as cholesky_factor
 from glarray._algorithms.linalg import lu, triangular
 from glarray._algorithms.linalg import qr as householder
 from glarray._algorithms.linalg.matrices import conjugate, has_zero_on_diagonal, identity, widened
+from glarray._algorithms.matmul.route import matmul
 from glarray._api.arguments import as_floating, integer_of, tensor_of, tensors_of
 from glarray._api.array import Array, wrap
 from glarray._api.linalg.checks import require_matrices, stack, unstack
-from glarray._engine.matmul import matmul
-from glarray._engine.reductions import reduce
-from glarray._engine.signatures import device_of
-from glarray._engine.tensor import Tensor, apply
-from glarray._engine.transfer import item
 from glarray._errors import LinAlgError
 from glarray._graph.layout import broadcast_shapes
+from glarray._recording.reductions import reduce
+from glarray._recording.signatures import device_of
+from glarray._recording.tensor import Tensor, apply
+from glarray._recording.transfer import item
 
 _SMALL_QR = 16  # up to this size, the rounding of single precision can pass size * eps
 

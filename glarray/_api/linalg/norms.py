@@ -11,8 +11,8 @@ from glarray._algorithms.linalg.svd import singular_values
 from glarray._api.arguments import Axes, as_floating, axes_of, tensor_of
 from glarray._api.array import Array, wrap
 from glarray._api.linalg.checks import require_matrices, stack
-from glarray._engine.reductions import reduce, reduced_shape
-from glarray._engine.tensor import Tensor
+from glarray._recording.reductions import reduce, reduced_shape
+from glarray._recording.tensor import Tensor
 
 MatrixOrder = float | Literal["fro", "nuc"]
 

@@ -17,10 +17,10 @@ from glarray._api.conversion import cast
 from glarray._api.linalg.checks import require_matrices
 from glarray._api.linear_algebra import matmul, matrix_transpose, tensordot, vecdot
 from glarray._api.statistical import accumulator
-from glarray._engine.creation import concatenate
-from glarray._engine.reductions import reduce
-from glarray._engine.tensor import Tensor
 from glarray._graph.layout import broadcast_shapes
+from glarray._recording.creation import concatenate
+from glarray._recording.reductions import reduce
+from glarray._recording.tensor import Tensor
 
 __all__ = [
     "cross",

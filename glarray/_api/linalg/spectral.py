@@ -17,15 +17,15 @@ from glarray._algorithms.linalg import eigh as hermitian
 from glarray._algorithms.linalg import svd as singular
 from glarray._algorithms.linalg.matrices import conjugate, exponents, largest_parts, ldexp
 from glarray._algorithms.linalg.norms import largest
+from glarray._algorithms.matmul.route import matmul
 from glarray._api.arguments import as_floating, real_of, require_dtype, tensor_of, tensors_of
 from glarray._api.array import Array, wrap
 from glarray._api.linalg.checks import stack, unstack
-from glarray._engine.matmul import matmul
-from glarray._engine.reductions import reduce
-from glarray._engine.tensor import Tensor, apply, full, where
-from glarray._engine.transfer import any_true, item
 from glarray._errors import LinAlgError
 from glarray._graph.layout import broadcast_shapes
+from glarray._recording.reductions import reduce
+from glarray._recording.tensor import Tensor, apply, full, where
+from glarray._recording.transfer import any_true, item
 
 Triangle = Literal["L", "U"]
 

@@ -7,7 +7,7 @@ from glarray import _dtypes as dtypes
 from glarray._api.arguments import real_of, require_dtype, tensor_of
 from glarray._api.array import Array, wrap
 from glarray._api.nn.checks import floating
-from glarray._engine.tensor import Tensor, apply, where
+from glarray._recording.tensor import Tensor, apply, where
 
 _SELU_ALPHA = 1.6732632423543772
 _SELU_SCALE = 1.0507009873554805

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from glarray import _dtypes as dtypes
 from glarray._api.arguments import integers_of, require_dtype, tensor_of, tensors_of
-from glarray._engine.signatures import common_dtype, device_of
-from glarray._engine.tensor import Tensor
 from glarray._graph.access import Shape
+from glarray._recording.signatures import common_dtype, device_of
+from glarray._recording.tensor import Tensor
 
 Pair = int | Sequence[int]
 

@@ -19,7 +19,7 @@ from glarray._api.nn.checks import (
     promoted,
     require_shapes,
 )
-from glarray._engine.tensor import Tensor
+from glarray._recording.tensor import Tensor
 
 _MODES = ("nearest", "nearest-exact", "bilinear")
 

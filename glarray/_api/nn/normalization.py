@@ -7,8 +7,8 @@ from glarray import _dtypes as dtypes
 from glarray._api.arguments import axis_of, real_of, require_dtype, shape_of
 from glarray._api.array import Array, wrap
 from glarray._api.nn.checks import floating, promoted, require_shapes
-from glarray._engine.reductions import reduce
-from glarray._engine.tensor import Tensor, apply, assign, exclusive, require_writable
+from glarray._recording.reductions import reduce
+from glarray._recording.tensor import Tensor, apply, assign, exclusive, require_writable
 
 
 def _shifted(name: str, input: Array, dim: int) -> tuple[Tensor, list[int]]:

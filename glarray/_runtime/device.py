@@ -7,7 +7,6 @@ from weakref import ref
 
 from glarray import _dtypes as dtypes
 from glarray._dtypes import DType
-from glarray._engine import profile
 from glarray._errors import warn
 from glarray._gl.driver import Driver
 from glarray._gl.registry import all_drivers, default_driver, open_drivers
@@ -16,9 +15,10 @@ from glarray._graph.access import Shape
 from glarray._graph.cache import Cache
 from glarray._graph.layout import Layout, dense_layout
 from glarray._graph.tape import Node, Tape
+from glarray._runtime import profile
 
 if TYPE_CHECKING:
-    from glarray._engine.plan import Plan
+    from glarray._runtime.plan import Plan
 
 _MOST_TABLES = 64
 

@@ -4,18 +4,18 @@ from math import prod
 from typing import Literal, NamedTuple
 
 from glarray import _dtypes as dtypes
-from glarray._engine import packed_matmul
-from glarray._engine.creation import concatenate
-from glarray._engine.primitives import is_tuned, make_complex, whole
-from glarray._engine.reductions import reduce, sum_of_products
-from glarray._engine.signatures import device_of
-from glarray._engine.tensor import Tensor, apply, once, record
+from glarray._algorithms.matmul import packed_matmul
 from glarray._flags import flags
 from glarray._graph.access import dense_strides
 from glarray._graph.layout import Layout, broadcast_shapes
 from glarray._graph.operation import Operation, Product
 from glarray._kernels import matmul as kernel
 from glarray._kernels import splitter
+from glarray._recording.creation import concatenate
+from glarray._recording.primitives import is_tuned, make_complex, whole
+from glarray._recording.reductions import reduce, sum_of_products
+from glarray._recording.signatures import device_of
+from glarray._recording.tensor import Tensor, apply, once, record
 
 
 def _product_of(left: Layout, right: Layout) -> Operation | int:

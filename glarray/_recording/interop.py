@@ -8,10 +8,6 @@ from typing import TypeVar
 
 from glarray import _dtypes as dtypes
 from glarray._dtypes import DType
-from glarray._engine import runner
-from glarray._engine.device import Device, device_for
-from glarray._engine.primitives import Constants, compute
-from glarray._engine.tensor import Tensor, without_elements
 from glarray._errors import DriverError, naming_the_call
 from glarray._gl.interop import formats, guests
 from glarray._gl.interop.exchange import Exchange
@@ -19,8 +15,13 @@ from glarray._gl.interop.formats import Image, Pixel
 from glarray._gl.textures import Buffer
 from glarray._graph.access import Shape
 from glarray._graph.tape import Cell, Node
+from glarray._integers import ceil_div
 from glarray._kernels.primitive import Primitive
 from glarray._kernels.types import decode, encode, width
+from glarray._recording.primitives import Constants, compute
+from glarray._recording.tensor import Tensor, without_elements
+from glarray._runtime import runner
+from glarray._runtime.device import Device, device_for
 
 __all__ = ["FORMATS", "FORMAT_ENDINGS", "Image", "Pixel", "Visit", "connect", "visit"]
 
@@ -50,7 +51,7 @@ def _word_constants(dtype: DType) -> Constants:
 
 
 def _count_words(size: int, dtype: DType) -> int:
-    return -(-size * dtype.itemsize // 4)
+    return ceil_div(size * dtype.itemsize, 4)
 
 
 class Visit:

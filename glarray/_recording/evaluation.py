@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from glarray._engine import runner
-from glarray._engine.device import Device, used_devices
-from glarray._engine.tensor import Tensor
 from glarray._graph.tape import Node
+from glarray._recording.tensor import Tensor
+from glarray._runtime import runner
+from glarray._runtime.device import Device, used_devices
 
 
 def nodes_by_device(tensors: Iterable[Tensor]) -> dict[Device, list[Node]]:

@@ -6,15 +6,16 @@ Packing and unpacking are ordinary copies through a view, so they fuse with the 
 from math import prod
 
 from glarray._dtypes import DType
-from glarray._engine.device import Device
-from glarray._engine.primitives import whole
-from glarray._engine.reductions import reduce
-from glarray._engine.tensor import Tensor, full, once, record
 from glarray._graph.access import Shape
 from glarray._graph.layout import Layout, broadcast_shapes
 from glarray._graph.operation import Product
+from glarray._integers import ceil_div
 from glarray._kernels import packed_matmul as kernel
 from glarray._kernels.splitter import window
+from glarray._recording.primitives import whole
+from glarray._recording.reductions import reduce
+from glarray._recording.tensor import Tensor, full, once, record
+from glarray._runtime.device import Device
 
 # Below these, the three extra passes cost more than the blocks save.
 _MIN_SIDE = 4
@@ -24,7 +25,7 @@ _MIN_GPU_WORK = 1 << 22  # there the three extra launches weigh more
 
 
 def _in_blocks(shape: Shape) -> Shape:
-    return (*shape[:-2], -(-shape[-2] // 2), -(-shape[-1] // 2))
+    return (*shape[:-2], ceil_div(shape[-2], 2), ceil_div(shape[-1], 2))
 
 
 def pays(device: Device, dtype: DType, shape: Shape, depth: int) -> bool:
@@ -35,7 +36,7 @@ def pays(device: Device, dtype: DType, shape: Shape, depth: int) -> bool:
     large = min(shape[-2:]) >= _MIN_SIDE and depth >= _MIN_DEPTH and prod(shape) * depth >= least
     if not (usable and large):
         return False
-    blocks, steps = _in_blocks(shape), -(-depth // 2)
+    blocks, steps = _in_blocks(shape), ceil_div(depth, 2)
     result = prod(blocks) * kernel.count_parts(config, blocks, steps)
     operand = prod(blocks[:-2]) * max(blocks[-2:]) * steps
     return 4 * max(result, operand) <= window(config, dtype)

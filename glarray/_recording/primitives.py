@@ -13,11 +13,6 @@ from typing import Any
 
 from glarray import _dtypes as dtypes
 from glarray._dtypes import DType, Scalar
-from glarray._engine import runner
-from glarray._engine.creation import coordinate
-from glarray._engine.device import Device
-from glarray._engine.signatures import device_of, load
-from glarray._engine.tensor import Tensor, once, record, require_writable
 from glarray._flags import flags
 from glarray._graph.access import Shape, dense_strides, span
 from glarray._graph.expression import Apply, Parameter, Whole
@@ -27,6 +22,11 @@ from glarray._graph.scalars import PACKERS
 from glarray._graph.tape import Cell
 from glarray._kernels.primitive import Primitive, Routine
 from glarray._kernels.splitter import MAX_LOOPS, window
+from glarray._recording.creation import coordinate
+from glarray._recording.signatures import device_of, load
+from glarray._recording.tensor import Tensor, once, record, require_writable
+from glarray._runtime import runner
+from glarray._runtime.device import Device
 
 Value = int | tuple[Scalar, DType]
 Constants = Mapping[str, int | str | DType]

@@ -13,13 +13,13 @@ from typing import Any
 import numpy as np
 
 from glarray import _dtypes as dtypes
-from glarray._engine.device import Device
 from glarray._graph.access import count
 from glarray._graph.expression import POSITIONS, Apply, Constant, Expression, Load, Parameter
 from glarray._graph.layout import Layout
 from glarray._graph.operation import Input, Map, Reduce
 from glarray._graph.tape import Host, Instruction, Tape, source_of, sources_of
 from glarray._kernels.ops import CAST, OPS
+from glarray._runtime.device import Device
 
 MOST_ELEMENTS = 1024
 

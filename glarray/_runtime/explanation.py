@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import groupby
 
-from glarray._engine import runner
-from glarray._engine.device import Device
 from glarray._graph.tape import Node
+from glarray._runtime import runner
+from glarray._runtime.device import Device
 
 
 def explain(device: Device, nodes: Sequence[Node]) -> str:

@@ -5,17 +5,18 @@ from math import prod
 
 from glarray import _dtypes as dtypes
 from glarray._dtypes import DType
-from glarray._engine.creation import concatenate, indices, place_dtype
-from glarray._engine.primitives import is_tuned, portable_operation
-from glarray._engine.signatures import call, cast, device_of, from_zero, load
-from glarray._engine.tensor import Tensor, apply, full, once, record, record_as, where
 from glarray._graph.access import Shape, dense_strides, merged
 from glarray._graph.layout import Layout
 from glarray._graph.operation import Map, Operation, Reduce
 from glarray._kernels import splitter
+from glarray._kernels.calls import call, cast, from_zero
 from glarray._kernels.ops import OPS
 from glarray._kernels.primitive import Primitive
 from glarray._kernels.reduction import count_parts, identity
+from glarray._recording.creation import concatenate, indices, place_dtype
+from glarray._recording.primitives import is_tuned, portable_operation
+from glarray._recording.signatures import device_of, load
+from glarray._recording.tensor import Tensor, apply, full, once, record, record_as, where
 
 _RANK = Primitive("rank", file="rank.glsl", size=6)
 

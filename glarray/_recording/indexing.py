@@ -12,7 +12,16 @@ from typing import Literal
 
 from glarray import _dtypes as dtypes
 from glarray._dtypes import Scalar
-from glarray._engine.creation import (
+from glarray._errors import call_name, internal_frames
+from glarray._graph.access import Shape, merged, reach, span
+from glarray._graph.expression import Constant, Expression, Load
+from glarray._graph.layout import Layout
+from glarray._graph.operation import Map, Operation, Update
+from glarray._integers import ceil_div
+from glarray._kernels.calls import call, cast
+from glarray._kernels.primitive import Primitive
+from glarray._kernels.splitter import window
+from glarray._recording.creation import (
     INT32_LIMIT,
     arange,
     concatenate,
@@ -20,18 +29,11 @@ from glarray._engine.creation import (
     position,
     unwritten,
 )
-from glarray._engine.primitives import compute, portable_operation
-from glarray._engine.reductions import reduce
-from glarray._engine.signatures import call, cast, device_of, load
-from glarray._engine.tensor import Tensor, full, once, record, record_as, require_writable, where
-from glarray._engine.transfer import item, to_host
-from glarray._errors import call_name, internal_frames
-from glarray._graph.access import Shape, merged, reach, span
-from glarray._graph.expression import Constant, Expression, Load
-from glarray._graph.layout import Layout
-from glarray._graph.operation import Map, Operation, Update
-from glarray._kernels.primitive import Primitive
-from glarray._kernels.splitter import window
+from glarray._recording.primitives import compute, portable_operation
+from glarray._recording.reductions import reduce
+from glarray._recording.signatures import device_of, load
+from glarray._recording.tensor import Tensor, full, once, record, record_as, require_writable, where
+from glarray._recording.transfer import item, to_host
 
 Coordinate = Tensor | int
 Combine = Literal["add", "max"] | None
@@ -142,7 +144,7 @@ def _gather_of(run: Layout, places: Layout) -> Operation:
 def _count_passes(x: Layout, coordinates: Sequence[Coordinate], size: int) -> int:
     """In how many passes, each over a part of ``x``, to read ``size`` scattered elements."""
     length, config = span(x.access), x.device.config
-    passes = -(-length * x.dtype.itemsize // _TLB_REACH)
+    passes = ceil_div(length * x.dtype.itemsize, _TLB_REACH)
     if not 1 < passes <= _MOST_PASSES or config.software or 8 * size < length:
         return 1
     scattered = all(isinstance(c, Tensor) for c in coordinates)
@@ -153,7 +155,7 @@ def _gather_in_passes(
     x: Tensor, coordinates: Sequence[Coordinate], shape: Shape, passes: int
 ) -> Tensor:
     low, length, size = reach(x.layout.access)[0], span(x.layout.access), prod(shape)
-    step = -(-length // passes)
+    step = ceil_div(length, passes)
     # The places are made anew for each pass, so that they fuse into it and are never stored.
     run, places = x.strided((step,), (1,), low), _places(x, coordinates, shape)
     result = record(once(_gather_of, run.layout, places.layout), places, run)

@@ -10,10 +10,6 @@ import struct
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, cast
 
-from glarray._engine import canary, pacing
-from glarray._engine.planner import Schedule
-from glarray._engine.profile import Description
-from glarray._engine.slots import Slots
 from glarray._gl.commands import Commands
 from glarray._gl.driver import Driver
 from glarray._gl.programs import Program
@@ -21,8 +17,13 @@ from glarray._gl.script import Dispatch, Script, picker
 from glarray._gl.texture_config import Storage, TextureConfig
 from glarray._gl.textures import Buffer, Window
 from glarray._graph.steps import Call, Extent, Group, Prepare
+from glarray._integers import ceil_div
 from glarray._kernels import elementwise, matmul, packed_matmul, reduction, routines, splitter
 from glarray._kernels.launch import Binding, Launch
+from glarray._runtime import canary, pacing
+from glarray._runtime.profile import Description
+from glarray._runtime.slots import Slots
+from glarray._schedule.planner import Schedule
 
 _CHANNELS = range(4)
 
@@ -256,7 +257,7 @@ class Plan:
         )
         end = offsets[binding.slot] + binding.low + binding.length
         # Wide loads and stores run a little past the last element.
-        return Window(buffer, start * size, -(-(end - start) * size // 64) * 64)
+        return Window(buffer, start * size, ceil_div((end - start) * size, 64) * 64)
 
     def _issue_sliced(
         self,

@@ -10,17 +10,17 @@ import numpy as np
 
 from glarray import _dtypes as dtypes
 from glarray._dtypes import Scalar
-from glarray._engine import profile, runner
-from glarray._engine.creation import require_storable
-from glarray._engine.device import Device
-from glarray._engine.reductions import reduce
-from glarray._engine.tensor import Tensor
-from glarray._engine.uniform_inputs import recipe_for
 from glarray._flags import flags
 from glarray._gl.transfers import Piece
 from glarray._graph.access import reach, span
 from glarray._graph.layout import Layout
 from glarray._graph.tape import Cell, Host, Node
+from glarray._recording.creation import require_storable
+from glarray._recording.reductions import reduce
+from glarray._recording.tensor import Tensor
+from glarray._recording.uniform_inputs import recipe_for
+from glarray._runtime import profile, runner
+from glarray._runtime.device import Device
 
 _FIRST_PAUSE_SECONDS = 50e-6
 _LONGEST_PAUSE_SECONDS = 2e-3

@@ -18,11 +18,6 @@ from weakref import ref
 import numpy as np
 
 from glarray._dtypes import DType
-from glarray._engine import elements, profile
-from glarray._engine.device import Device
-from glarray._engine.forwarding import forward
-from glarray._engine.plan import Plan
-from glarray._engine.planner import Planner
 from glarray._errors import is_interrupt
 from glarray._flags import flags
 from glarray._gl.driver import Driver
@@ -30,6 +25,11 @@ from glarray._gl.textures import Buffer
 from glarray._graph.layout import Layout
 from glarray._graph.operation import Cooperative, Input
 from glarray._graph.tape import Host, Node, Tape
+from glarray._runtime import elements, profile
+from glarray._runtime.device import Device
+from glarray._runtime.forwarding import forward
+from glarray._runtime.plan import Plan
+from glarray._schedule.planner import Planner
 
 SOFT_CAP = 256  # instructions; also how far Python runs ahead before the device gets work
 HARD_CAP = 2 * SOFT_CAP

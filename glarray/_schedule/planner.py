@@ -15,8 +15,6 @@ from itertools import product
 from math import prod
 from typing import Any, NamedTuple
 
-from glarray._engine.grouping import Limits, OpenGroup, seen_through
-from glarray._engine.signatures import from_zero
 from glarray._gl.texture_config import TextureConfig
 from glarray._graph import operation as ops
 from glarray._graph.access import count, covers, dense, footprint, is_nested, separate
@@ -38,6 +36,8 @@ from glarray._graph.expression import (
 )
 from glarray._graph.steps import Call, Extent, Factors, Group, Prepare, Statement, Step
 from glarray._graph.tape import Instruction, source_of, sources_of
+from glarray._kernels.calls import from_zero
+from glarray._schedule.grouping import Limits, OpenGroup, seen_through
 
 MAX_RECOMPUTED_COST = 16  # of a broadcast expansion that each of its consumers computes anew
 MIN_EXPANSION = 4  # how much larger than its inputs a result must be to count as one

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
-from glarray._engine import runner
-from glarray._engine.tensor import Tensor
 from glarray._flags import flags
 from glarray._graph.layout import Layout
 from glarray._graph.operation import Cooperative, Input, Operation
 from glarray._graph.tape import Cell, Node, Tape, source_of, sources_of
+from glarray._recording.tensor import Tensor
+from glarray._runtime import runner
 
 # A packed scalar, or a node's number and an offset. Node 0 is the argument's, and its offsets count
 # from the argument's own. The constants' nodes come next, then one for each step.

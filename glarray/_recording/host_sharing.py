@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from glarray._engine.tensor import Tensor
-from glarray._engine.transfer import to_host
 from glarray._graph.tape import Cell, Host, Node
+from glarray._recording.tensor import Tensor
+from glarray._recording.transfer import to_host
 
 
 class _SharedCell(Cell):

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from glarray._engine import runner
-from glarray._engine.device import Device
 from glarray._errors import ignoring
+from glarray._runtime import runner
+from glarray._runtime.device import Device
 
 
 class Memory(NamedTuple):

@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 from glarray import _dtypes as dtypes
 from glarray._dtypes import DType
-from glarray._engine.device import Device
 from glarray._graph.access import Shape
-from glarray._graph.expression import Apply, Constant, Expression, Load, Parameter
+from glarray._graph.expression import Constant, Expression, Load, Parameter
 from glarray._graph.layout import Layout, broadcast_shapes
 from glarray._graph.operation import Map, Operation
 from glarray._graph.scalars import PACKERS, Packer
-from glarray._kernels.ops import CAST, OPS, Op
+from glarray._kernels.calls import call, cast
+from glarray._kernels.ops import Op
+from glarray._runtime.device import Device
 
 Operand = Layout | type
 
@@ -31,22 +32,6 @@ class Signature(NamedTuple):
 
     operation: Operation
     pack: Packer
-
-
-def call(name: str, *arguments: Expression) -> Apply:
-    """The op ``name`` on expressions that already have one dtype."""
-    op = OPS[name]
-    return Apply(op, op.result_dtype(arguments[0].dtype), *arguments)
-
-
-def cast(value: Expression, dtype: DType) -> Expression:
-    """``value`` as ``dtype``."""
-    return value if value.dtype is dtype else Apply(CAST, dtype, value)
-
-
-def from_zero(term: Expression) -> Expression:
-    """The first term of a sum. Sums start from +0, so that one of negative zeros is +0."""
-    return call("add", Constant(term.dtype, 0), term) if term.dtype in dtypes.FLOATING else term
 
 
 def load(number: int, layout: Layout, shape: Shape) -> Load:

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from glarray._dtypes import Scalar
-from glarray._engine.device import Device
-from glarray._engine.primitives import Value, compute
-from glarray._engine.tensor import Tensor, once
 from glarray._errors import CompileError
 from glarray._graph.access import Shape
 from glarray._kernels import custom
 from glarray._kernels.custom import Definition
 from glarray._kernels.primitive import Primitive
+from glarray._recording.primitives import Value, compute
+from glarray._recording.tensor import Tensor, once
+from glarray._runtime.device import Device
 
 
 def _tried(definition: Definition, device: Device) -> Primitive:

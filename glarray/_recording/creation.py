@@ -5,13 +5,13 @@ from math import prod
 
 from glarray import _dtypes as dtypes
 from glarray._dtypes import DType
-from glarray._engine.device import Device
-from glarray._engine.signatures import cast
-from glarray._engine.tensor import Tensor, once, record
 from glarray._errors import naming_the_call
 from glarray._graph.access import Shape, merged, reach
 from glarray._graph.expression import POSITIONS, Load
 from glarray._graph.operation import Empty, Map, Operation
+from glarray._kernels.calls import cast
+from glarray._recording.tensor import Tensor, once, record
+from glarray._runtime.device import Device
 
 INT32_LIMIT = 1 << 31
 

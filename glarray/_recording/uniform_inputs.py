@@ -1,13 +1,13 @@
 """Tiny arrays from the host, which reach kernels as uniforms and so take no texture."""
 
-from glarray._engine.creation import position
-from glarray._engine.tensor import once
 from glarray._graph.expression import Apply, Parameter
 from glarray._graph.layout import Layout
 from glarray._graph.operation import Map
 from glarray._graph.scalars import PACKERS
 from glarray._graph.tape import Host, Recipe
 from glarray._kernels.primitive import Primitive, Routine
+from glarray._recording.creation import position
+from glarray._recording.tensor import once
 
 _CHOOSE = Primitive(
     "uniforms",

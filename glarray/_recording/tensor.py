@@ -17,9 +17,6 @@ import numpy as np
 
 from glarray import _dtypes as dtypes
 from glarray._dtypes import DType, Scalar
-from glarray._engine import elements, runner, signatures
-from glarray._engine.device import Device
-from glarray._engine.signatures import Signature
 from glarray._errors import naming_the_call
 from glarray._graph.access import Shape, reach
 from glarray._graph.cache import Cache
@@ -28,7 +25,12 @@ from glarray._graph.layout import BasicIndex, Layout, dense_layout
 from glarray._graph.operation import Map, Operation, Update
 from glarray._graph.scalars import PACKERS
 from glarray._graph.tape import Cell, Instruction, Node, Recipe
+from glarray._kernels.calls import cast
 from glarray._kernels.ops import OPS, Op
+from glarray._recording import signatures
+from glarray._recording.signatures import Signature
+from glarray._runtime import elements, runner
+from glarray._runtime.device import Device
 
 _new, _new_tuple = object.__new__, tuple.__new__
 _signatures: Cache[tuple[object, ...], Signature] = Cache(1 << 14)
@@ -339,7 +341,7 @@ def power(base: Tensor | Scalar, exponent: Tensor | Scalar) -> Tensor:
 
 
 def _cast_of(layout: Layout, dtype: DType) -> Operation:
-    value = signatures.cast(signatures.load(0, layout, layout.shape), dtype)
+    value = cast(signatures.load(0, layout, layout.shape), dtype)
     return Map(layout.device.layout("astype", layout.shape, dtype), frozenset(), value)
 
 
@@ -356,7 +358,7 @@ def _update_of(base: Layout, target: Layout, source: Layout | None, apart: bool)
     value: Expression = Parameter(target.dtype, 1)
     if source is not None:
         signatures.device_of("assignment", [target, source])
-        value = signatures.cast(signatures.load(1, source, target.shape), target.dtype)
+        value = cast(signatures.load(1, source, target.shape), target.dtype)
     scalars = frozenset({1} if source is None else ())
     return Update(base, scalars, Load(target.dtype, 0, target.access), value, apart=apart)
 

@@ -1,1 +1,0 @@
-"""Records operations, fuses them into plans, caches the plans and runs them."""

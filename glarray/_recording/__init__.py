@@ -1,0 +1,1 @@
+"""Tensors, and the functions that check an op and put it on the tape."""

@@ -1,0 +1,1 @@
+"""Devices, and running their tapes: plans, buffers, profiles and memory."""
