@@ -18,6 +18,10 @@ class Tuning(NamedTuple):
     shared_bytes: int = 48 << 10  # the most that a work group takes
     matmul_sum_bytes: int = 512  # of the sums that one invocation keeps
     matmul_invocations: int = 1 << 16  # that keep the device busy
+    matmul_unrolls: bool = True  # unrolling the loop over a tile's terms makes it faster
+    packed_matmul_fragments: int = 1 << 16  # that keep the device busy; 0 if any number does
+    packed_matmul_least_work: int = 1 << 22  # the multiplications from which packing is faster
+    reduction_invocations: int = 1 << 18  # that keep the device busy
     lu_group: int = 512  # the most invocations that share a panel or a strip beside it
     qr_group: int = 1024  # the most that share a panel
     qr_rows: int = 32  # of a column, in one invocation
@@ -47,6 +51,9 @@ TUNINGS: dict[Family, Tuning] = {
     # llvmpipe takes seconds to compile more in one invocation, and runs it little faster.
     "software": Tuning(
         matmul_invocations=256,
+        matmul_unrolls=False,
+        packed_matmul_fragments=0,
+        packed_matmul_least_work=1 << 17,
         held_entries=16,
         unrolled_items=4,
         team_barriers_are_slow=True,

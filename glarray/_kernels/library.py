@@ -12,6 +12,7 @@ The library's files keep to these rules:
 import functools
 import re
 import struct
+import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from string import Template
@@ -33,6 +34,12 @@ _IDENTIFIER = re.compile(r"(?<![\w.])[A-Za-z_]\w*")
 def read_source(name: str) -> str:
     """Return the text of the file ``name``, a path under ``glsl/``."""
     return (_ROOT / name).read_text(encoding="utf-8")
+
+
+def read_glsl(package: str | None, *names: str) -> str:
+    """Return the joined texts of files beside a module: ``read_glsl(__package__, "rows.glsl")``."""
+    folder = Path(sys.modules[str(package)].__path__[0])
+    return "".join((folder / name).read_text(encoding="utf-8") for name in names)
 
 
 def literal(value: float, *, doubles: bool) -> str:
