@@ -21,7 +21,8 @@ from glarray._errors import DriverError
 from glarray._recording.creation import concatenate
 from glarray._recording.interop import FORMAT_ENDINGS, FORMATS, Image, Pixel, Visit, connect, visit
 from glarray._recording.tensor import Tensor, apply, full, where
-from glarray._runtime.device import Device, close_device
+from glarray._runtime.device import Device
+from glarray._runtime.memory import close_device
 
 
 class _ModernGLObject(Protocol):

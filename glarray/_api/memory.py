@@ -1,8 +1,8 @@
 """Counting and freeing device memory."""
 
 from glarray._api.arguments import device_of
-from glarray._runtime.device import Device, close_devices, used_devices
-from glarray._runtime.memory import Memory, release, reset_peak, usage
+from glarray._runtime.device import Device, used_devices
+from glarray._runtime.memory import Memory, close_devices, release, reset_peak, usage
 
 __all__ = ["Memory", "empty_cache", "memory", "reset_peak_memory", "shutdown"]
 

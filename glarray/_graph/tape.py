@@ -85,7 +85,17 @@ class Tape:
     ``elements`` lists the nodes that have an ``origin``. Each tape hands it on to the next.
     """
 
-    __slots__ = ("code", "elements", "epoch", "handles", "held", "inputs", "offsets", "scalars")
+    __slots__ = (
+        "code",
+        "elements",
+        "epoch",
+        "handles",
+        "held",
+        "inputs",
+        "labels",
+        "offsets",
+        "scalars",
+    )
 
     def __init__(self, previous: Tape | None = None) -> None:
         self.elements: deque[ref[Node]] = deque() if previous is None else previous.elements
@@ -96,6 +106,13 @@ class Tape:
         self.offsets: dict[int, Offset] = {}
         self.inputs: dict[int, Any] = {}  # by index: a buffer, or host data to upload
         self.held = 0  # bytes of the inputs
+        self.labels: dict[int, str] = {}
+        if previous is not None and previous.labels:
+            self.set_label(next(reversed(previous.labels.values())))
+
+    def set_label(self, label: str) -> None:
+        """Label the instructions from here on."""
+        self.labels[len(self.code)] = label
 
     def append(self, instruction: Instruction) -> Node:
         """Record an instruction, and return the node that stands for its result."""

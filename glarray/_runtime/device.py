@@ -9,13 +9,12 @@ from glarray import _dtypes as dtypes
 from glarray._dtypes import DType
 from glarray._errors import warn
 from glarray._gl.driver import Driver
-from glarray._gl.registry import all_drivers, default_driver, open_drivers
+from glarray._gl.registry import all_drivers, default_driver
 from glarray._gl.texture_config import TextureConfig as TextureConfig  # noqa: PLC0414 - for _api
 from glarray._graph.access import Shape
 from glarray._graph.cache import Cache
 from glarray._graph.layout import Layout, dense_layout
 from glarray._graph.tape import Node, Tape
-from glarray._runtime import profile
 
 if TYPE_CHECKING:
     from glarray._runtime.plan import Plan
@@ -129,17 +128,9 @@ def used_devices() -> list[Device]:
     return [device for device in _devices.copy().values() if not device.driver.closed]
 
 
-def close_device(device: Device) -> None:
-    """Free all that is on a device. Its arrays raise from now on."""
-    profile.read_times(device.driver)
-    device.driver.close()
+def forget(device: Device) -> None:
+    """Drop the work, the plans and the object of a device whose driver has been closed."""
     _devices.pop(device.driver, None)
     device.tape = Tape()
     for cache in (device.plans, device.parked, device.tables):
         cache.clear()
-
-
-def close_devices() -> None:
-    """Close every open device."""
-    for driver in reversed(open_drivers()):
-        close_device(device_for(driver))

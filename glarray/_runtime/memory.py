@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from glarray._errors import ignoring
-from glarray._runtime import runner
-from glarray._runtime.device import Device
+from glarray._gl.registry import open_drivers
+from glarray._runtime import profile, runner
+from glarray._runtime.device import Device, device_for, forget
 
 
 class Memory(NamedTuple):
@@ -44,3 +45,16 @@ def release(device: Device) -> None:
     with ignoring(MemoryError):
         runner.run_pending(device)
     device.driver.run(device.driver.release_unused)
+
+
+def close_device(device: Device) -> None:
+    """Free all that is on a device. Its arrays raise from now on."""
+    profile.read_times(device.driver)
+    device.driver.close()
+    forget(device)
+
+
+def close_devices() -> None:
+    """Close every open device."""
+    for driver in reversed(open_drivers()):
+        close_device(device_for(driver))

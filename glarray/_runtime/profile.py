@@ -19,6 +19,7 @@ from typing import Literal, NamedTuple
 from glarray._errors import DriverError
 from glarray._gl.driver import Driver
 from glarray._gl.timers import Stopwatch
+from glarray._runtime.device import used_devices
 
 HostWork = Literal["compile", "upload", "download"]
 Description = tuple[str, tuple[str, ...], str]  # a kernel's name, ops and source
@@ -29,12 +30,16 @@ _NANOSECONDS_PER_MS = 1e6
 
 @dataclass(frozen=True)
 class Kernel:
-    """One launch: its kind, such as ``elementwise``, the ops fused into it, its GLSL and time."""
+    """One launch: its kind, such as ``elementwise``, the ops fused into it, its GLSL and time.
+
+    ``label`` is the function, such as ``sort``, that it is a part of. Elementwise ops have none.
+    """
 
     name: str
     ops: tuple[str, ...]
     source: str = field(repr=False)
     ms: float
+    label: str = ""
 
 
 class _Span(NamedTuple):
@@ -196,6 +201,18 @@ def profile() -> Iterator[Profile]:
         for batch in result._batches:
             batch.timed()
         result._end = time.perf_counter_ns()
+
+
+@contextmanager
+def labelled(name: str) -> Iterator[None]:
+    """Give the launches of the work that the block records this label."""
+    try:
+        for device in used_devices():
+            device.tape.set_label(name)
+        yield
+    finally:
+        for device in used_devices():
+            device.tape.set_label("")
 
 
 def read_times(driver: Driver) -> None:
