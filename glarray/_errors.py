@@ -8,20 +8,16 @@ import re
 import sys
 import traceback
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from types import FrameType
-from typing import TypeVar
 
 import numpy as np
-
-_Result = TypeVar("_Result")
 
 # A log line starts "0:12(3):" on Mesa, "0(12) :" on NVIDIA and "ERROR: 0:12:" elsewhere.
 _LOG_LINE = re.compile(r"^(?:ERROR: )?\d+[:(](\d+)[:()](?!.*\bwarning\b)", re.MULTILINE)
 _LINES_AROUND = 3
 _FAULTS_SHOWN = 5
 _OWN_PACKAGES = sys.stdlib_module_names | {"glarray", "numpy", "OpenGL", "glfw"}
-_NAME_PREFIX = re.compile(r"^[\w.]+: ")
 # NumPy's protocols and a ufunc's call only pass the work on to a function that has the better name.
 _PUBLIC_METHOD = re.compile(r"[A-Z]\w*\.(?!__array_function__|__array_ufunc__|__call__)\w+")
 
@@ -98,21 +94,6 @@ def call_name(frames: list[FrameType]) -> str:
         if _PUBLIC_METHOD.fullmatch(code.co_qualname):
             return code.co_qualname
     return frames[-1].f_code.co_qualname
-
-
-def name_the_call(error: MemoryError) -> None:
-    """Start the message with the public function that was called, not a step inside it."""
-    if type(error) is MemoryError and error.args and not is_interrupt(error):
-        error.args = (f"{call_name(internal_frames())}: {_NAME_PREFIX.sub('', str(error))}",)
-
-
-def naming_the_call(function: Callable[..., _Result], *arguments: object) -> _Result:
-    """``function(*arguments)``, with ``name_the_call`` for a MemoryError."""
-    try:
-        return function(*arguments)
-    except MemoryError as error:
-        name_the_call(error)
-        raise
 
 
 def warn(message: str, category: type[Warning]) -> None:

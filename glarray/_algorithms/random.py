@@ -9,7 +9,6 @@ from glarray._algorithms.scan import scan
 from glarray._algorithms.search import flat_nonzero, searchsorted, take
 from glarray._algorithms.sort import argsort, sort_with_order
 from glarray._dtypes import DType
-from glarray._errors import naming_the_call
 from glarray._graph.access import Shape
 from glarray._kernels.primitive import Primitive
 from glarray._recording.creation import arange
@@ -50,7 +49,7 @@ class Stream:
     def _draw(
         self, primitive: Primitive, shape: Shape, dtype: DType, device: Device, *operands: Tensor
     ) -> Tensor:
-        naming_the_call(device.layout, "random", shape, dtype)  # the size in the dtype asked for
+        device.layout("random", shape, dtype)  # the size in the dtype asked for
         places = arange(prod(shape), dtypes.uint64, device).reshape(shape)
         with self._lock:
             values = {"first": self.position, "key": self.key % PERIOD, "stream": self.key >> 64}

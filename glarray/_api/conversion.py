@@ -12,7 +12,6 @@ import numpy as np
 from glarray import _dtypes as dtypes
 from glarray._api.array import SCALAR_TYPES, Array
 from glarray._dtypes import DType, Scalar
-from glarray._errors import naming_the_call
 from glarray._flags import flags
 from glarray._graph.access import Shape
 from glarray._graph.layout import MAX_DIMENSIONS
@@ -43,7 +42,7 @@ def cast(name: str, x: Tensor, dtype: DType) -> Tensor:
 
 def scalar_tensor(name: str, shape: Shape, value: Scalar, dtype: DType, device: Device) -> Tensor:
     """A tensor whose every element is ``value``, which must fit ``dtype``."""
-    naming_the_call(device.layout, name, shape, dtype)
+    device.layout(name, shape, dtype)
     try:
         return full(shape, value, dtype, device)
     except (OverflowError, TypeError, ValueError) as error:

@@ -28,7 +28,6 @@ from glarray._api.conversion import (
     scalar_tensor,
 )
 from glarray._dtypes import DType, Scalar
-from glarray._errors import naming_the_call
 from glarray._graph.access import Shape
 from glarray._graph.layout import broadcast_shapes
 from glarray._recording import creation, tensor
@@ -310,7 +309,7 @@ def eye(
     rows, columns = shape_of("eye", (n_rows, n_rows if n_cols is None else n_cols))
     device = device_of("eye", device)
     dtype = device.config.default_float if dtype is None else dtype_of("eye", dtype)
-    naming_the_call(device.layout, "eye", (rows, columns), dtype)
+    device.layout("eye", (rows, columns), dtype)
     return wrap_mutable(
         (_above_diagonal(rows, columns, integer_of("eye", "k", k), device) == 0).astype(dtype)
     )

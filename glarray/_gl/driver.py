@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glarray._dtypes import DType
-from glarray._errors import DriverError, name_the_call
+from glarray._errors import DriverError
 from glarray._flags import DeviceFlags, flags
 from glarray._gl import constants as c
 from glarray._gl import speed
@@ -139,9 +139,6 @@ class Driver:
                 self._busy, self.pool.may_collect_cycles = True, True
                 with self:
                     return work(*arguments)
-            except MemoryError as error:
-                name_the_call(error)
-                raise
             finally:
                 self._busy = False
                 if len(self._previous) > depth:  # an interrupt came before __exit__ could begin

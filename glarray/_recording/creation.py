@@ -5,7 +5,6 @@ from math import prod
 
 from glarray import _dtypes as dtypes
 from glarray._dtypes import DType
-from glarray._errors import naming_the_call
 from glarray._graph.access import Shape, merged, reach
 from glarray._graph.expression import POSITIONS, Load
 from glarray._graph.operation import Empty, Map, Operation
@@ -53,8 +52,8 @@ def arange(size: int, dtype: DType, device: Device) -> Tensor:
 
 def require_storable(shape: Shape, dtype: DType, device: Device) -> None:
     """Refuse an array that cannot be stored, before time is spent on cutting it into pieces."""
-    storage = naming_the_call(device.config.storage, dtype, prod(shape))
-    naming_the_call(device.driver.pool.require_possible, storage)
+    storage = device.config.storage(dtype, prod(shape))
+    device.driver.pool.require_possible(storage)
 
 
 def _empty_of(shape: Shape, dtype: DType, device: Device) -> Operation:

@@ -12,7 +12,6 @@ from typing import Literal
 
 from glarray import _dtypes as dtypes
 from glarray._dtypes import Scalar
-from glarray._errors import call_name, internal_frames
 from glarray._graph.access import Shape, merged, reach, span
 from glarray._graph.expression import Constant, Expression, Load
 from glarray._graph.layout import Layout
@@ -206,8 +205,7 @@ def _scatter_places(x: Tensor, places: Tensor, values: Tensor, combine: Combine 
 def _last_writers(x: Tensor, places: Tensor) -> Tensor:
     """``places``, with -1 wherever a later element goes to the same place."""
     if places.size >= INT32_LIMIT:
-        name = call_name(internal_frames())
-        raise MemoryError(f"{name}: {places.size:,} indices; the limit is 2**31 - 1")
+        raise MemoryError(f"assignment: {places.size:,} indices; the limit is 2**31 - 1")
     order = arange(places.size, dtypes.uint32, x.device).reshape(places.shape)
     winners = unwritten((span(x.layout.access),), dtypes.uint32, x.device)
     _scatter_places(winners, places, full((), 0, dtypes.uint32, x.device))

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from glarray import _dtypes as dtypes
 from glarray._dtypes import DType
-from glarray._errors import DriverError, naming_the_call
+from glarray._errors import DriverError
 from glarray._gl.interop import formats, guests
 from glarray._gl.interop.exchange import Exchange
 from glarray._gl.interop.formats import Image, Pixel
@@ -147,4 +147,4 @@ def visit(name: str, work: Callable[[Visit], _Result], device: Device | None = N
             " Make it after connecting, or move it once with x.to_device(connection.device)"
         )
     application = Visit(device_for(guest), Exchange(name, guest))
-    return guest.exchange(lambda: naming_the_call(work, application))
+    return guest.exchange(lambda: work(application))

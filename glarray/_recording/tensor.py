@@ -17,7 +17,6 @@ import numpy as np
 
 from glarray import _dtypes as dtypes
 from glarray._dtypes import DType, Scalar
-from glarray._errors import naming_the_call
 from glarray._graph.access import Shape, reach
 from glarray._graph.cache import Cache
 from glarray._graph.expression import Expression, Load, Parameter
@@ -198,7 +197,7 @@ Method = Callable[[Tensor, Tensor | Scalar], Tensor]
 def once(make: Callable[..., Any], *arguments: object) -> Any:
     """``make(*arguments)``, cached. Operations are compared by identity, so all come from here."""
     key = (make, *arguments)
-    return _operations.get(key) or _operations.remember(key, naming_the_call(make, *arguments))
+    return _operations.get(key) or _operations.remember(key, make(*arguments))
 
 
 def without_elements(layout: Layout) -> Tensor:
@@ -278,7 +277,7 @@ def record_as(operation: Operation, layout: Layout, *operands: Tensor | bytes) -
 
 
 def _signature(key: tuple[Any, ...]) -> Signature:
-    return _signatures.remember(key, naming_the_call(signatures.elementwise, key[0], key[1:]))
+    return _signatures.remember(key, signatures.elementwise(key[0], key[1:]))
 
 
 def unary(op: Op, x: Tensor) -> Tensor:
