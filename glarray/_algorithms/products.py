@@ -9,15 +9,16 @@ from collections.abc import Callable, Sequence
 from math import prod
 
 from glarray import _dtypes as dtypes
-from glarray._algorithms.linalg.matrices import exponents, ldexp, types_of, widened
+from glarray._algorithms.floats import exponents, ldexp, types_of, widened
 from glarray._dtypes import DType
+from glarray._kernels.library import read_glsl
 from glarray._kernels.primitive import Primitive
 from glarray._recording.creation import concatenate
 from glarray._recording.primitives import compute
 from glarray._recording.reductions import as_rows, reduce, reduced_shape
 from glarray._recording.tensor import Tensor, apply, full
 
-_MAGNITUDE = Primitive("magnitude", file="scan/magnitude.glsl")
+_MAGNITUDE = Primitive("magnitude", read_glsl(__package__, "products.glsl"))
 
 _POINT = 20  # the fraction bits of a magnitude
 _RUN = 64  # the product of this many significands, real or complex, cannot overflow

@@ -10,12 +10,15 @@ from glarray._algorithms.search import flat_nonzero, searchsorted, take
 from glarray._algorithms.sort import argsort, sort_with_order
 from glarray._dtypes import DType
 from glarray._graph.access import Shape
+from glarray._kernels.library import extend_library
 from glarray._kernels.primitive import Primitive
 from glarray._recording.creation import arange
 from glarray._recording.indexing import scatter
 from glarray._recording.primitives import compute
 from glarray._recording.tensor import Tensor, apply, full, where
 from glarray._runtime.device import Device
+
+extend_library(__package__, "random.glsl")
 
 Distribution = Literal["uniform", "normal", "exponential"]
 

@@ -12,6 +12,7 @@ from glarray import _dtypes as dtypes
 from glarray._algorithms import search, sort
 from glarray._algorithms.products import running_product
 from glarray._graph.access import Shape
+from glarray._kernels.library import read_glsl
 from glarray._kernels.primitive import Primitive
 from glarray._kernels.splitter import window
 from glarray._recording.creation import arange, indices, place_dtype, unwritten
@@ -20,7 +21,7 @@ from glarray._recording.primitives import compute
 from glarray._recording.reductions import reduce
 from glarray._recording.tensor import Tensor, apply, full, require_writable, where
 
-_SEGMENTS = Primitive("segmented_scan", file="scan/segments.glsl")
+_SEGMENTS = Primitive("segmented_scan", read_glsl(__package__, "scatter_add.glsl"))
 
 _BLOCK = 16
 _ATOMIC = frozenset({dtypes.int32, dtypes.uint32})

@@ -1,6 +1,7 @@
 """A linker for the GLSL library in ``glsl/math`` and ``glsl/lib``.
 
 A kernel gets only the definitions that it needs, because compile time grows with the source.
+Functions that only one algorithm calls lie beside it, and join through ``extend_library``.
 The library's files keep to these rules:
 
 - A definition (function, constant or struct) starts in column 0, and nothing else but ``}``,
@@ -19,6 +20,7 @@ from string import Template
 
 _ROOT = Path(__file__).parent / "glsl"
 _FOLDERS = ("math", "lib")
+_EXTENSIONS: list[Path] = []
 _WIDTHS = (
     {"F": "f32", "C": "c64", "W": "F32", "real": "float", "complex": "vec2"},
     {"F": "f64", "C": "c128", "W": "F64", "real": "double", "complex": "dvec2"},
@@ -38,8 +40,18 @@ def read_source(name: str) -> str:
 
 def read_glsl(package: str | None, *names: str) -> str:
     """Return the joined texts of files beside a module: ``read_glsl(__package__, "rows.glsl")``."""
-    folder = Path(sys.modules[str(package)].__path__[0])
+    folder = _folder_of(package)
     return "".join((folder / name).read_text(encoding="utf-8") for name in names)
+
+
+def extend_library(package: str | None, name: str) -> None:
+    """Let kernels link the definitions in a file beside a module. Call it once, on import."""
+    _EXTENSIONS.append(_folder_of(package) / name)
+    definitions.cache_clear()
+
+
+def _folder_of(package: str | None) -> Path:
+    return Path(sys.modules[str(package)].__path__[0])
 
 
 def literal(value: float, *, doubles: bool) -> str:
@@ -80,9 +92,9 @@ def definitions() -> dict[str, str]:
     """Return every definition of the library by name. Callers must not change the result."""
     library: dict[str, str] = {}
     for path in _paths():
-        for name, definition in parse(read_source(path)):
+        for name, definition in parse(path.read_text(encoding="utf-8")):
             if name in library:
-                raise ValueError(f"glsl/{path}: {name} is defined twice")
+                raise ValueError(f"{path}: {name} is defined twice")
             library[name] = definition
     return library
 
@@ -101,9 +113,9 @@ def parse(text: str) -> Iterator[tuple[str, str]]:
             yield name[1], definition
 
 
-def _paths() -> list[str]:
-    paths = (path for folder in _FOLDERS for path in (_ROOT / folder).glob("*.glsl"))
-    return sorted(path.relative_to(_ROOT).as_posix() for path in paths)
+def _paths() -> list[Path]:
+    shared = (path for folder in _FOLDERS for path in (_ROOT / folder).glob("*.glsl"))
+    return sorted({*shared, *_EXTENSIONS})
 
 
 @functools.lru_cache(maxsize=1024)

@@ -5,7 +5,7 @@ import pytest
 from support import ALL, agree, assert_same, sample, small, special
 
 import glarray as xp
-from glarray._algorithms import sort_forms
+from glarray._algorithms.sort import forms as sort_forms
 
 LONG = 70_001  # enough for the radix sort
 

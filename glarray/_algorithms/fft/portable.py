@@ -6,11 +6,10 @@ Tensors here have three axes, and the middle one is transformed.
 from typing import NamedTuple
 
 from glarray import _dtypes as dtypes
-from glarray._algorithms.fft import tables
+from glarray._algorithms.fft import kernels, tables
 from glarray._algorithms.fft.factors import factorise
+from glarray._algorithms.fft.kernels import Read, Write
 from glarray._dtypes import DType
-from glarray._kernels import fourier
-from glarray._kernels.fourier import Read, Write
 from glarray._recording.primitives import compute
 from glarray._recording.tensor import Tensor
 
@@ -51,7 +50,7 @@ def prepare(x: Tensor, job: Job) -> Tensor:
         return x
     outer, valid, inner = x.shape
     return compute(
-        fourier.prepare(),
+        kernels.prepare(),
         (outer, job.length, inner),
         dtypes.complex_of(x.dtype),
         arrays={"x": x},
@@ -67,7 +66,7 @@ def finish(z: Tensor, job: Job) -> Tensor:
     outer, _, inner = z.shape
     dtype = job.result_dtype(z.dtype)
     return compute(
-        fourier.FINISH,
+        kernels.FINISH,
         (outer, job.entries, inner),
         dtype,
         arrays={"z": z},
@@ -86,7 +85,7 @@ def transform(x: Tensor, length: int, inverse: bool, scale: float) -> Tensor:
     for radix in factorise(length, _SMALL_RADIX if small else _RADIX):
         last = done * radix == length
         x = compute(
-            fourier.stockham(),
+            kernels.stockham(),
             (outer, length, inner),
             dtype,
             arrays={"x": x, "roots": roots},

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from glarray import _dtypes as dtypes
+from glarray._algorithms.fft.kernels import CHIRP, ROOTS
 from glarray._dtypes import DType
-from glarray._kernels.fourier import CHIRP, ROOTS
 from glarray._recording.creation import arange, concatenate
 from glarray._recording.primitives import compute
 from glarray._recording.tensor import Tensor

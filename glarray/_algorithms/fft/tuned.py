@@ -8,12 +8,11 @@ import functools
 from typing import NamedTuple
 
 from glarray import _dtypes as dtypes
-from glarray._algorithms.fft import portable, tables
+from glarray._algorithms.fft import kernels, portable, tables
 from glarray._algorithms.fft.factors import factorise
+from glarray._algorithms.fft.kernels import Read, TiledPass, Write
 from glarray._algorithms.fft.portable import Job
 from glarray._integers import ceil_div
-from glarray._kernels import fourier
-from glarray._kernels.fourier import Read, Tile, Write
 from glarray._recording.primitives import is_tuned, launch
 from glarray._recording.tensor import Tensor
 
@@ -59,7 +58,7 @@ def suits(x: Tensor, length: int) -> bool:
     )
 
 
-def _tile(problem: _Problem, factor: int, done: int) -> Tile:
+def _tile(problem: _Problem, factor: int, done: int) -> TiledPass:
     tuning, itemsize = problem.tuning, problem.itemsize
     capacity, run = problem.shared_bytes // itemsize, tuning.run_bytes // itemsize
     only_pass, last_pass = factor == problem.length, done * factor == problem.length
@@ -84,7 +83,7 @@ def _tile(problem: _Problem, factor: int, done: int) -> Tile:
 
     butterflies = lines * factor // radices[0]
     write = problem.write if last_pass and (only_pass or problem.write != "unfolded") else "plain"
-    return Tile(
+    return TiledPass(
         radices=radices,
         lines=lines,
         threads=min(ceil_div(butterflies, _WARP) * _WARP, tuning.threads, problem.invocations),
@@ -102,7 +101,7 @@ def _tile(problem: _Problem, factor: int, done: int) -> Tile:
 
 
 @functools.lru_cache(maxsize=256)
-def _passes(problem: _Problem) -> tuple[Tile, ...]:
+def _passes(problem: _Problem) -> tuple[TiledPass, ...]:
     capacity = problem.shared_bytes // problem.itemsize
     run = problem.tuning.run_bytes // problem.itemsize
     along = not problem.strided and problem.inner < run
@@ -115,7 +114,7 @@ def _passes(problem: _Problem) -> tuple[Tile, ...]:
     return tuple(tiles)
 
 
-def _plan(x: Tensor, job: Job) -> tuple[Tile, ...]:
+def _plan(x: Tensor, job: Job) -> tuple[TiledPass, ...]:
     (outer, _, inner), strides, config = x.shape, x.layout.strides, x.device.config
     itemsize = dtypes.complex_of(x.dtype).itemsize
     run = TUNING.run_bytes // itemsize
@@ -139,7 +138,7 @@ def transform(x: Tensor, job: Job) -> Tensor:
         written = job if last and tile.write == job.write else Job(length, False, 1.0)
         line_count = outer * (length // factor) * inner
         (x,) = launch(
-            fourier.tiled(tile),
+            kernels.tiled(tile),
             ceil_div(line_count, tile.lines),
             arrays={
                 "x": x,
@@ -157,7 +156,7 @@ def transform(x: Tensor, job: Job) -> Tensor:
                 "inverse_output": int(written.inverse),
                 "scale": (job.scale if last else 1.0, dtypes.real_part(dtype)),
             },
-            constants={**portable.type_names(x.dtype), **fourier.constants_of(tile)},
+            constants={**portable.type_names(x.dtype), **kernels.constants_of(tile)},
             work=8 * tile.lines * factor * sum(tile.radices),
         )
         done *= factor

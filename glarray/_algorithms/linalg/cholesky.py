@@ -5,23 +5,20 @@ left: a matrix product brings a block of columns up to date just before it is fa
 half the arithmetic of updating the whole remaining square after each block.
 """
 
-from glarray._algorithms.linalg.matrices import (
-    conjugate,
-    in_batches,
-    is_cooperative,
-    reachable,
-    types_of,
-)
+from glarray._algorithms.floats import types_of
+from glarray._algorithms.linalg.matrices import conjugate, in_batches, reachable
 from glarray._algorithms.linalg.triangular import solve_in_place
 from glarray._algorithms.matmul.route import matmul
+from glarray._algorithms.work_groups import has_shared_memory
 from glarray._integers import ceil_div
+from glarray._kernels.library import read_glsl
 from glarray._kernels.primitive import Primitive
 from glarray._recording.primitives import compute, fits, launch
 from glarray._recording.tensor import Tensor, full
 
-_STEP = Primitive("cholesky", file="linalg/cholesky_step.glsl")
-_GROUP = Primitive("cholesky", file="linalg/cholesky_group.glsl")
-_TILES = Primitive("cholesky", file="linalg/cholesky_tiles.glsl")
+_STEP = Primitive("cholesky", read_glsl(__package__, "cholesky_step.glsl"))
+_GROUP = Primitive("cholesky", read_glsl(__package__, "cholesky_group.glsl"))
+_TILES = Primitive("cholesky", read_glsl(__package__, "cholesky_tiles.glsl"))
 
 _HELD = 4  # the side of the square that one invocation holds
 _BLOCK = 32
@@ -32,7 +29,7 @@ _SLAB_BYTES = 64  # of each row of a tile, that are in shared memory at a time
 def _factor_block(block: Tensor) -> Tensor:
     batch, size, _ = block.shape
     block = reachable(block)
-    if not is_cooperative(block.device):
+    if not has_shared_memory(block.device):
         for step in range(size):
             block = compute(
                 _STEP,
@@ -94,7 +91,7 @@ def _factor(a: Tensor) -> list[Tensor]:
     if a.shape[1] <= _BLOCK:
         return [_factor_block(a)]
     factor = full(a.shape, 0, a.dtype, a.device)
-    if is_cooperative(a.device) and fits(factor):
+    if has_shared_memory(a.device) and fits(factor):
         _factor_by_tiles(a.copy(), factor)
     else:
         _factor_by_products(a, factor)

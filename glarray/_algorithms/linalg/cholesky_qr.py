@@ -12,7 +12,7 @@ import numpy as np
 
 from glarray import _dtypes as dtypes
 from glarray._algorithms.linalg.cholesky import cholesky
-from glarray._algorithms.linalg.matrices import conjugate, diagonal, identity
+from glarray._algorithms.linalg.matrices import conjugate, diagonal, eye
 from glarray._algorithms.linalg.triangular import solve_triangular
 from glarray._algorithms.matmul.route import matmul
 from glarray._recording.reductions import reduce
@@ -22,7 +22,7 @@ from glarray._recording.transfer import item
 _MOST_SKEW = 0.25  # the first basis then has a condition number under 1.3
 
 
-class Factors(NamedTuple):
+class QrFactors(NamedTuple):
     """``a = Q @ r``, where Q is ``basis`` times the inverse of the upper triangular ``skew``."""
 
     basis: Tensor
@@ -42,10 +42,10 @@ def _sum_of_squares(x: Tensor) -> Tensor:
     return reduce("add", apply("real", conjugate(x) * x), [1, 2])
 
 
-def cholesky_qr(a: Tensor) -> Factors | None:
+def cholesky_qr(a: Tensor) -> QrFactors | None:
     """The factors, or None unless all are accurate. The largest entries must be near 1."""
     batch, _, columns = a.shape
-    unit = identity((batch, columns, columns), a.dtype, a.device)
+    unit = eye((batch, columns, columns), a.dtype, a.device)
     gram = _gram(a)
     first = conjugate(cholesky(gram)).mT
     basis = matmul(a, solve_triangular(first, unit, lower=False))
@@ -58,4 +58,4 @@ def cholesky_qr(a: Tensor) -> Factors | None:
     if not item(reduce("logical_and", reproduces & straight, [0])):
         return None
     second = conjugate(cholesky(overlaps)).mT
-    return Factors(basis, second, matmul(second, first))
+    return QrFactors(basis, second, matmul(second, first))

@@ -9,20 +9,15 @@ from functools import partial
 import numpy as np
 
 from glarray import _dtypes as dtypes
-from glarray._algorithms.linalg.matrices import (
-    conjugate,
-    depths,
-    exponents,
-    in_batches,
-    ldexp,
-    widened,
-)
+from glarray._algorithms.floats import exponents, ldexp, widened
+from glarray._algorithms.linalg.matrices import conjugate, depths, in_batches
 from glarray._algorithms.linalg.norms import vector_norm
-from glarray._algorithms.linalg.schur import schur
-from glarray._algorithms.linalg.spectra import constants_of, reorder
+from glarray._algorithms.linalg.spectral.schur import schur
+from glarray._algorithms.linalg.spectral.shared import constants_of, reorder
 from glarray._algorithms.matmul.route import matmul
 from glarray._algorithms.sort import argsort
 from glarray._errors import LinAlgError
+from glarray._kernels.library import read_glsl
 from glarray._kernels.primitive import Primitive
 from glarray._recording.creation import indices
 from glarray._recording.indexing import roll
@@ -31,8 +26,8 @@ from glarray._recording.reductions import arg_reduce, reduce
 from glarray._recording.tensor import Tensor, apply, full, where
 from glarray._recording.transfer import any_true
 
-_BLOCKS = Primitive("schur_blocks", file="spectral/schur_blocks.glsl", size=100)
-_SUBSTITUTE = Primitive("back_substitute", file="spectral/back_substitute.glsl", size=60)
+_BLOCKS = Primitive("schur_blocks", read_glsl(__package__, "schur_blocks.glsl"), size=100)
+_SUBSTITUTE = Primitive("back_substitute", read_glsl(__package__, "back_substitute.glsl"), size=60)
 
 _NO_EXPONENT = -(1 << 24)  # stands for that of zero
 _MOST_BALANCING = 200  # rounds; any scaling is valid, so it may stop early

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from glarray import _dtypes as dtypes
-from glarray._algorithms.linalg.jacobi import diagonalize
 from glarray._algorithms.linalg.matrices import conjugate, depths
+from glarray._algorithms.linalg.spectral.jacobi import diagonalize
 from glarray._recording.tensor import Tensor, apply, full, where
 
 

@@ -8,19 +8,15 @@ the diagonal of U, and elimination goes on past it, as in LAPACK.
 import math
 
 from glarray import _dtypes as dtypes
+from glarray._algorithms.floats import exponents, ldexp, types_of
 from glarray._algorithms.linalg import strips
 from glarray._algorithms.linalg.lu_panel import eliminate_panel
-from glarray._algorithms.linalg.matrices import (
-    diagonal,
-    exponents,
-    in_batches,
-    ldexp,
-    types_of,
-)
+from glarray._algorithms.linalg.matrices import diagonal, in_batches
 from glarray._algorithms.linalg.triangular import solve_in_place
 from glarray._algorithms.matmul.route import matmul
 from glarray._algorithms.products import split_product
 from glarray._integers import ceil_div
+from glarray._kernels.library import read_glsl
 from glarray._kernels.primitive import Primitive
 from glarray._kernels.splitter import window
 from glarray._recording.creation import concatenate, unwritten
@@ -29,8 +25,8 @@ from glarray._recording.primitives import compute, fits, is_tuned, launch
 from glarray._recording.reductions import reduce
 from glarray._recording.tensor import Tensor, apply, full, where
 
-_TINY = Primitive("solve", file="linalg/solve_tiny.glsl")
-_ORDER = Primitive("row_order", file="linalg/lu_order.glsl")
+_TINY = Primitive("solve", read_glsl(__package__, "solve_tiny.glsl"))
+_ORDER = Primitive("row_order", read_glsl(__package__, "lu_order.glsl"))
 
 _TINY_SIZE, _TINY_GROUP = 4, 128
 

@@ -5,16 +5,11 @@ columns it can have. One too tall for ``_NARROWEST`` columns takes the portable 
 """
 
 from glarray import _dtypes as dtypes
-from glarray._algorithms.linalg.matrices import (
-    PORTABLE_WIDTH,
-    WIDEST,
-    is_cooperative,
-    largest_group,
-    most_held,
-    reachable,
-    types_of,
-)
+from glarray._algorithms.floats import types_of
+from glarray._algorithms.linalg.matrices import PORTABLE_WIDTH, WIDEST, most_held, reachable
+from glarray._algorithms.work_groups import has_shared_memory, largest_group
 from glarray._integers import ceil_div
+from glarray._kernels.library import read_glsl
 from glarray._kernels.primitive import Primitive
 from glarray._recording.primitives import compute, fits, launch
 from glarray._recording.reductions import arg_reduce
@@ -25,8 +20,8 @@ _PIVOT_SIZE = Primitive(
     source="$R element(int row, $T a) { return row < $step ? $R(-1.0) : pivot_size_$T(a); }",
     size=3,
 )
-_STEP = Primitive("eliminate", file="linalg/lu_step.glsl")
-_GROUP = Primitive("eliminate", file="linalg/lu_group.glsl")
+_STEP = Primitive("eliminate", read_glsl(__package__, "lu_step.glsl"))
+_GROUP = Primitive("eliminate", read_glsl(__package__, "lu_group.glsl"))
 
 _NARROWEST = 4
 _SMALL_WIDTH, _SMALL_GROUP = 8, 64
@@ -97,7 +92,7 @@ def _eliminate_tuned(panel: Tensor, pivots: Tensor, group: int, rows: int, colum
 def eliminate_panel(rest: Tensor, pivots: Tensor) -> int:
     """Turn the first columns of ``rest`` into L and U, note their pivots, and return how many."""
     _, height, columns = rest.shape
-    if is_cooperative(rest.device) and fits(rest):
+    if has_shared_memory(rest.device) and fits(rest):
         if columns <= _SMALL_WIDTH:
             _eliminate_tuned(rest, pivots, _SMALL_GROUP, 1, _SMALL_WIDTH)
             return columns

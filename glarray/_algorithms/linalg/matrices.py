@@ -5,70 +5,21 @@ from collections.abc import Callable, Sequence
 from glarray import _dtypes as dtypes
 from glarray._dtypes import DType
 from glarray._graph.access import Shape
-from glarray._kernels.primitive import Primitive
 from glarray._kernels.splitter import window
 from glarray._recording.creation import concatenate, indices
-from glarray._recording.primitives import Constants, compute, fits, is_tuned
+from glarray._recording.primitives import fits
 from glarray._recording.tensor import Tensor, apply
 from glarray._recording.transfer import any_true
 from glarray._runtime.device import Device
 
-_LARGEST_PART = Primitive(
-    "largest_part", source="$R element($T a) { return largest_part_$T(a); }", size=2
-)
-_EXPONENT = Primitive(
-    "exponent", source="int element($T a) { return exponent_$R(largest_part_$T(a)); }", size=6
-)
-_LDEXP = Primitive(
-    "ldexp", source="$T element($T a, int n) { return shift_exponent_$T(a, n); }", size=12
-)
-
 PORTABLE_WIDTH = 32  # of a panel
 WIDEST = 64  # of a panel in a tuned kernel, whose loops it keeps within their limit
-
-_LEAST_SHARED_BYTES = 16 * 1024  # what OpenGL ES guarantees
-
-
-def is_cooperative(device: Device) -> bool:
-    """Whether the tuned forms are to be used, and have the shared memory that they need."""
-    return is_tuned(device) and device.config.shared_bytes >= _LEAST_SHARED_BYTES
-
-
-def largest_group(device: Device, most: int) -> int:
-    """The largest power of two up to ``most`` that a work group can have as its size."""
-    return 1 << (min(device.config.max_invocations, most).bit_length() - 1)
 
 
 def most_held(x: Tensor) -> int:
     """How many entries of ``x`` an invocation is to hold in its registers."""
     tuning = x.device.config.tuning
     return min(tuning.held_bytes // x.dtype.itemsize, tuning.held_entries)
-
-
-def types_of(x: Tensor) -> Constants:
-    """A kernel's constants ``T`` and ``R``: the dtype of ``x``, and that of its real part."""
-    return {"T": x.dtype, "R": dtypes.real_part(x.dtype)}
-
-
-def widened(x: Tensor) -> Tensor:
-    """A floating tensor in double precision, if its device has that natively."""
-    return x.astype(x.device.widest(x.dtype))
-
-
-def largest_parts(x: Tensor) -> Tensor:
-    """The size of the larger of each element's real and imaginary parts. It cannot overflow."""
-    real = dtypes.real_part(x.dtype)
-    return compute(_LARGEST_PART, x.shape, real, operands=[x], axes=(), constants=types_of(x))
-
-
-def exponents(x: Tensor) -> Tensor:
-    """The binary exponent of each element's larger part: 0 for zero, infinity and NaN."""
-    return compute(_EXPONENT, x.shape, dtypes.int32, operands=[x], axes=(), constants=types_of(x))
-
-
-def ldexp(x: Tensor, exponent: Tensor) -> Tensor:
-    """``x * 2**exponent``, for an int32 ``exponent`` that broadcasts to ``x``."""
-    return compute(_LDEXP, x.shape, x.dtype, operands=[x, exponent], axes=(), constants=types_of(x))
 
 
 def conjugate(x: Tensor) -> Tensor:
@@ -90,7 +41,7 @@ def depths(shape: Shape, device: Device) -> Tensor:
     return rows - columns
 
 
-def identity(shape: Shape, dtype: DType, device: Device) -> Tensor:
+def eye(shape: Shape, dtype: DType, device: Device) -> Tensor:
     """Matrices with ones on their diagonals."""
     return (depths(shape, device) == 0).astype(dtype)
 

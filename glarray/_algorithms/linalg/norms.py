@@ -3,7 +3,7 @@
 import math
 
 from glarray import _dtypes as dtypes
-from glarray._algorithms.linalg.matrices import exponents, largest_parts, ldexp, widened
+from glarray._algorithms.floats import exponents, largest_parts, ldexp, widened
 from glarray._recording.reductions import reduce
 from glarray._recording.tensor import Tensor, apply, where
 

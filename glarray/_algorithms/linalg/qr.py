@@ -8,22 +8,20 @@ in range. Signs are LAPACK's, except in a tall matrix that is factored in pieces
 from typing import Literal
 
 from glarray import _dtypes as dtypes
+from glarray._algorithms.floats import exponents, largest_parts, ldexp
 from glarray._algorithms.linalg import strips
 from glarray._algorithms.linalg.matrices import (
     PORTABLE_WIDTH,
     conjugate,
     depths,
     diagonal,
-    exponents,
-    identity,
+    eye,
     in_batches,
-    is_cooperative,
-    largest_parts,
-    ldexp,
 )
 from glarray._algorithms.linalg.qr_panel import Reflections, reflect_panel, tallest_tuned
 from glarray._algorithms.linalg.triangular import solve_in_place
 from glarray._algorithms.matmul.route import matmul
+from glarray._algorithms.work_groups import has_shared_memory
 from glarray._integers import ceil_div
 from glarray._kernels.splitter import window
 from glarray._recording.creation import concatenate
@@ -72,9 +70,9 @@ def _householder(a: Tensor, mode: Mode) -> list[Tensor]:
     if mode == "r":
         return [r]
     if strips.prefers_columns(a):
-        q = identity((batch, kept, rows), a.dtype, a.device).mT
+        q = eye((batch, kept, rows), a.dtype, a.device).mT
     else:
-        q = identity((batch, rows, kept), a.dtype, a.device)
+        q = eye((batch, rows, kept), a.dtype, a.device)
     for start, reflections in reversed(blocks):
         _apply(q[:, start:, start:], reflections, adjoint=False)
     return [r, q.copy()]
@@ -84,7 +82,7 @@ def _piece_height(a: Tensor) -> int:
     """The rows of each piece, if a tall matrix is best factored in pieces, and otherwise 0."""
     _, rows, columns = a.shape
     height = window(a.device.config, a.dtype) // (2 * columns)
-    if is_cooperative(a.device):
+    if has_shared_memory(a.device):
         fastest = max(tallest_tuned(a, min(columns, PORTABLE_WIDTH)), 8 * columns)
         if (held := min(fastest, tallest_tuned(a, 1))) >= 2 * columns:
             height = min(height, held)
@@ -122,7 +120,7 @@ def qr(a: Tensor, mode: Mode) -> tuple[Tensor | None, Tensor]:
     batch, rows, columns = a.shape
     if not a.size:
         kept = rows if mode == "complete" else min(rows, columns)
-        q = None if mode == "r" else identity((batch, rows, kept), a.dtype, a.device)
+        q = None if mode == "r" else eye((batch, rows, kept), a.dtype, a.device)
         return q, full((batch, kept, columns), 0, a.dtype, a.device)
     real = dtypes.real_part(a.dtype)
     halves = real is dtypes.float32 and a.device.config.float_precision < 32

@@ -6,25 +6,20 @@ columns it can have. One too tall for ``_NARROWEST`` columns takes the portable 
 
 from typing import NamedTuple
 
-from glarray._algorithms.linalg.matrices import (
-    PORTABLE_WIDTH,
-    WIDEST,
-    depths,
-    is_cooperative,
-    largest_group,
-    most_held,
-    types_of,
-)
+from glarray._algorithms.floats import types_of
+from glarray._algorithms.linalg.matrices import PORTABLE_WIDTH, WIDEST, depths, most_held
+from glarray._algorithms.work_groups import has_shared_memory, largest_group
 from glarray._integers import ceil_div
+from glarray._kernels.library import read_glsl
 from glarray._kernels.primitive import Primitive
 from glarray._recording.creation import concatenate
 from glarray._recording.primitives import compute, fits, launch
 from glarray._recording.reductions import reduce
 from glarray._recording.tensor import Tensor, full, where
 
-_PRODUCTS = Primitive("column_products", file="linalg/qr_products.glsl", size=6)
-_STEP = Primitive("reflect", file="linalg/qr_step.glsl", size=60)
-_GROUP = Primitive("reflect", file="linalg/qr_group.glsl")
+_PRODUCTS = Primitive("column_products", read_glsl(__package__, "qr_products.glsl"), size=6)
+_STEP = Primitive("reflect", read_glsl(__package__, "qr_step.glsl"), size=60)
+_GROUP = Primitive("reflect", read_glsl(__package__, "qr_group.glsl"))
 
 _NARROWEST = 4
 _REGISTER_BYTES = 128 * 1024  # half of what a work group has on most GPUs
@@ -132,7 +127,7 @@ def _reflect_tuned(panel: Tensor, teams: _Teams) -> Reflections:
 def reflect_panel(rest: Tensor) -> tuple[int, Reflections]:
     """Put rows of R in the first columns of ``rest``. Returns how many, and their reflections."""
     _, height, columns = rest.shape
-    if is_cooperative(rest.device) and fits(rest):
+    if has_shared_memory(rest.device) and fits(rest):
         if _SMALL_TEAMS.widest(height) >= columns:
             return columns, _reflect_tuned(rest, _SMALL_TEAMS)
         teams = _large_teams(rest)

@@ -1,15 +1,16 @@
 """Applies a factored panel to the columns beside it in one launch.
 
 Matrix products do the same in six launches or more, and recording those takes longer than running
-them. A work group takes all the rows of a few columns: see ``glsl/linalg/strip.glsl``.
+them. A work group takes all the rows of a few columns: see ``strip.glsl``.
 """
 
 import functools
 from collections.abc import Mapping
 
-from glarray._algorithms.linalg.matrices import WIDEST, is_cooperative, largest_group, most_held
+from glarray._algorithms.linalg.matrices import WIDEST, most_held
+from glarray._algorithms.work_groups import has_shared_memory, largest_group
 from glarray._integers import ceil_div
-from glarray._kernels.library import read_source
+from glarray._kernels.library import read_glsl
 from glarray._kernels.primitive import Primitive
 from glarray._recording.primitives import fits, launch
 from glarray._recording.tensor import Tensor
@@ -21,7 +22,7 @@ _MOST_LOOPS = 4096
 
 @functools.cache
 def _kernel(kind: str) -> Primitive:
-    source = read_source("linalg/strip.glsl") + read_source(f"linalg/{kind}_strip.glsl")
+    source = read_glsl(__package__, "strip.glsl", f"{kind}_strip.glsl")
     return Primitive(f"{kind}_update", source=source)
 
 
@@ -34,7 +35,7 @@ def _geometry(x: Tensor) -> tuple[int, int]:
 
 def prefers_columns(x: Tensor) -> bool:
     """Whether matrices of this shape are best stored column by column."""
-    return x.shape[1] > WIDEST and is_cooperative(x.device)
+    return x.shape[1] > WIDEST and has_shared_memory(x.device)
 
 
 def working_copy(x: Tensor) -> Tensor:

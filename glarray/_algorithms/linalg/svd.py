@@ -3,10 +3,11 @@
 from collections.abc import Callable
 
 from glarray import _dtypes as dtypes
+from glarray._algorithms.floats import exponents, largest_parts, ldexp
 from glarray._algorithms.linalg.cholesky_qr import cholesky_qr
-from glarray._algorithms.linalg.jacobi import diagonalize
-from glarray._algorithms.linalg.matrices import conjugate, exponents, identity, largest_parts, ldexp
+from glarray._algorithms.linalg.matrices import conjugate, eye
 from glarray._algorithms.linalg.qr import Mode, qr
+from glarray._algorithms.linalg.spectral.jacobi import diagonalize
 from glarray._algorithms.matmul.route import matmul
 from glarray._recording.reductions import reduce
 from glarray._recording.tensor import Tensor, apply, full, where
@@ -53,8 +54,8 @@ def svd(name: str, a: Tensor, *, complete: bool) -> tuple[Tensor, Tensor, Tensor
         u, values, vh = svd(name, a.mT, complete=complete)
         return vh.mT, values, u.mT
     if not a.size:
-        u = identity((batch, rows, rows if complete else columns), a.dtype, a.device)
-        return u, singular_values(a), identity((batch, columns, columns), a.dtype, a.device)
+        u = eye((batch, rows, rows if complete else columns), a.dtype, a.device)
+        return u, singular_values(a), eye((batch, columns, columns), a.dtype, a.device)
     if rows == columns:
         values, v, u = diagonalize(name, a, hermitian=False, vectors=True)
         return u, values, conjugate(v).mT

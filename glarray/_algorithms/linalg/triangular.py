@@ -3,23 +3,20 @@
 No block is inverted, so the backward error is that of plain substitution.
 """
 
-from glarray._algorithms.linalg.matrices import (
-    in_batches,
-    is_cooperative,
-    largest_group,
-    reachable,
-    types_of,
-)
+from glarray._algorithms.floats import types_of
+from glarray._algorithms.linalg.matrices import in_batches, reachable
 from glarray._algorithms.matmul.route import matmul
+from glarray._algorithms.work_groups import has_shared_memory, largest_group
 from glarray._integers import ceil_div
+from glarray._kernels.library import read_glsl
 from glarray._kernels.primitive import Primitive
 from glarray._kernels.splitter import window
 from glarray._recording.primitives import compute, fits, launch
 from glarray._recording.tensor import Tensor
 from glarray._runtime.device import Device
 
-_SUBSTITUTE = Primitive("substitute", file="linalg/substitute.glsl", size=60)
-_SUBSTITUTE_GROUP = Primitive("substitute", file="linalg/substitute_group.glsl")
+_SUBSTITUTE = Primitive("substitute", read_glsl(__package__, "substitute.glsl"), size=60)
+_SUBSTITUTE_GROUP = Primitive("substitute", read_glsl(__package__, "substitute_group.glsl"))
 
 _PORTABLE_BLOCK = 16
 _TUNED_BLOCK = 128  # no device allows fewer invocations in a group
@@ -65,7 +62,7 @@ def solve_in_place(triangle: Tensor, sides: Tensor, *, lower: bool, unit: bool =
     if not sides.size:
         return
     batch, size, columns = sides.shape
-    tuned = is_cooperative(sides.device)
+    tuned = has_shared_memory(sides.device)
     block = _TUNED_BLOCK if tuned else _PORTABLE_BLOCK
     if tuned and batch * columns <= _FEW_SYSTEMS:
         block = _group(sides.device)

@@ -4,13 +4,14 @@ from math import prod
 
 from glarray._algorithms.matmul.route import matmul
 from glarray._algorithms.nn.windows import Sweep, for_each_tap, patches, uniforms
+from glarray._kernels.library import read_glsl
 from glarray._kernels.primitive import Primitive
 from glarray._recording.creation import concatenate
 from glarray._recording.primitives import compute, fits, is_tuned
 from glarray._recording.reductions import in_halves
 from glarray._recording.tensor import Tensor, full
 
-_DIRECT = Primitive("conv2d", file="nn/convolve.glsl", size=40)
+_DIRECT = Primitive("conv2d", read_glsl(__package__, "convolve.glsl"), size=40)
 _MOST_DIRECT_LOOPS = 4096  # bounds the rounding error of one running sum too
 _LEAST_TILED_FILTERS = 8  # of a group: fewer do not earn back the copy of each patch
 _PATCH_SHARE = 16  # of the device's memory, that the copies of patches may take

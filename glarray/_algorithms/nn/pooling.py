@@ -2,6 +2,7 @@
 
 from glarray import _dtypes as dtypes
 from glarray._algorithms.nn.windows import Sweep, for_each_tap, patches, uniforms
+from glarray._kernels.library import read_glsl
 from glarray._kernels.primitive import Primitive
 from glarray._kernels.reduction import identity
 from glarray._kernels.types import SHORT
@@ -10,7 +11,7 @@ from glarray._recording.primitives import compute, fits
 from glarray._recording.reductions import reduce
 from glarray._recording.tensor import Tensor, apply
 
-_POOL = Primitive("pool2d", file="nn/pool.glsl", size=40)
+_POOL = Primitive("pool2d", read_glsl(__package__, "pool.glsl"), size=40)
 _MOST_TAPS = 36
 
 

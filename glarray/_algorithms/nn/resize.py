@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from glarray._graph.tape import Host
+from glarray._kernels.library import read_glsl
 from glarray._kernels.primitive import Primitive
 from glarray._recording.creation import concatenate
 from glarray._recording.primitives import compute, fits
@@ -17,7 +18,7 @@ _NEAREST = Primitive(
     source="$T element(int item, int plane, int y, int x) { return $image(item, plane, y, x); }",
     size=6,
 )
-_BILINEAR = Primitive("resize", file="nn/bilinear.glsl", size=40)
+_BILINEAR = Primitive("resize", read_glsl(__package__, "bilinear.glsl"), size=40)
 
 
 class Scaling(NamedTuple):

@@ -10,10 +10,11 @@ from collections.abc import Callable
 from math import prod
 from typing import Literal, NamedTuple, overload
 
+from glarray._algorithms.floats import widened
 from glarray._algorithms.linalg import cholesky as cholesky_factor
 from glarray._algorithms.linalg import lu, triangular
 from glarray._algorithms.linalg import qr as householder
-from glarray._algorithms.linalg.matrices import conjugate, has_zero_on_diagonal, identity, widened
+from glarray._algorithms.linalg.matrices import conjugate, eye, has_zero_on_diagonal
 from glarray._algorithms.matmul.route import matmul
 from glarray._api.arguments import as_floating, integer_of, tensor_of, tensors_of
 from glarray._api.array import Array, wrap
@@ -158,7 +159,7 @@ def solve_triangular(
 
 def _inverse(name: str, x: Tensor) -> Tensor:
     matrices, batch = stack(name, x, square=True)
-    ones = identity(matrices.shape[1:], matrices.dtype, matrices.device)
+    ones = eye(matrices.shape[1:], matrices.dtype, matrices.device)
     return unstack(_solve(name, matrices, ones.broadcast_to(matrices.shape)), batch)
 
 
@@ -172,7 +173,7 @@ def matrix_power(x: Array, n: int, /) -> Array:
     base, n = tensor_of("matrix_power", x), integer_of("matrix_power", "n", n)
     require_matrices("matrix_power", base, square=True)
     if n == 0:
-        return wrap(identity(base.shape, base.dtype, base.device))
+        return wrap(eye(base.shape, base.dtype, base.device))
     if n < 0:
         base, n = _inverse("matrix_power", base), -n
     result = base.copy()

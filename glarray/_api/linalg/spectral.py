@@ -12,10 +12,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from glarray import _dtypes as dtypes
+from glarray._algorithms.floats import exponents, largest_parts, ldexp
 from glarray._algorithms.linalg import eig as general
 from glarray._algorithms.linalg import eigh as hermitian
 from glarray._algorithms.linalg import svd as singular
-from glarray._algorithms.linalg.matrices import conjugate, exponents, largest_parts, ldexp
+from glarray._algorithms.linalg.matrices import conjugate
 from glarray._algorithms.linalg.norms import largest
 from glarray._algorithms.matmul.route import matmul
 from glarray._api.arguments import as_floating, real_of, require_dtype, tensor_of, tensors_of

@@ -7,10 +7,12 @@ The state has the matrix in its first rows, and under it the Schur vectors if th
 """
 
 from glarray import _dtypes as dtypes
-from glarray._algorithms.linalg.matrices import conjugate, depths, identity, types_of
-from glarray._algorithms.linalg.spectra import constants_of, kernel
+from glarray._algorithms.floats import types_of
+from glarray._algorithms.linalg.matrices import conjugate, depths, eye
+from glarray._algorithms.linalg.spectral.shared import constants_of, kernel
 from glarray._algorithms.matmul.route import matmul
 from glarray._errors import LinAlgError
+from glarray._kernels.library import read_glsl
 from glarray._kernels.primitive import Primitive
 from glarray._recording.creation import arange, concatenate
 from glarray._recording.primitives import compute, is_tuned, launch
@@ -18,9 +20,9 @@ from glarray._recording.reductions import reduce
 from glarray._recording.tensor import Tensor, apply, full, where
 from glarray._recording.transfer import item
 
-_REFLECTOR = Primitive("hessenberg", file="spectral/hessenberg.glsl", size=40)
+_REFLECTOR = Primitive("hessenberg", read_glsl(__package__, "hessenberg.glsl"), size=40)
 
-_FIELDS, _HIGH, _AT, _TRIES = 8, 1, 2, 3  # of a Step in spectral/francis.glsl
+_FIELDS, _HIGH, _AT, _TRIES = 8, 1, 2, 3  # of a Step in francis.glsl
 _MOST_TRIES = 300  # QR sweeps between one eigenvalue and the next
 _BUDGET = 8192  # loop iterations of a tuned launch
 _LEAST_TUNED = 12  # a smaller matrix leaves most of a work group idle
@@ -93,7 +95,7 @@ def schur(name: str, a: Tensor, *, vectors: bool) -> tuple[Tensor, Tensor]:
     The largest entry of each matrix must be near 1. An error blames the function ``name``.
     """
     batch, size, _ = a.shape
-    unit = identity((batch, size * vectors, size), a.dtype, a.device)
+    unit = eye((batch, size * vectors, size), a.dtype, a.device)
     state = _hessenberg(concatenate([a, unit], 1, a.dtype))
     progress = full((batch, _FIELDS), 0, a.dtype, a.device)
     progress[:, _HIGH], progress[:, _AT] = size - 1, -1

@@ -1,4 +1,4 @@
-"""Stable sorts along an axis, for every dtype. NaN is last in both directions.
+"""Chooses the form of a sort, and reduces every dtype and size to what the forms take.
 
 Private functions take a matrix and sort its rows.
 """
@@ -9,9 +9,10 @@ from math import prod
 import numpy as np
 
 from glarray import _dtypes as dtypes
-from glarray._algorithms import sort_forms, teams
+from glarray._algorithms import group_scan
 from glarray._algorithms.search import as_index, searchsorted
-from glarray._algorithms.sort_forms import Request, Sorted
+from glarray._algorithms.sort import forms
+from glarray._algorithms.sort.forms import Request, Sorted
 from glarray._dtypes import DType
 from glarray._kernels.splitter import halve, window
 from glarray._recording.creation import (
@@ -73,15 +74,15 @@ def _sort(x: Tensor, request: Request) -> Sorted:
         return Sorted(_reordered(x, order), order)
 
     wide = x if x.dtype.itemsize >= 4 else x.astype(dtypes.int32)
-    in_shared = is_tuned(device) and sort_forms.row_threads(device, wide.dtype, length)
-    by_radix = not in_shared and teams.has_teams(device) and x.size >= _LEAST_RADIX_SIZE
+    in_shared = is_tuned(device) and forms.row_threads(device, wide.dtype, length)
+    by_radix = not in_shared and group_scan.is_available(device) and x.size >= _LEAST_RADIX_SIZE
     if x.size > window(device.config, wide.dtype if by_radix else dtypes.uint64):
         require_storable(x.shape, x.dtype, device)
         return _by_rows(x, request) if rows > 1 else _by_halves(x[0], request)
     if in_shared:
-        values, order = sort_forms.shared_sort(wide, request)
+        values, order = forms.shared_sort(wide, request)
     elif by_radix:
-        values, order = sort_forms.radix_sort(wide, request, *_key_range(x, wide.dtype, request))
+        values, order = forms.radix_sort(wide, request, *_key_range(x, wide.dtype, request))
     else:
         order = _portable_order(wide, request)
         return Sorted(_reordered(x, order), order)
@@ -104,12 +105,12 @@ def _key_range(x: Tensor, wide: DType, request: Request) -> tuple[int, int]:
 
 
 def _portable_order(x: Tensor, request: Request) -> Tensor:
-    keys = sort_forms.keys_of(x, descending=request.descending)
-    order = sort_forms.merge_order(keys.astype(dtypes.uint32))
+    keys = forms.keys_of(x, descending=request.descending)
+    order = forms.merge_order(keys.astype(dtypes.uint32))
     if keys.dtype is dtypes.uint32:
         return order
     high_words = _reordered((keys >> 32).astype(dtypes.uint32), order)
-    return _reordered(order, sort_forms.merge_order(high_words))
+    return _reordered(order, forms.merge_order(high_words))
 
 
 def _order_by(keys: Sequence[Tensor], request: Request) -> Tensor:
@@ -135,8 +136,7 @@ def _by_halves(vector: Tensor, request: Request) -> Sorted:
     halves = [_sort(part[None], request._replace(values=True)) for part in parts]
     wide = vector.dtype if vector.dtype.itemsize >= 4 else dtypes.int32
     keys = [
-        sort_forms.keys_of(part.values[0].astype(wide), descending=request.descending)
-        for part in halves
+        forms.keys_of(part.values[0].astype(wide), descending=request.descending) for part in halves
     ]
     values = unwritten((1, vector.size), vector.dtype, device)
     order = unwritten((1, vector.size), dtype, device)

@@ -3,8 +3,8 @@
 import functools
 
 from glarray import _dtypes as dtypes
-from glarray._algorithms.linalg.matrices import types_of
-from glarray._kernels.library import read_source
+from glarray._algorithms.floats import types_of
+from glarray._kernels.library import read_glsl
 from glarray._kernels.primitive import Primitive
 from glarray._kernels.types import SHORT
 from glarray._recording.primitives import Constants, compute
@@ -19,8 +19,8 @@ _REORDER = Primitive(
 
 @functools.cache
 def kernel(name: str, *shared: str) -> Primitive:
-    """The primitive in ``glsl/spectral/<name>.glsl``, which uses the files ``shared``."""
-    source = "".join(read_source(f"spectral/{part}.glsl") for part in (*shared, name))
+    """The primitive in ``<name>.glsl``, which uses the files ``shared``."""
+    source = read_glsl(__package__, *(f"{part}.glsl" for part in (*shared, name)))
     return Primitive(name, source=source, size=100)
 
 

@@ -1,4 +1,4 @@
-"""Assembles the Fourier kernels from ``glsl/fft``, and writes the stages of the tuned one.
+"""Assembles the Fourier kernels from the GLSL beside it, and writes the stages of the tuned one.
 
 A tuned kernel is a Stockham transform within a work group. In each stage an invocation holds whole
 butterflies in named variables. The first stage reads the array, the last writes it, and the others
@@ -10,9 +10,11 @@ from collections.abc import Iterable, Iterator
 from math import isqrt, prod
 from typing import Literal, NamedTuple
 
-from glarray._kernels.butterflies import butterfly
-from glarray._kernels.library import read_source
+from glarray._algorithms.fft.butterflies import butterfly
+from glarray._kernels.library import extend_library, read_glsl
 from glarray._kernels.primitive import Primitive
+
+extend_library(__package__, "roots.glsl")
 
 # The suffixes of the functions in read.glsl and finish.glsl.
 Read = Literal["plain", "pairs", "mirrored", "folded"]
@@ -31,7 +33,7 @@ CHIRP = Primitive(
 }""",
     size=60,
 )
-FINISH = Primitive("fft_finish", file="fft/finish.glsl", size=80)
+FINISH = Primitive("fft_finish", read_glsl(__package__, "finish.glsl"), size=80)
 
 _COMPUTED_TURN = "$C half_turn(int index) { return unit_root_$C(index, 2 * $length); }\n"
 _PREPARE = "$C element(int outer, int index, int inner) { return read_$READ(outer, index, inner); }"
@@ -54,18 +56,18 @@ _STORES: dict[Write, str] = {
 @functools.cache
 def prepare() -> Primitive:
     """The portable kernel that turns a real transform's input into a complex transform's."""
-    source = _COMPUTED_TURN + read_source("fft/padded.glsl") + read_source("fft/read.glsl")
+    source = _COMPUTED_TURN + read_glsl(__package__, "padded.glsl", "read.glsl")
     return Primitive("fft_prepare", source=source + _PREPARE, size=80)
 
 
 @functools.cache
 def stockham() -> Primitive:
     """The portable pass, of any radix."""
-    source = read_source("fft/padded.glsl") + read_source("fft/stockham.glsl")
+    source = read_glsl(__package__, "padded.glsl", "stockham.glsl")
     return Primitive("fft_pass", source=source, size=60)
 
 
-class Tile(NamedTuple):
+class TiledPass(NamedTuple):
     """Everything that a tuned pass is compiled for, apart from its dtypes."""
 
     radices: tuple[int, ...]  # of the stages
@@ -108,7 +110,7 @@ class _Round(NamedTuple):
         return [f"if ({self.busy}) {{", *(f"    {statement}" for statement in statements), "}"]
 
 
-def _rounds(tile: Tile, count: int, *, across: bool) -> Iterator[_Round]:
+def _rounds(tile: TiledPass, count: int, *, across: bool) -> Iterator[_Round]:
     """Deal ``count`` jobs for each line to the invocations."""
     total = count * tile.lines
     for first in range(0, total, tile.threads):
@@ -120,7 +122,7 @@ def _rounds(tile: Tile, count: int, *, across: bool) -> Iterator[_Round]:
             yield _Round(busy, f"int({slot} / {count}u)", f"int({slot} % {count}u)")
 
 
-def _from_array(tile: Tile, names: list[str]) -> Iterator[str]:
+def _from_array(tile: TiledPass, names: list[str]) -> Iterator[str]:
     step = tile.factor // len(names)
     yield "Line line = locate(member);"
     for k, name in enumerate(names):
@@ -139,7 +141,7 @@ def _from_array(tile: Tile, names: list[str]) -> Iterator[str]:
         yield f"{name} = turned_$C({name}, {root});"
 
 
-def _from_tile(tile: Tile, stage: int, names: list[str]) -> Iterator[str]:
+def _from_tile(tile: TiledPass, stage: int, names: list[str]) -> Iterator[str]:
     done, step = prod(tile.radices[:stage]), tile.factor // len(names)
     table = sum(rows * columns for rows, columns, _ in tile.tables[:stage])
     start = "job"
@@ -153,7 +155,7 @@ def _from_tile(tile: Tile, stage: int, names: list[str]) -> Iterator[str]:
         yield f"{name} = turned_$C(tile[start + {(k + 1) * step}], {root});"
 
 
-def _to_tile(tile: Tile, stage: int, names: list[str]) -> Iterator[str]:
+def _to_tile(tile: TiledPass, stage: int, names: list[str]) -> Iterator[str]:
     done = prod(tile.radices[:stage])
     block = done * len(names) + (stage == 0 and tile.spaced)
     start = f"uint(job) / {done}u * {block}u + uint(job) % {done}u"
@@ -162,7 +164,7 @@ def _to_tile(tile: Tile, stage: int, names: list[str]) -> Iterator[str]:
         yield f"tile[start + {k * done}] = {name};"
 
 
-def _to_array(tile: Tile, names: list[str]) -> Iterator[str]:
+def _to_array(tile: TiledPass, names: list[str]) -> Iterator[str]:
     yield "Line target = locate(member);"
     yield "if (target.exists) {"
     for k, name in enumerate(names):
@@ -170,7 +172,7 @@ def _to_array(tile: Tile, names: list[str]) -> Iterator[str]:
     yield "}"
 
 
-def _stage(tile: Tile, stage: int) -> Iterator[str]:
+def _stage(tile: TiledPass, stage: int) -> Iterator[str]:
     radix = tile.radices[stage]
     stores = stage == len(tile.radices) - 1 and tile.write != "unfolded"
     across = tile.write_across if stores and stage else tile.read_across
@@ -190,7 +192,7 @@ def _stage(tile: Tile, stage: int) -> Iterator[str]:
 
 
 @functools.lru_cache(maxsize=256)
-def tiled(tile: Tile) -> Primitive:
+def tiled(tile: TiledPass) -> Primitive:
     """The tuned pass for ``tile``."""
     body = [line for stage in range(len(tile.radices)) for line in _stage(tile, stage)]
     if tile.write == "unfolded":
@@ -199,11 +201,10 @@ def tiled(tile: Tile) -> Primitive:
     tabled_turn = "$C half_turn(int index) { return $roots(index); }\n"
     parts = [
         tabled_turn if tile.only_pass else _COMPUTED_TURN,
-        read_source("fft/padded.glsl"),
-        read_source("fft/read.glsl"),
+        read_glsl(__package__, "padded.glsl", "read.glsl"),
         "void write_entry(int outer, int index, int inner, $C value) {\n",
         f"    {_STORES[tile.write]}\n}}\n",
-        read_source("fft/tile.glsl"),
+        read_glsl(__package__, "tile.glsl"),
         *(butterfly(radix, doubles=tile.doubles) for radix in sorted(set(tile.radices))),
         "\n    ".join(["void main() {", *body]) + "\n}\n",
     ]
@@ -211,7 +212,7 @@ def tiled(tile: Tile) -> Primitive:
 
 
 @functools.lru_cache(maxsize=256)
-def constants_of(tile: Tile) -> dict[str, int | str]:
+def constants_of(tile: TiledPass) -> dict[str, int | str]:
     """The constants of ``tile.glsl``. Callers must not change the result."""
     switches = {
         "ONLY_PASS": tile.only_pass,

@@ -12,26 +12,22 @@ import math
 from collections.abc import Sequence
 
 from glarray import _dtypes as dtypes
-from glarray._algorithms.linalg.matrices import (
-    conjugate,
-    diagonal,
-    exponents,
-    identity,
-    in_batches,
-    largest_parts,
-    ldexp,
-)
-from glarray._algorithms.linalg.spectra import constants_of, kernel, reorder
+from glarray._algorithms.floats import exponents, largest_parts, ldexp
+from glarray._algorithms.linalg.matrices import conjugate, diagonal, eye, in_batches
+from glarray._algorithms.linalg.spectral.shared import constants_of, kernel, reorder
 from glarray._algorithms.matmul.route import matmul
 from glarray._algorithms.sort import argsort
 from glarray._errors import LinAlgError
 from glarray._integers import ceil_div
+from glarray._kernels.library import extend_library
 from glarray._recording.creation import concatenate
 from glarray._recording.evaluation import evaluate
 from glarray._recording.primitives import Constants, compute, is_tuned, launch
 from glarray._recording.reductions import reduce
 from glarray._recording.tensor import Tensor, apply, where
 from glarray._recording.transfer import item
+
+extend_library(__package__, "tournament.glsl")
 
 _PATIENCE = 24  # sweeps, after which entries that are small beside the norm are left alone
 _MOST_SWEEPS = 80
@@ -151,7 +147,7 @@ def _iterate(
     """The diagonalized matrices, and ``factors`` planes of vectors. This may overwrite ``a``."""
     batch, size, _ = a.shape
     width = _width(a)
-    vectors = identity((batch, factors, size, size), a.dtype, a.device)
+    vectors = eye((batch, factors, size, size), a.dtype, a.device)
     if size <= width:
         vectors = vectors + _turn_small(a, width, constants)[:, :factors]
         _is_settled(name, a, has_nan, _MOST_SWEEPS - 1, constants)
@@ -174,7 +170,7 @@ def _iterate(
 
 def _polish(vectors: Tensor) -> Tensor:
     """Take the rotations' rounding out of nearly unitary matrices, by a Newton-Schulz step."""
-    unit = identity(vectors.shape[-2:], vectors.dtype, vectors.device)
+    unit = eye(vectors.shape[-2:], vectors.dtype, vectors.device)
     return vectors + matmul(vectors, (unit - matmul(conjugate(vectors).mT, vectors)) * 0.5)
 
 

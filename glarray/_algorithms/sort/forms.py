@@ -6,11 +6,11 @@ Each row has at least two elements, and the whole matrix fits a binding.
 from typing import NamedTuple
 
 from glarray import _dtypes as dtypes
-from glarray._algorithms import teams
+from glarray._algorithms import group_scan
 from glarray._algorithms.scan import scan
 from glarray._dtypes import DType
 from glarray._integers import ceil_div
-from glarray._kernels.library import read_source
+from glarray._kernels.library import read_glsl
 from glarray._kernels.primitive import Primitive
 from glarray._recording.creation import indices, unwritten
 from glarray._recording.evaluation import evaluate
@@ -21,13 +21,15 @@ from glarray._runtime.device import Device
 _KEY = Primitive(
     "sort_key", "$K element($T value) { return directed_key_$T(value, $descending != 0); }", size=6
 )
-_MERGE = Primitive("merge", file="sort/merge.glsl")
-_ROWS = Primitive("sort_rows", file="sort/rows.glsl")
-_HISTOGRAM = Primitive(
-    "radix_count", read_source("sort/digit.glsl") + read_source("sort/histogram.glsl")
+_MERGE = Primitive("merge", read_glsl(__package__, "merge.glsl"))
+_ROWS = Primitive("sort_rows", read_glsl(__package__, "rows.glsl"))
+_HISTOGRAM = Primitive("radix_count", read_glsl(__package__, "digit.glsl", "histogram.glsl"))
+_ENDS = Primitive("radix_ends", read_glsl(__package__, "ends.glsl"))
+_DISTRIBUTE = group_scan.primitive(
+    "radix_distribute",
+    read_glsl(__package__, "digit.glsl"),
+    read_glsl(__package__, "distribute.glsl"),
 )
-_ENDS = Primitive("radix_ends", file="sort/ends.glsl")
-_DISTRIBUTE = teams.team_primitive("radix_distribute", "sort/digit.glsl", "sort/distribute.glsl")
 
 _DIGIT_BITS = 8
 _GROUP_DIGITS = 4  # whose counts one work group sums; the least radix
@@ -148,8 +150,8 @@ def radix_sort(x: Tensor, request: Request, least: int, bits: int) -> Sorted:
     """The tuned form for long rows, whose keys are less than ``2**bits`` above ``least``."""
     (rows, length), device, key = x.shape, x.device, key_dtype(x.dtype)
     wanted = TUNING.wide_radix_items if key is dtypes.uint64 else TUNING.radix_items
-    items = teams.items_that_fit(device, key.itemsize, wanted)
-    tiles = ceil_div(length, teams.THREADS * items)
+    items = group_scan.items_that_fit(device, key.itemsize, wanted)
+    tiles = ceil_div(length, group_scan.THREADS * items)
     span_tiles = min(max(ceil_div(rows * tiles, TUNING.spans), _LEAST_SPAN), tiles)
     spans = ceil_div(tiles, span_tiles)
     passes = ceil_div(bits, _DIGIT_BITS)
@@ -176,7 +178,7 @@ def radix_sort(x: Tensor, request: Request, least: int, bits: int) -> Sorted:
             values=values,
             constants=constants,
             loops=(2 * items + 8) * span_tiles,
-            work=32 * teams.THREADS * items * span_tiles,
+            work=32 * group_scan.THREADS * items * span_tiles,
         )
         ends = _running_counts(counts[:, :spans])
         keep_values = request.values or number < passes - 1
@@ -191,7 +193,7 @@ def radix_sort(x: Tensor, request: Request, least: int, bits: int) -> Sorted:
             values={**values, "keep_values": int(keep_values), "is_first": int(number == 0)},
             constants={**constants, "ORDERED": int(request.order)},
             loops=16 * items + 128,
-            work=256 * teams.THREADS * items,
+            work=256 * group_scan.THREADS * items,
         )
         if rows * length >= TUNING.eager_size:
             evaluate([x, order])

@@ -1,4 +1,4 @@
-"""Running sums, products and extremes along an axis.
+"""The reduce-then-scan algorithm, in a portable and a tuned form.
 
 A scan has levels: the total of each block, the scan of those totals, and each block again after
 its carry. The order of the operations depends only on the shape, so every run gives the same
@@ -11,10 +11,11 @@ from typing import NamedTuple
 
 from glarray import _dtypes as dtypes
 from glarray._algorithms.products import running_product
-from glarray._algorithms.teams import worthwhile_items
+from glarray._algorithms.work_groups import worthwhile_items
 from glarray._dtypes import DType
 from glarray._graph.access import dense_strides
 from glarray._integers import ceil_div
+from glarray._kernels.library import read_glsl
 from glarray._kernels.primitive import Primitive
 from glarray._kernels.reduction import identity
 from glarray._kernels.splitter import axis_to_split
@@ -23,9 +24,9 @@ from glarray._recording.primitives import Constants, compute, is_tuned, launch
 from glarray._recording.reductions import in_halves
 from glarray._recording.tensor import Tensor, apply, full
 
-_BLOCKS = Primitive("scan", file="scan/blocks.glsl")
-_ROWS = Primitive("scan_rows", file="scan/rows.glsl")
-_COLUMNS = Primitive("scan_columns", file="scan/columns.glsl")
+_BLOCKS = Primitive("scan", read_glsl(__package__, "blocks.glsl"))
+_ROWS = Primitive("scan_rows", read_glsl(__package__, "rows.glsl"))
+_COLUMNS = Primitive("scan_columns", read_glsl(__package__, "columns.glsl"))
 
 _SHORT_BLOCK = 16  # every form takes an axis this short in one go, from left to right
 _COALESCED = 8  # the neighbouring columns that fill a memory transaction

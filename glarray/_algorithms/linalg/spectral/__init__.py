@@ -1,0 +1,1 @@
+"""The iterations behind eigenvalues and singular values: Jacobi's, and Francis's QR."""

@@ -1,0 +1,54 @@
+"""Stream compaction: the indices of the true elements of a mask."""
+
+from glarray import _dtypes as dtypes
+from glarray._algorithms import group_scan
+from glarray._algorithms.scan import scan
+from glarray._algorithms.search.binary import searchsorted
+from glarray._integers import ceil_div
+from glarray._kernels.library import read_glsl
+from glarray._kernels.splitter import halve, window
+from glarray._recording.creation import arange, concatenate, place_dtype, unwritten
+from glarray._recording.primitives import fits, launch
+from glarray._recording.reductions import in_halves
+from glarray._recording.tensor import Tensor
+from glarray._recording.transfer import item
+
+_COMPACT = group_scan.primitive("compact", read_glsl(__package__, "compact.glsl"))
+
+_COMPACT_ITEMS = 16
+
+
+def true_places(mask: Tensor) -> Tensor:
+    """The indices at which a boolean vector is true, in the ``place_dtype`` of its length."""
+    length, dtype, device = mask.size, place_dtype(mask.size), mask.device
+    if not length:
+        return unwritten((0,), dtype, device)
+    if length > window(device.config, dtypes.int32) or not fits(mask):
+        first, second = in_halves([mask], 0, true_places)
+        return concatenate([first, second.astype(dtype) + halve(length)], 0, dtype)
+    if group_scan.is_available(device):
+        return _compact(mask)
+    ends = scan("add", mask, 0, dtype)
+    return searchsorted(ends, arange(int(item(ends[-1]).real), dtype, device), right=True)
+
+
+def _compact(mask: Tensor) -> Tensor:
+    items = group_scan.items_that_fit(mask.device, 4, _COMPACT_ITEMS)
+    tiles = ceil_div(mask.size, group_scan.THREADS * items)
+
+    def run(ends: Tensor, size: int, *, totals_only: bool) -> Tensor:
+        return launch(
+            _COMPACT,
+            tiles,
+            arrays={"mask": mask, "ends": ends},
+            outputs={"result": ((size,), dtypes.int32)},
+            values={"length": mask.size, "totals_only": int(totals_only)},
+            constants={"ITEMS": items},
+            loops=3 * items + 32,
+            work=32 * group_scan.THREADS * items,
+        )[0]
+
+    counts = run(unwritten((1,), dtypes.int32, mask.device), tiles, totals_only=True)
+    ends = scan("add", counts, 0, dtypes.int32)
+    total = int(item(ends[-1]).real)
+    return run(ends, total, totals_only=False) if total else counts[:0].copy()

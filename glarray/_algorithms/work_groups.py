@@ -1,0 +1,22 @@
+"""What the tuned forms of the algorithms ask of a device's work groups."""
+
+from glarray._integers import floor_power_of_two
+from glarray._recording.primitives import is_tuned
+from glarray._runtime.device import Device
+
+_LEAST_SHARED_BYTES = 16 << 10  # what OpenGL ES guarantees
+
+
+def has_shared_memory(device: Device) -> bool:
+    """Whether tuned forms are to be used, and may count on 16 KiB of shared memory."""
+    return is_tuned(device) and device.config.shared_bytes >= _LEAST_SHARED_BYTES
+
+
+def largest_group(device: Device, most: int) -> int:
+    """The largest power of two up to ``most`` that a work group can have as its size."""
+    return floor_power_of_two(min(device.config.max_invocations, most))
+
+
+def worthwhile_items(device: Device, wanted: int) -> int:
+    """The elements for each invocation, up to ``wanted``, that repay their unrolled code."""
+    return min(wanted, device.config.tuning.unrolled_items)
