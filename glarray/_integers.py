@@ -19,3 +19,18 @@ def floor_power_of_two(value: int) -> int:
 def ceil_power_of_two(value: int) -> int:
     """The least power of two that is not below a positive ``value``."""
     return 1 << (value - 1).bit_length()
+
+
+def floor_log2(value: int) -> int:
+    """The number of the highest bit of a positive ``value``. For a power of two, its shift."""
+    return value.bit_length() - 1
+
+
+def ceil_log2(value: int) -> int:
+    """The doublings that take 1 to a positive ``value``, or past it."""
+    return (value - 1).bit_length()
+
+
+def round_up_to_bits(value: int, bits: int) -> int:
+    """``value`` rounded up to so many significant bits, so that nearby sizes become equal."""
+    return round_up(value, 1 << max(value.bit_length() - bits, 0))

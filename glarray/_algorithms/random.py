@@ -53,14 +53,14 @@ class Stream:
         self, primitive: Primitive, shape: Shape, dtype: DType, device: Device, *operands: Tensor
     ) -> Tensor:
         device.layout("random", shape, dtype)  # the size in the dtype asked for
-        places = arange(prod(shape), dtypes.uint64, device).reshape(shape)
+        positions = arange(prod(shape), dtypes.uint64, device).reshape(shape)
         with self._lock:
             values = {"first": self.position, "key": self.key % PERIOD, "stream": self.key >> 64}
             result = compute(
                 primitive,
                 shape,
                 dtype,
-                operands=[places, *operands],
+                operands=[positions, *operands],
                 axes=(),
                 values={name: (value, dtypes.uint64) for name, value in values.items()},
                 constants={"T": dtype},

@@ -1,8 +1,8 @@
-"""Adds or otherwise combines values into places that may repeat.
+"""Adds or otherwise combines values into positions that may repeat.
 
 Integer addition gives one result in any order, so 32-bit integers use atomics where there are
-any. Everything else is sorted by place, and each place's values are combined in a fixed order.
-Either way, every run gives the same bits.
+any. Everything else is sorted by position, and each position's values are combined in a fixed
+order. Either way, every run gives the same bits.
 """
 
 from collections.abc import Sequence
@@ -12,6 +12,9 @@ from glarray import _dtypes as dtypes
 from glarray._algorithms import search, sort
 from glarray._algorithms.products import running_product
 from glarray._graph.access import Shape
+from glarray._integers import (
+    floor_power_of_two,
+)
 from glarray._kernels.library import read_glsl
 from glarray._kernels.primitive import Primitive
 from glarray._kernels.splitter import window
@@ -25,7 +28,6 @@ _SEGMENTS = Primitive("segmented_scan", read_glsl(__package__, "scatter_add.glsl
 
 _BLOCK = 16
 _ATOMIC = frozenset({dtypes.int32, dtypes.uint32})
-_COUNTERS = 1 << 16  # enough that atomics seldom wait for each other
 _LEAST_PER_COUNTER = 64
 
 
@@ -39,74 +41,75 @@ def scatter_reduce(
 ) -> None:
     """Combine ``values`` into ``x`` by ``add``, ``multiply``, ``maximum`` or ``minimum``.
 
-    Coordinates are as for ``indexing.scatter``, and in bounds. The values for one place are first
-    combined with each other, in the dtype that they promote to with ``x``.
+    Coordinates are as for ``indexing.scatter``, and in bounds. The values for one position are
+    first combined with each other, in the dtype that they promote to with ``x``.
     """
     require_writable(x)
     dtype = x.device.promote(x.dtype, values.dtype)
-    if name == "add" and x.dtype in _ATOMIC and dtype in dtypes.INTEGER and _has_atomics(x):
+    is_atomic = x.dtype in _ATOMIC and x.device.config.abilities.atomics
+    if name == "add" and is_atomic and dtype in dtypes.INTEGER:
         scatter(x, coordinates, shape, values, combine="add")
         return
     size = prod(shape)
     terms = values.astype(dtype).broadcast_to(shape).reshape((size,))
     terms = terms.copy() if terms.cell is x.cell else terms
-    places = _flat_places(x, coordinates, shape).reshape((size,))
-    step = window(x.device.config, dtypes.complex128 if dtype.itemsize > 8 else dtypes.int64)
+    positions = _flat_positions(x, coordinates, shape).reshape((size,))
+    step = min(window(x.device.config, dtype), window(x.device.config, dtypes.int64))
     for start in range(0, size, step):
-        _combine_sorted(name, x, places[start : start + step], terms[start : start + step])
+        _combine_sorted(name, x, positions[start : start + step], terms[start : start + step])
 
 
-def count(places: Tensor, length: int) -> Tensor:
+def count(positions: Tensor, length: int) -> Tensor:
     """How often each number below ``length`` occurs in a vector of them."""
-    device, size = places.device, places.size
+    device, size = positions.device, positions.size
     dtype = place_dtype(size)
-    if dtype not in _ATOMIC or not _has_atomics(places):
-        ordered = sort.sort(places.astype(place_dtype(length + 1)))
+    if dtype not in _ATOMIC or not device.config.abilities.atomics:
+        ordered = sort.sort(positions.astype(place_dtype(length + 1)))
         starts = search.searchsorted(ordered, arange(length + 1, ordered.dtype, device))
         return search.as_index(starts[1:] - starts[:-1], size + 1)
-    copies = max(min(_COUNTERS, size // _LEAST_PER_COUNTER) // max(length, 1), 1)
-    copies = 1 << copies.bit_length() - 1
+    # Each number has several counters, so that atomics on a frequent one do not queue.
+    most = min(device.config.tuning.atomic_counters, size // _LEAST_PER_COUNTER)
+    copies = floor_power_of_two(max(most // max(length, 1), 1))
     counters = full((length, copies), 0, dtype, device)
     copy = arange(size, dtype, device) & (copies - 1)
-    scatter(counters, [places, copy], (size,), 1, combine="add")
+    scatter(counters, [positions, copy], (size,), 1, combine="add")
     return search.as_index(reduce("add", counters, [1]), size + 1)
 
 
-def _has_atomics(x: Tensor) -> bool:
-    return x.device.config.pipeline == "compute"
-
-
-def _flat_places(x: Tensor, coordinates: Sequence[Coordinate], shape: Shape) -> Tensor:
+def _flat_positions(x: Tensor, coordinates: Sequence[Coordinate], shape: Shape) -> Tensor:
     dtype = place_dtype(x.size)
-    places = full(shape, 0, dtype, x.device)
+    positions = full(shape, 0, dtype, x.device)
     for length, given in zip(x.shape, coordinates, strict=True):
         if isinstance(given, int):
             index = indices(shape, given, dtype, x.device)
         else:
             index = given.astype(dtype)
             index = where(index < 0, index + length, index)
-        places = places * length + index
-    return places
+        positions = positions * length + index
+    return positions
 
 
-def _combine_sorted(name: str, x: Tensor, places: Tensor, terms: Tensor) -> None:
-    places, order = sort.sort_with_order(places)
-    terms, numbers = search.take(terms, order), arange(places.size, dtypes.int32, x.device)
-    coordinates = search.unravel(places, x.shape)
-    present = gather(x, coordinates, places.shape)
+def _combine_sorted(name: str, x: Tensor, positions: Tensor, terms: Tensor) -> None:
+    """Sort by position, scan each run of equal positions, and store the last total of each run."""
+    positions, order = sort.sort_with_order(positions)
+    terms, numbers = search.take(terms, order), arange(positions.size, dtypes.int32, x.device)
+    coordinates = search.unravel(positions, x.shape)
+    present = gather(x, coordinates, positions.shape)
     if name == "multiply" and terms.dtype in dtypes.FLOATING:
-        is_first = (places != roll(places, 1, 0)) | (numbers == 0)
+        is_first = (positions != roll(positions, 1, 0)) | (numbers == 0)
         totals = running_product(
             where(is_first, present * terms, terms),
-            lambda op, values, dtype: _segmented_scan(op, places, values.astype(dtype)),
+            lambda op, values, dtype: _segmented_scan(op, positions, values.astype(dtype)),
         )
     else:
-        totals = apply(name, present, _segmented_scan(name, places, terms))
-    is_last = (places != roll(places, -1, 0)) | (numbers == places.size - 1)
-    scatter(x, coordinates, places.shape, totals, mask=is_last, unique=True)
+        totals = apply(name, present, _segmented_scan(name, positions, terms))
+    is_last = (positions != roll(positions, -1, 0)) | (numbers == positions.size - 1)
+    scatter(x, coordinates, positions.shape, totals, mask=is_last, unique=True)
 
 
 def _segmented_scan(name: str, keys: Tensor, x: Tensor) -> Tensor:
+    """The scan of a vector, begun again wherever its sorted ``keys`` change."""
+
     def level(size: int, carries: Tensor, *, totals_only: bool) -> Tensor:
         return compute(
             _SEGMENTS,

@@ -100,7 +100,7 @@ class Commands:
         mask: Mask,
     ) -> None:
         """Draw ``count`` points anywhere in ``target``, writing only the channels in ``mask``."""
-        if self._config.software:  # llvmpipe's vertex stage reads textures that are still drawn to
+        if self._config.faults.vertex_reads_early:
             self.calls.append((self._gl.Finish,))
         self._prepare_draw(program, params, textures, target)
         self.calls.append((self._gl.Viewport, 0, 0, target.storage.width, target.storage.height))
@@ -112,7 +112,7 @@ class Commands:
         self._held += (source, target)
         if storage.width:
             whole = (0, 0, storage.width, storage.height)
-            if self._config.software:  # llvmpipe may copy a texture that is still drawn to
+            if self._config.faults.copies_early:
                 self.calls.append((gl.Finish,))
             self.calls += (
                 (gl.BindFramebuffer, c.READ_FRAMEBUFFER, source.texture.framebuffer),

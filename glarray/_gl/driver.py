@@ -22,7 +22,7 @@ from glarray._gl import speed
 from glarray._gl.budget import capacity_of, host_memory
 from glarray._gl.capabilities import query
 from glarray._gl.commands import Commands
-from glarray._gl.contexts.binding import Binding, Context, current_binding, switch
+from glarray._gl.contexts.binding import Context, ContextBinding, current_binding, switch
 from glarray._gl.pool import Pool
 from glarray._gl.probes import probe
 from glarray._gl.programs import Program, ProgramCache, ShaderSource
@@ -67,7 +67,7 @@ class Driver:
         self.on_close: Callable[[Driver], None] | None = None
         self._busy = False
         self._binding = context.binding
-        self._previous: list[Binding | None] = []
+        self._previous: list[ContextBinding | None] = []
         self._gl = gl = context.gl
         self._programs = ProgramCache(gl)
         self._speeds: dict[bool, float] = {}
@@ -95,7 +95,7 @@ class Driver:
 
     def __enter__(self) -> Self:
         own, lock = self._binding, self.lock
-        previous: Binding | None = own
+        previous: ContextBinding | None = own
         try:
             lock.acquire()
             if self.closed:  # while this thread waited

@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, Any
 
 from glarray._errors import DriverError
 from glarray._gl import constants as c
+from glarray._gl.faults import reads_back_early
 
 _PLAIN = """
     ActiveTexture AttachShader BindBuffer BindBufferBase BindBuffersBase BindFramebuffer BindSampler
@@ -53,8 +54,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "UnmapBuffer": (ctypes.c_ubyte,),
     "WaitSync": (None, c_void_p, c_uint, c_uint64),
 }
-# llvmpipe waits for a draw into a texture only if no earlier draw in its queue reads that texture.
-_READ_EARLY_ON_LLVMPIPE = ("GetTexImage", "ReadPixels")
+_READ_BACKS = ("GetTexImage", "ReadPixels")
 _ERRORS = {
     c.INVALID_ENUM: "GL_INVALID_ENUM",
     c.INVALID_VALUE: "GL_INVALID_VALUE",
@@ -109,8 +109,8 @@ class Functions:
         for name, signature in _SIGNATURES.items():
             if address := address_of(f"gl{name}".encode()):
                 setattr(self, name, bind_function(f"gl{name}", address, *signature))
-        if self.string(c.RENDERER).startswith("llvmpipe"):
-            for name in vars(self).keys() & _READ_EARLY_ON_LLVMPIPE:
+        if reads_back_early(self.string(c.RENDERER)):
+            for name in vars(self).keys() & _READ_BACKS:
                 setattr(self, name, _after(self.Finish, getattr(self, name)))
 
     if TYPE_CHECKING:

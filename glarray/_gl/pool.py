@@ -18,7 +18,6 @@ from glarray._gl.texture_config import Storage, TextureConfig
 from glarray._gl.textures import Buffer, Texture
 
 _MOST_POOLED_TEXTURES = 4096
-_MOST_POOLED_HOST_BYTES = 512 * 2**20
 _WARNING_SHARE = 0.9  # of MEMORY_LIMIT
 
 
@@ -39,8 +38,8 @@ class Pool:
         self.allocated = self.pooled = self.pooled_textures = self.peak = 0
         self._capacity = capacity
         self._most_pooled = self._capacity // 4
-        if config.software:
-            self._most_pooled = min(self._most_pooled, _MOST_POOLED_HOST_BYTES)
+        if config.tuning.most_pooled_bytes is not None:
+            self._most_pooled = min(self._most_pooled, config.tuning.most_pooled_bytes)
 
     @property
     def budget(self) -> int:

@@ -48,9 +48,9 @@ class Script:
         self._dispatches = dispatches  # which keep their programs alive
         self._pick_textures = picker(textures) if textures else None
         self._pick_blocks = picker(blocks)
-        self._params = _Block(sum(dispatch.params_bytes for dispatch in dispatches))
-        self._textures = _Block(NAME_BYTES * len(textures))
-        self._blocks = _Block(NAME_BYTES * len(blocks))
+        self._params = _Arena(sum(dispatch.params_bytes for dispatch in dispatches))
+        self._textures = _Arena(NAME_BYTES * len(textures))
+        self._blocks = _Arena(NAME_BYTES * len(blocks))
         self.calls: list[tuple[Any, ...]] = []
         current, flush_at = None, 1
         for done, dispatch in enumerate(dispatches, 1):
@@ -86,7 +86,7 @@ class Script:
             self._textures.view[:] = b"".join(self._pick_textures([b.packed_name for b in buffers]))
 
 
-class _Block:
+class _Arena:
     """Memory that never moves. Assigning ``view`` anything of another length raises."""
 
     def __init__(self, nbytes: int) -> None:

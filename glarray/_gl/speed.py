@@ -47,7 +47,7 @@ void main() { result = uvec4(loop(gl_FragCoord.x + gl_FragCoord.y)); }
 
 def _source(config: TextureConfig, *, doubles: bool) -> ShaderSource:
     loop = _LOOP.substitute(vector="dvec4" if doubles else "vec4")
-    if config.pipeline == "compute":
+    if config.abilities.work_groups:
         return ShaderSource(version_header(config) + loop + _COMPUTE)
     return covering_source(config, loop + _FRAGMENT)
 

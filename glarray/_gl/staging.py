@@ -17,6 +17,9 @@ from numpy.typing import NDArray
 
 from glarray._gl import constants as c
 from glarray._gl.functions import Functions
+from glarray._integers import (
+    ceil_power_of_two,
+)
 
 Bytes = NDArray[np.uint8]
 
@@ -41,7 +44,7 @@ def copy_mapped(gl: Functions, name: int, start: int, host: Bytes) -> None:
         gl.check("a read-back")
 
 
-class _Block:
+class _StagingBuffer:
     """A buffer, its bytes if it stays mapped, and its fence if it has one."""
 
     __slots__ = ("fence", "memory", "name", "nbytes", "unfenced")
@@ -59,7 +62,7 @@ class Stage:
 
     __slots__ = ("__weakref__", "_block", "_gl", "memory", "name")
 
-    def __init__(self, gl: Functions, block: _Block) -> None:
+    def __init__(self, gl: Functions, block: _StagingBuffer) -> None:
         self._gl = gl
         self._block = block
         self.name = block.name
@@ -103,9 +106,9 @@ class Staging:
     def __init__(self, gl: Functions, *, persistent: bool) -> None:
         self._gl = gl
         self._persistent = persistent
-        self._leased: dict[weakref.ref[Stage], _Block] = {}
+        self._leased: dict[weakref.ref[Stage], _StagingBuffer] = {}
         self._returned: deque[weakref.ref[Stage]] = deque()
-        self._free: list[_Block] = []  # longest unused first
+        self._free: list[_StagingBuffer] = []  # longest unused first
 
     def take_idle(self, nbytes: int) -> Stage:
         """Lease a stage that the host may write. Waits only if several of this size are busy."""
@@ -119,7 +122,7 @@ class Staging:
 
     def take(self, nbytes: int) -> Stage:
         """Lease a stage of at least this size. The GPU may still be using it."""
-        nbytes = max(1 << (nbytes - 1).bit_length(), _SMALLEST_BYTES)
+        nbytes = max(ceil_power_of_two(nbytes), _SMALLEST_BYTES)
         self.trim(_MOST_KEPT_BYTES)
         for block in self._free:
             if block.nbytes == nbytes:
@@ -145,10 +148,10 @@ class Staging:
         while self._leased:
             self._delete(self._leased.popitem()[1])
 
-    def _create(self, nbytes: int) -> _Block:
+    def _create(self, nbytes: int) -> _StagingBuffer:
         gl = self._gl
         gl.check("an allocation")  # so that an earlier error is not taken for this one's
-        block = _Block(gl.generate(gl.GenBuffers), nbytes, np.empty(0, np.uint8))
+        block = _StagingBuffer(gl.generate(gl.GenBuffers), nbytes, np.empty(0, np.uint8))
         gl.BindBuffer(c.COPY_WRITE_BUFFER, block.name)
         if self._persistent:
             gl.BufferStorage(c.COPY_WRITE_BUFFER, nbytes, None, _ACCESS | c.CLIENT_STORAGE_BIT)
@@ -162,7 +165,7 @@ class Staging:
             raise MemoryError(f"out of host memory: the driver refused {nbytes:,} bytes to stage")
         return block
 
-    def _delete(self, block: _Block) -> None:
+    def _delete(self, block: _StagingBuffer) -> None:
         if block.fence:
             self._gl.DeleteSync(block.fence)
         self._gl.delete(self._gl.DeleteBuffers, block.name)

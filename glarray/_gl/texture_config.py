@@ -1,8 +1,8 @@
 """How a device is used: its pipeline, limits, dtypes and texture formats.
 
 ``configure`` is a pure function of capabilities and flags, so it is tested on devices that are
-not present. A flag can lower what was detected, and never raises it. The sizes of tiles are in
-``tuning``, and the memory budget is in ``budget``.
+not present. A flag can lower what was detected, and never raises it. Other code asks a config for
+its ``abilities``, ``tuning`` and ``faults``, never for its pipeline or family.
 """
 
 from __future__ import annotations
@@ -21,11 +21,18 @@ from glarray._flags import DeviceFlags, Pipeline
 from glarray._gl.abilities import Abilities, of_compute_shaders, of_fragment_shaders
 from glarray._gl.capabilities import Capabilities, ComputeLimits
 from glarray._gl.families import Family, family_of, lacks_double_hardware
+from glarray._gl.faults import NONE, SOFTWARE, Faults
 from glarray._gl.tuning import TUNINGS, Tuning
-from glarray._integers import ceil_div
+from glarray._integers import (
+    ceil_div,
+    ceil_log2,
+    floor_power_of_two,
+    round_up_to_bits,
+)
 
 TEXEL_BYTES = 16
 _BUFFER_GRAIN = 256
+_SIZE_BITS = 4  # sizes grow by under an eighth, so that nearby ones share pooled storage
 _LARGEST_BINDING = 2**31 - _BUFFER_GRAIN  # so that byte offsets fit a signed word
 _LARGEST_TEXTURE_ELEMENTS = 2**31 - 1
 _PLENTY_OF_BLOCKS = 12
@@ -70,22 +77,17 @@ class Storage(NamedTuple):
         return self.nbytes * 2 if self.channel == "16F" else self.nbytes
 
 
-def _bucket(count: int) -> int:
-    """Round up by less than an eighth, so that nearby sizes share pooled textures."""
-    step = 1 << max(count.bit_length() - 4, 0)
-    return ceil_div(count, step) * step
-
-
 @functools.lru_cache(maxsize=4096)
 def _buffer_storage(nbytes: int) -> Storage:
-    return Storage(_bucket(max(ceil_div(nbytes, _BUFFER_GRAIN), 1)) * _BUFFER_GRAIN)
+    grains = max(ceil_div(nbytes, _BUFFER_GRAIN), 1)
+    return Storage(round_up_to_bits(grains, _SIZE_BITS) * _BUFFER_GRAIN)
 
 
 @functools.lru_cache(maxsize=4096)
 def _texture_storage(dtype: DType, size: int, side: int, pack: bool, floats: Channel) -> Storage:
     """A squarish texture for ``size`` elements, at most ``side`` texels each way."""
     lanes = min(4, TEXEL_BYTES // dtype.itemsize) if pack else 1
-    widest = 1 << (side.bit_length() - 1)
+    widest = floor_power_of_two(side)
     most = min(widest * side * lanes, _LARGEST_TEXTURE_ELEMENTS)
     if size > most:
         raise MemoryError(
@@ -93,8 +95,8 @@ def _texture_storage(dtype: DType, size: int, side: int, pack: bool, floats: Cha
             f"MAX_TEXTURE_SIZE={side} the fragment pipeline holds at most {most:,}"
         )
     texels = max(ceil_div(size, lanes), 1)
-    width = min(1 << ((texels - 1).bit_length() + 1) // 2, widest)
-    height = min(_bucket(ceil_div(texels, width)), side)
+    width = min(1 << ceil_div(ceil_log2(texels), 2), widest)
+    height = min(round_up_to_bits(ceil_div(texels, width), _SIZE_BITS), side)
     nbytes = width * height * lanes * dtype.itemsize
     channels = lanes * max(dtype.itemsize // 4, 1)
     channel = floats if dtype is _dtypes.float32 else _NARROW_CHANNELS.get(dtype.itemsize, "32UI")
@@ -153,6 +155,11 @@ class TextureConfig:
     def tuning(self) -> Tuning:
         """The sizes of tiles and work groups that suit this family of devices."""
         return TUNINGS[self.family]
+
+    @property
+    def faults(self) -> Faults:
+        """What the driver gets wrong in the order and the timing of its work."""
+        return SOFTWARE if self.software else NONE
 
     def storage(self, dtype: DType, size: int) -> Storage:
         """Where ``size`` elements of ``dtype`` are kept."""
@@ -255,7 +262,7 @@ def configure(device: Capabilities, asked: DeviceFlags) -> TextureConfig:
         )
     side = _lowered(device.max_texture_size, asked.MAX_TEXTURE_SIZE)
     texel_reads, buffer_textures = False, limits is not None and device.has_buffer_textures
-    binding_bytes = (1 << (side.bit_length() - 1)) * side * TEXEL_BYTES
+    binding_bytes = floor_power_of_two(side) * side * TEXEL_BYTES
     if limits:
         texel_reads = buffer_textures and _reads_texels(limits, family, asked.TEXEL_READS)
         binding_bytes = _binding_bytes(limits, texel_reads, asked.MAX_BINDING_BYTES)

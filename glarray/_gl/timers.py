@@ -21,10 +21,9 @@ _LEAST_COUNTER_BITS = 48  # fewer could wrap around within a run
 def has_gpu_clock(gl: Functions, config: TextureConfig) -> bool:
     """Whether timestamp queries work.
 
-    macOS reports a counter of no bits. OpenGL ES may discard results at any time. llvmpipe stamps
-    when it rasterises, which is not when it computes.
+    macOS reports a counter of no bits. OpenGL ES may discard results at any time.
     """
-    if config.es or config.software:
+    if config.es or config.faults.misplaces_timestamps:
         return False
     bits = ctypes.c_int()
     gl.GetQueryiv(c.TIMESTAMP, c.QUERY_COUNTER_BITS, ctypes.byref(bits))

@@ -19,7 +19,10 @@ from glarray._gl.programs import ProgramCache, covering_source
 from glarray._gl.staging import Bytes, Stage, Staging, copy_mapped
 from glarray._gl.texture_config import Storage, TextureConfig
 from glarray._gl.textures import FORMATS, Buffer, Texture
-from glarray._integers import ceil_div
+from glarray._integers import (
+    ceil_div,
+    floor_power_of_two,
+)
 
 PIECE_BYTES = 64 * 2**20
 STAGE_BYTES = 64 * 2**20
@@ -56,7 +59,7 @@ class _Pixels(NamedTuple):
 
 def _step(nbytes: int) -> int:
     """How much to stage at a time: little enough to overlap, and enough to share among threads."""
-    quarter = 1 << (nbytes // 4).bit_length() >> 1
+    quarter = floor_power_of_two(nbytes // 4)
     return min(max(quarter, STAGE_BYTES // 8), STAGE_BYTES, nbytes)
 
 

@@ -246,7 +246,7 @@ def trial_source(config: TextureConfig, definition: Definition) -> ShaderSource:
     shader = Shader(config, [Extent(dtype, 1) for _, dtype, _ in definition.arrays])
     routine = Routine(primitive_of(definition), tuple(named), (), 0)
     routines.define(shader, routine, tuple(named.values()))
-    main = "void main() {}" if shader.fragment else "layout(local_size_x = 1) in; void main() {}"
+    main = "void main() {}" if shader.in_textures else "layout(local_size_x = 1) in; void main() {}"
     return shader.finish(definition.name, main, 1, 1, other_stage=COVERING_TRIANGLE).source
 
 

@@ -63,7 +63,7 @@ class Shader:
     def __init__(self, config: TextureConfig, extents: Sequence[Extent]) -> None:
         self.config = config
         self.extents = extents
-        self.fragment = config.pipeline == "fragment"
+        self.in_textures = not config.abilities.buffers  # arrays lie in 2-D textures
         self.definitions: list[str] = []  # shared arrays and functions, which come before main
         self.ops: dict[str, None] = {}
         self.routines: dict[Hashable, str] = {}  # the prefix of each primitive's names
@@ -148,7 +148,7 @@ class Shader:
             port.units.add(width(view.dtype))
             port.coherent = output
             unit = f"{port.name}_data[{{}}]" if output else f"{port.name}_{width(view.dtype)}({{}})"
-            if self.fragment:
+            if self.in_textures:
                 body = self._fetch(port)
             elif size >= 4:
                 body = f"return {decode(view.dtype, unit.format('place'))};"
@@ -246,7 +246,7 @@ class Shader:
 
     def _declare_input(self, port: _Port, number: int) -> list[str]:
         name, config = port.name, self.config
-        if self.fragment:
+        if self.in_textures:
             sampler = config.storage(*self.extents[port.binding.node]).sampler
             return [f"uniform {sampler} {name};"]
         if config.texel_reads:
@@ -310,13 +310,13 @@ class Shader:
         config = self.config
         lines, words = self._declarations()
         text = complete(config, "\n".join([*lines, *self.definitions, main]))
-        if self.fragment:
+        if self.in_textures:
             stages = text, complete(config, other_stage)
             source = ShaderSource("", *(stages if points else reversed(stages)))
         else:
             source = ShaderSource(text)
         inputs, outputs = tuple(self._inputs), tuple(self._outputs)
-        textures = inputs if self.fragment or config.texel_reads else ()
+        textures = inputs if self.in_textures or config.texel_reads else ()
         blocks = outputs if textures else outputs + inputs
         if len(textures) > config.max_textures or len(blocks) > config.max_blocks:
             raise ValueError(

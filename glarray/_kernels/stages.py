@@ -50,7 +50,7 @@ def portable(shader: Shader, name: str, count: int, work: int, body: Body) -> La
     """The launch that runs ``body``, of ``work`` operations, for each index below ``count``."""
     block, end = Block(), shader.integer("count", count)
     results = body(block, _ONE_INDEX)
-    if shader.fragment:
+    if shader.in_textures:
         ((statement, (value,)),) = results
         draw = _points if statement.in_place else _texels
         return draw(shader, name, count, work, block, statement, value)

@@ -72,7 +72,9 @@ def test_contexts_come_and_go():
 def test_a_context_without_the_implicit_flush_leaves_nothing_pending():
     calls = mock.Mock()
     interface = mock.Mock(make_current=calls.make_current)
-    ours, theirs = (binding.Binding(interface, handle, (handle,), (None,)) for handle in (1, 2))
+    ours, theirs = (
+        binding.ContextBinding(interface, handle, (handle,), (None,)) for handle in (1, 2)
+    )
     context = binding.Context.__new__(binding.Context)
     context.binding, context.gl, context._destroy = ours, calls, calls.destroy
     with (

@@ -9,6 +9,7 @@ from support import COMPLEX, REAL_FLOATING, agree, assert_same, sample
 
 import glarray as xp
 from glarray._algorithms.fft import factors, tuned
+from glarray._gl.tuning import TUNINGS
 from glarray._recording.primitives import is_tuned
 from glarray._runtime.device import default_device
 
@@ -65,7 +66,8 @@ def tiles(monkeypatch, unplanned):
         used.extend(passes)
         return passes
 
-    monkeypatch.setattr(tuned, "TUNING", tuned.TUNING._replace(least_size=0))
+    config = xp.texture_config()
+    monkeypatch.setitem(TUNINGS, config.family, config.tuning._replace(fft_least_size=0))
     monkeypatch.setattr(tuned, "_plan", recording)
     return used
 
@@ -178,19 +180,20 @@ def test_tuned_form_on_a_transposed_view():
 
 
 @pytest.mark.parametrize("shared_bytes", [2048, 16384, 32768, 49152])
-@pytest.mark.parametrize("itemsize", [8, 16])
-def test_tiles_keep_within_the_limits(shared_bytes, itemsize):
+@pytest.mark.parametrize("dtype", [xp.complex64, xp.complex128], ids=str)
+def test_tiles_keep_within_the_limits(shared_bytes, dtype):
+    limits = tuned._limits_of(xp.empty(0).device)._replace(
+        shared_bytes=shared_bytes, invocations=128
+    )
     lengths = [n for n in range(2, 7000, 3) if factors.is_smooth(n)] + [1 << 24, 10**7, 31**4]
     for length in lengths:
         for inner, strided in [(1, False), (4, True)]:
-            problem = tuned._Problem(
-                length, "plain", "plain", itemsize, inner, strided, shared_bytes, 128, tuned.TUNING
-            )
+            problem = tuned._Problem(length, "plain", "plain", dtype, inner, strided, limits)
             passes = tuned._passes(problem)
             assert math.prod(tile.factor for tile in passes) == length
             for tile in passes:
                 assert tile.pitch >= tile.factor + tile.spaced * tile.factor // tile.radices[0]
-                assert tile.lines * tile.pitch * itemsize <= shared_bytes
+                assert tile.lines * tile.pitch * dtype.itemsize <= shared_bytes
                 assert 0 < tile.threads <= 128
 
 

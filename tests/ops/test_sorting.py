@@ -5,7 +5,7 @@ import pytest
 from support import ALL, agree, assert_same, sample, small, special
 
 import glarray as xp
-from glarray._algorithms.sort import forms as sort_forms
+from glarray._gl.tuning import TUNINGS
 
 LONG = 70_001  # enough for the radix sort
 
@@ -48,7 +48,10 @@ def test_many_spans_of_tiles(monkeypatch):
     """Enough spans for several in each stretch, and then one a row, with eager passes."""
     x = sample("bool", 1_000_000 if xp.texture_config().pipeline == "compute" else LONG)
     assert_same(xp.argsort(xp.asarray(x)), stable_order(x))
-    monkeypatch.setattr(sort_forms, "TUNING", sort_forms.TUNING._replace(spans=2, eager_size=0))
+    config = xp.texture_config()
+    monkeypatch.setitem(
+        TUNINGS, config.family, config.tuning._replace(radix_spans=2, radix_eager_size=0)
+    )
     x = small("int32", (2, 40_000), high=1000)
     assert_same(xp.argsort(xp.asarray(x)), stable_order(x))
 

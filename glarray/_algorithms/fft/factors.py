@@ -2,7 +2,9 @@
 
 import functools
 
-from glarray._integers import ceil_div
+from glarray._integers import (
+    round_up_to_bits,
+)
 
 _PRIMES = (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31)  # a butterfly's cost is its prime squared
 
@@ -34,6 +36,4 @@ def factorise(length: int, limit: int) -> tuple[int, ...]:
 
 def convolution_length(length: int) -> int:
     """A fast length for Bluestein's convolution. There are four to an octave, so few programs."""
-    least = 2 * length - 1
-    step = 1 << max(least.bit_length() - 3, 0)
-    return ceil_div(least, step) * step
+    return round_up_to_bits(2 * length - 1, 3)

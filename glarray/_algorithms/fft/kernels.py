@@ -114,12 +114,12 @@ def _rounds(tile: TiledPass, count: int, *, across: bool) -> Iterator[_Round]:
     """Deal ``count`` jobs for each line to the invocations."""
     total = count * tile.lines
     for first in range(0, total, tile.threads):
-        slot = f"(gl_LocalInvocationID.x + {first}u)"
-        busy = f"{slot} < {total}u" if first + tile.threads > total else "true"
+        number = f"(gl_LocalInvocationID.x + {first}u)"
+        busy = f"{number} < {total}u" if first + tile.threads > total else "true"
         if across:
-            yield _Round(busy, f"int({slot} % {tile.lines}u)", f"int({slot} / {tile.lines}u)")
+            yield _Round(busy, f"int({number} % {tile.lines}u)", f"int({number} / {tile.lines}u)")
         else:
-            yield _Round(busy, f"int({slot} / {count}u)", f"int({slot} % {count}u)")
+            yield _Round(busy, f"int({number} / {count}u)", f"int({number} % {count}u)")
 
 
 def _from_array(tile: TiledPass, names: list[str]) -> Iterator[str]:

@@ -12,39 +12,56 @@ from glarray._algorithms.fft import kernels, portable, tables
 from glarray._algorithms.fft.factors import factorise
 from glarray._algorithms.fft.kernels import Read, TiledPass, Write
 from glarray._algorithms.fft.portable import Job
-from glarray._integers import ceil_div
+from glarray._dtypes import DType
+from glarray._integers import (
+    ceil_div,
+    floor_power_of_two,
+    round_up,
+)
 from glarray._recording.primitives import is_tuned, launch
 from glarray._recording.tensor import Tensor
+from glarray._runtime.device import Device
 
 _BANK_BYTES = 128  # what shared memory serves at once
 _LEAST_SHARED_BYTES = 2048  # room for a run of lines of the largest prime
 _WARP = 32
 
 
-class Tuning(NamedTuple):
-    """The choices that the device's limits leave open."""
+class _Limits(NamedTuple):
+    """What the device allows a pass, and what suits it. ``_gl/tuning.py`` describes the sizes."""
 
-    least_size: int = 1 << 18  # the entries that repay a compilation
-    radix: int = 16
-    run_bytes: int = 32  # the shortest run of neighbouring entries worth reading
-    across_bytes: int = 32 << 10  # a tile's size, where more lines give longer runs
-    along_bytes: int = 16 << 10  # and where they only keep a work group busy
-    threads: int = 512
-
-
-TUNING = Tuning()
+    shared_bytes: int
+    invocations: int
+    threads: int
+    radix: int
+    run_bytes: int
+    across_bytes: int
+    along_bytes: int
 
 
 class _Problem(NamedTuple):
+    """All that the choice of passes depends on."""
+
     length: int
     read: Read
     write: Write
-    itemsize: int
+    dtype: DType  # complex
     inner: int  # capped where more makes no difference
     strided: bool  # lines lie closer together in the input than a line's entries do
-    shared_bytes: int
-    invocations: int
-    tuning: Tuning
+    limits: _Limits
+
+
+def _limits_of(device: Device) -> _Limits:
+    config, tuning = device.config, device.config.tuning
+    return _Limits(
+        config.shared_bytes,
+        config.max_invocations,
+        tuning.fft_group,
+        tuning.fft_radix,
+        tuning.fft_run_bytes,
+        tuning.fft_across_bytes,
+        tuning.fft_along_bytes,
+    )
 
 
 def suits(x: Tensor, length: int) -> bool:
@@ -52,22 +69,29 @@ def suits(x: Tensor, length: int) -> bool:
     outer, _, inner = x.shape
     return (
         length > 1
-        and outer * length * inner >= TUNING.least_size
+        and outer * length * inner >= x.device.config.tuning.fft_least_size
         and is_tuned(x.device)
         and x.device.config.shared_bytes >= _LEAST_SHARED_BYTES
     )
 
 
 def _tile(problem: _Problem, factor: int, done: int) -> TiledPass:
-    tuning, itemsize = problem.tuning, problem.itemsize
-    capacity, run = problem.shared_bytes // itemsize, tuning.run_bytes // itemsize
+    """The pass for ``factor``, after passes whose factors multiply to ``done``.
+
+    A work group transforms several lines of ``factor`` entries. Where neighbouring invocations take
+    neighbouring lines (*across*), there must be enough lines for a run of memory. Lines are padded
+    to avoid bank conflicts; if that overflows shared memory, fewer lines are tried, and then no
+    padding.
+    """
+    limits, itemsize = problem.limits, problem.dtype.itemsize
+    capacity, run = limits.shared_bytes // itemsize, limits.run_bytes // itemsize
     only_pass, last_pass = factor == problem.length, done * factor == problem.length
     read_across, write_across = problem.strided or not only_pass, done * problem.inner >= run
     across = read_across or write_across
-    radices = factorise(factor, tuning.radix)
-    wanted = (tuning.across_bytes if across else tuning.along_bytes) // (itemsize * factor)
-    most = min(capacity // factor, tuning.threads * radices[0] // factor)
-    lines = 1 << max(min(wanted, most), run if across else 1).bit_length() - 1
+    radices = factorise(factor, limits.radix)
+    wanted = (limits.across_bytes if across else limits.along_bytes) // (itemsize * factor)
+    most = min(capacity // factor, limits.threads * radices[0] // factor)
+    lines = floor_power_of_two(max(min(wanted, most), run if across else 1))
 
     spaced = len(radices) > 1 and radices[0] % 2 == 0
     pitch = factor + spaced * factor // radices[0]
@@ -75,9 +99,9 @@ def _tile(problem: _Problem, factor: int, done: int) -> TiledPass:
         step = max(_BANK_BYTES // itemsize // lines, 1)
         pitch = (ceil_div(pitch, step) | 1) * step
     if lines * pitch > capacity and lines > (run if across else 1):
-        smaller = problem.shared_bytes * lines * factor // (2 * capacity)
-        tuning = tuning._replace(across_bytes=smaller, along_bytes=smaller)
-        return _tile(problem._replace(tuning=tuning), factor, done)
+        smaller = limits.shared_bytes * lines * factor // (2 * capacity)
+        limits = limits._replace(across_bytes=smaller, along_bytes=smaller)
+        return _tile(problem._replace(limits=limits), factor, done)
     if lines * pitch > capacity:
         spaced, pitch = False, factor
 
@@ -86,7 +110,7 @@ def _tile(problem: _Problem, factor: int, done: int) -> TiledPass:
     return TiledPass(
         radices=radices,
         lines=lines,
-        threads=min(ceil_div(butterflies, _WARP) * _WARP, tuning.threads, problem.invocations),
+        threads=min(round_up(butterflies, _WARP), limits.threads, limits.invocations),
         pitch=pitch,
         spaced=spaced,
         read_across=read_across,
@@ -96,14 +120,15 @@ def _tile(problem: _Problem, factor: int, done: int) -> TiledPass:
         first_pass=done == 1,
         only_pass=only_pass,
         last_axis=problem.inner == 1,
-        doubles=itemsize == dtypes.complex128.itemsize,
+        doubles=problem.dtype in dtypes.NEEDS_DOUBLES,
     )
 
 
 @functools.lru_cache(maxsize=256)
 def _passes(problem: _Problem) -> tuple[TiledPass, ...]:
-    capacity = problem.shared_bytes // problem.itemsize
-    run = problem.tuning.run_bytes // problem.itemsize
+    """One pass if a line fits shared memory, and else one for each factor that does."""
+    capacity = problem.limits.shared_bytes // problem.dtype.itemsize
+    run = problem.limits.run_bytes // problem.dtype.itemsize
     along = not problem.strided and problem.inner < run
     if problem.length <= (capacity if along else capacity // run):
         return (_tile(problem, problem.length, 1),)
@@ -115,14 +140,13 @@ def _passes(problem: _Problem) -> tuple[TiledPass, ...]:
 
 
 def _plan(x: Tensor, job: Job) -> tuple[TiledPass, ...]:
-    (outer, _, inner), strides, config = x.shape, x.layout.strides, x.device.config
-    itemsize = dtypes.complex_of(x.dtype).itemsize
-    run = TUNING.run_bytes // itemsize
+    (outer, _, inner), strides = x.shape, x.layout.strides
+    dtype, limits = dtypes.complex_of(x.dtype), _limits_of(x.device)
+    run = limits.run_bytes // dtype.itemsize
     neighbours, distance = (inner, strides[2]) if inner > 1 else (outer, strides[0])
     strided = neighbours >= run and 0 < abs(distance) < abs(strides[1])
-    limits = config.shared_bytes, config.max_invocations, TUNING
     return _passes(
-        _Problem(job.length, job.read, job.write, itemsize, min(inner, run), strided, *limits)
+        _Problem(job.length, job.read, job.write, dtype, min(inner, run), strided, limits)
     )
 
 

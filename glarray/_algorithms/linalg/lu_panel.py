@@ -8,7 +8,7 @@ from glarray import _dtypes as dtypes
 from glarray._algorithms.floats import types_of
 from glarray._algorithms.linalg.matrices import PORTABLE_WIDTH, WIDEST, most_held, reachable
 from glarray._algorithms.work_groups import has_shared_memory, largest_group
-from glarray._integers import ceil_div
+from glarray._integers import ceil_div, ceil_power_of_two
 from glarray._kernels.library import read_glsl
 from glarray._kernels.primitive import Primitive
 from glarray._recording.primitives import compute, fits, launch
@@ -97,7 +97,7 @@ def eliminate_panel(rest: Tensor, pivots: Tensor) -> int:
             _eliminate_tuned(rest, pivots, _SMALL_GROUP, 1, _SMALL_WIDTH)
             return columns
         group = largest_group(rest.device, min(rest.device.config.tuning.lu_group, _LARGEST_GROUP))
-        rows = 1 << ((height - 1) // group).bit_length()
+        rows = ceil_power_of_two(ceil_div(height, group))
         most = most_held(rest) // rows
         if most >= _NARROWEST:
             width = columns if columns <= most else min(most, height)

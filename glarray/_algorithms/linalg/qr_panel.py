@@ -43,7 +43,7 @@ class _Teams(NamedTuple):
 
     group: int  # invocations
     rows: int
-    across: int  # shared places for a row of every team's panel
+    across: int  # entries of shared memory for a row of every team's panel
     most_slices: int  # that shared memory holds of a column of every team's panel
 
     def slices(self, height: int) -> int:
@@ -61,11 +61,11 @@ _SMALL_TEAMS = _Teams(group=64, rows=4, across=64, most_slices=64)
 
 def _large_teams(x: Tensor) -> _Teams:
     tuning = x.device.config.tuning
-    places = x.device.config.shared_bytes // x.dtype.itemsize
-    group = largest_group(x.device, min(tuning.qr_group, places // 4))
+    entries = x.device.config.shared_bytes // x.dtype.itemsize
+    group = largest_group(x.device, min(tuning.qr_group, entries // 4))
     rows = min(most_held(x), _REGISTER_BYTES // (group * x.dtype.itemsize), tuning.qr_rows)
     across = group // 4
-    return _Teams(group, rows, across, min((places - group - 2 * across) // rows, across))
+    return _Teams(group, rows, across, min((entries - group - 2 * across) // rows, across))
 
 
 def tallest_tuned(x: Tensor, width: int) -> int:

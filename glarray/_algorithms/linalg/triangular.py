@@ -24,8 +24,7 @@ _FEW_SYSTEMS = 256  # up to this many, each gets a work group, and blocks are as
 
 
 def _group(device: Device) -> int:
-    # A CPU pays for idle invocations, and gains nothing from neighbours that read together.
-    return _TUNED_BLOCK if device.config.software else largest_group(device, 512)
+    return largest_group(device, device.config.tuning.substitution_group)
 
 
 def _substitute(lower: Tensor, sides: Tensor, *, unit: bool, tuned: bool) -> None:

@@ -13,7 +13,6 @@ from glarray._recording.tensor import Tensor, full
 
 _DIRECT = Primitive("conv2d", read_glsl(__package__, "convolve.glsl"), size=40)
 _MOST_DIRECT_LOOPS = 4096  # bounds the rounding error of one running sum too
-_LEAST_TILED_FILTERS = 8  # of a group: fewer do not earn back the copy of each patch
 _PATCH_SHARE = 16  # of the device's memory, that the copies of patches may take
 
 
@@ -28,7 +27,8 @@ def convolve(x: Tensor, weight: Tensor, down: Sweep, across: Sweep, groups: int)
     if channels > 1:
         for_each_channel = "for (int channel = 0; channel < channels; channel++)"
         loops = channels * (1 + max(loops, down.taps * across.taps))
-    tiled = is_tuned(x.device) and filters // groups >= _LEAST_TILED_FILTERS
+    least_filters = x.device.config.tuning.convolution_least_filters
+    tiled = is_tuned(x.device) and filters // groups >= least_filters
     if tiled or loops > _MOST_DIRECT_LOOPS or not (fits(x) and fits(weight)):
         stacked = weight.reshape((groups, filters // groups, prod(weight.shape[1:])))
         return _multiply(stacked, patches(x, down, across, 0))

@@ -11,14 +11,18 @@ from typing import NamedTuple
 
 from glarray import _dtypes as dtypes
 from glarray._algorithms.products import running_product
-from glarray._algorithms.work_groups import worthwhile_items
+from glarray._algorithms.work_groups import largest_group, worthwhile_items
 from glarray._dtypes import DType
 from glarray._graph.access import dense_strides
-from glarray._integers import ceil_div
+from glarray._integers import (
+    ceil_div,
+    ceil_log2,
+)
 from glarray._kernels.library import read_glsl
 from glarray._kernels.primitive import Primitive
 from glarray._kernels.reduction import identity
 from glarray._kernels.splitter import axis_to_split
+from glarray._kernels.types import width
 from glarray._recording.creation import concatenate, require_storable, unwritten
 from glarray._recording.primitives import Constants, compute, is_tuned, launch
 from glarray._recording.reductions import in_halves
@@ -30,18 +34,6 @@ _COLUMNS = Primitive("scan_columns", read_glsl(__package__, "columns.glsl"))
 
 _SHORT_BLOCK = 16  # every form takes an axis this short in one go, from left to right
 _COALESCED = 8  # the neighbouring columns that fill a memory transaction
-
-
-class Tuning(NamedTuple):
-    """The choices that the device's limits leave open."""
-
-    threads: int = 128
-    run_bytes: int = 64  # of a row, for each invocation
-    walkers: int = 1 << 18  # the invocations that keep a large device busy
-    longest_walk: int = 256
-
-
-TUNING = Tuning()
 
 
 class _Form(NamedTuple):
@@ -64,11 +56,12 @@ def scan(name: str, x: Tensor, axis: int, dtype: DType, *, initial: bool = False
     folded = x.reshape((prod(before), length, prod(after)))
     if name == "multiply" and dtype in dtypes.FLOATING and length > _SHORT_BLOCK:
         products = running_product(folded.astype(dtype), _scan)
-        return _led(name, products, initial).reshape(shape)
+        return _after_identity(name, products, initial).reshape(shape)
     return _scan(name, folded, dtype, initial).reshape(shape)
 
 
-def _led(name: str, result: Tensor, lead: int) -> Tensor:
+def _after_identity(name: str, result: Tensor, lead: int) -> Tensor:
+    """``result``, with the op's identity before it if ``lead`` is 1."""
     if not lead:
         return result
     (outer, _, inner), dtype = result.shape, result.dtype
@@ -77,9 +70,13 @@ def _led(name: str, result: Tensor, lead: int) -> Tensor:
 
 
 def _scan(name: str, x: Tensor, dtype: DType, lead: int = 0) -> Tensor:
+    """Scan the totals of the blocks by recursion, then each block from the total before it.
+
+    ``lead`` is 1 if the result starts with the identity. What no binding reaches goes in halves.
+    """
     outer, length, inner = x.shape
     if length == 1:
-        return _led(name, x.astype(dtype).copy(), lead)
+        return _after_identity(name, x.astype(dtype).copy(), lead)
     shape = (outer, length + lead, inner)
     walks = [(x.layout.strides, x.dtype), (dense_strides(shape), dtype)]
     axis = axis_to_split(x.device.config, shape, walks)
@@ -88,7 +85,7 @@ def _scan(name: str, x: Tensor, dtype: DType, lead: int = 0) -> Tensor:
         first, second = in_halves([x], axis, lambda half: _scan(name, half, dtype))
         if axis == 1:
             second = apply(name, first[:, -1:], second)
-        return _led(name, concatenate([first, second], axis, dtype), lead)
+        return _after_identity(name, concatenate([first, second], axis, dtype), lead)
 
     constants: Constants = {"OP": name, "T": x.dtype, "A": dtype}
     tuned = is_tuned(x.device)
@@ -98,7 +95,7 @@ def _scan(name: str, x: Tensor, dtype: DType, lead: int = 0) -> Tensor:
     else:
         carries = _no_carries(x, dtype)
     if not tuned:
-        return _led(name, form.level(carries, 0), lead)
+        return _after_identity(name, form.level(carries, 0), lead)
     result = form.level(carries, lead)
     if lead:
         result[:, 0] = identity(name, dtype)
@@ -110,6 +107,7 @@ def _no_carries(x: Tensor, dtype: DType) -> Tensor:
 
 
 def _portable(x: Tensor, dtype: DType, constants: Constants) -> _Form:
+    """Each element of a level combines its block by itself, from the start of the block."""
     outer, length, inner = x.shape
 
     def level(carries: Tensor | None, _: int) -> Tensor:
@@ -128,21 +126,28 @@ def _portable(x: Tensor, dtype: DType, constants: Constants) -> _Form:
 
 
 def _tuned(x: Tensor, dtype: DType, constants: Constants) -> _Form:
+    """Choose between the two tuned kernels, and the length of a block.
+
+    Along the last axis, a work group scans a tile in shared memory: one block of a long row, or
+    several short rows, each padded to ``2**row_bits``. Elsewhere each invocation walks down one
+    block of one column, so that neighbouring invocations read neighbouring elements.
+    """
     (outer, length, inner), config = x.shape, x.device.config
-    threads = min(TUNING.threads, 1 << config.max_invocations.bit_length() - 1)
-    itemsize = max(dtype.itemsize, 4)
-    items = worthwhile_items(x.device, TUNING.run_bytes // itemsize)
+    tuning, itemsize = config.tuning, width(dtype)
+    threads = largest_group(x.device, tuning.scan_group)
+    items = worthwhile_items(x.device, tuning.scan_run_bytes // itemsize)
     while items > 1 and threads * (items + 2) * itemsize > config.shared_bytes:
         items //= 2
     by_rows = inner == 1 and length > _SHORT_BLOCK and items > 1
     if by_rows:
-        row_bits = (max(min(length, threads * items), items) - 1).bit_length()
-        block, group_rows = threads * items, threads * items >> row_bits
+        row_bits = ceil_log2(max(min(length, threads * items), items))
+        block, group_rows = threads * items, (threads * items) >> row_bits
         values = {"row_bits": row_bits}
     else:
         block = _SHORT_BLOCK
         if inner >= _COALESCED:
-            block = min(max(x.size // TUNING.walkers, 2 * _SHORT_BLOCK), TUNING.longest_walk)
+            share = x.size // tuning.scan_invocations
+            block = min(max(share, 2 * _SHORT_BLOCK), tuning.scan_longest_walk)
         values = {"inners": inner, "block_length": block}
 
     def level(carries: Tensor | None, lead: int) -> Tensor:

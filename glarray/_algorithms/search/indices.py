@@ -11,13 +11,13 @@ from glarray._recording.tensor import Tensor
 from glarray._recording.transfer import item
 
 
-def as_index(places: Tensor, length: int) -> Tensor:
+def as_index(positions: Tensor, length: int) -> Tensor:
     """Numbers below ``length`` in the index dtype, marked so that indexing need not check them.
 
     The index dtype is the default integer, or int64 where that is too narrow.
     """
-    dtype = places.device.config.default_int if length < INT32_LIMIT else dtypes.int64
-    return with_bounds(places.astype(dtype), 0, max(length - 1, 0))
+    dtype = positions.device.config.default_int if length < INT32_LIMIT else dtypes.int64
+    return with_bounds(positions.astype(dtype), 0, max(length - 1, 0))
 
 
 def flat_nonzero(x: Tensor) -> Tensor:
@@ -27,18 +27,18 @@ def flat_nonzero(x: Tensor) -> Tensor:
 
 def nonzero(x: Tensor) -> tuple[Tensor, ...]:
     """For each axis, the indices of the non-zero elements, in row-major order."""
-    places = true_places(x.astype(dtypes.bool).reshape((x.size,)))
-    return tuple(map(as_index, unravel(places, x.shape), x.shape))
+    positions = true_places(x.astype(dtypes.bool).reshape((x.size,)))
+    return tuple(map(as_index, unravel(positions, x.shape), x.shape))
 
 
-def unravel(places: Tensor, shape: Shape) -> list[Tensor]:
-    """The index on each axis of these places in a flattened tensor of ``shape``."""
+def unravel(positions: Tensor, shape: Shape) -> list[Tensor]:
+    """The index on each axis of these positions in a flattened tensor of ``shape``."""
     coordinates = []
     for length in shape[:0:-1]:
-        quotient = places // max(length, 1)
-        coordinates.append(places - quotient * length)
-        places = quotient
-    return [places, *reversed(coordinates)][: len(shape)]
+        quotient = positions // max(length, 1)
+        coordinates.append(positions - quotient * length)
+        positions = quotient
+    return [positions, *reversed(coordinates)][: len(shape)]
 
 
 def take(x: Tensor, index: Tensor, axis: int = 0) -> Tensor:

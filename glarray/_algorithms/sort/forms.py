@@ -9,7 +9,10 @@ from glarray import _dtypes as dtypes
 from glarray._algorithms import group_scan
 from glarray._algorithms.scan import scan
 from glarray._dtypes import DType
-from glarray._integers import ceil_div
+from glarray._integers import (
+    ceil_div,
+    ceil_log2,
+)
 from glarray._kernels.library import read_glsl
 from glarray._kernels.primitive import Primitive
 from glarray._recording.creation import indices, unwritten
@@ -35,21 +38,8 @@ _DIGIT_BITS = 8
 _GROUP_DIGITS = 4  # whose counts one work group sums; the least radix
 _LEAST_SPAN = 4
 _FEW_SPANS = 16
+_ROW_GROUPS = (256, 1024)  # only two sizes of work group, so that few programs are compiled
 _UNUSED = (1, 1)  # the shape of an output that a kernel is told to leave alone
-
-
-class Tuning(NamedTuple):
-    """The choices that the device's limits leave open."""
-
-    radix_items: int = 12
-    wide_radix_items: int = 8  # for 64-bit keys
-    spans: int = 1024  # the work groups that count digits
-    eager_size: int = 1 << 23  # such a pass starts at once, and hides the next one's recording
-    row_items: int = 4
-    row_threads: tuple[int, ...] = (256, 1024)
-
-
-TUNING = Tuning()
 
 
 class Request(NamedTuple):
@@ -89,9 +79,9 @@ def keys_of(x: Tensor, *, descending: bool) -> Tensor:
 def merge_order(keys: Tensor) -> Tensor:
     """The portable form: the int32 order of uint32 keys, in one pass for each doubling."""
     length = keys.shape[1]
-    # With its place in the low word, a key is unique and brings its origin along.
+    # With its index in the low word, a key is unique and brings its origin along.
     merged = keys.astype(dtypes.uint64) << 32 | indices(keys.shape, 1, dtypes.uint64, keys.device)
-    for level in range((length - 1).bit_length()):
+    for level in range(ceil_log2(length)):
         merged = compute(
             _MERGE,
             keys.shape,
@@ -106,14 +96,15 @@ def merge_order(keys: Tensor) -> Tensor:
 def row_threads(device: Device, dtype: DType, length: int) -> int:
     """The invocations that sort such a row in shared memory, or 0 if it is too long."""
     config = device.config
-    most = min(config.max_invocations, config.shared_bytes // (dtype.itemsize * TUNING.row_items))
-    sizes = [min(threads, most, config.tuning.sort_group) for threads in TUNING.row_threads]
-    return next((threads for threads in sizes if threads * TUNING.row_items >= length), 0)
+    items = config.tuning.sort_row_items
+    most = min(config.max_invocations, config.shared_bytes // (dtype.itemsize * items))
+    sizes = [min(threads, most, config.tuning.sort_group) for threads in _ROW_GROUPS]
+    return next((threads for threads in sizes if threads * items >= length), 0)
 
 
 def shared_sort(x: Tensor, request: Request) -> Sorted:
     """The tuned form for short rows, in one launch."""
-    (rows, length), items = x.shape, TUNING.row_items
+    (rows, length), items = x.shape, x.device.config.tuning.sort_row_items
     threads = row_threads(x.device, x.dtype, length)
     group_rows, levels = threads * items // length, length.bit_length()
     index = x.device.config.default_int
@@ -147,12 +138,18 @@ def shared_sort(x: Tensor, request: Request) -> Sorted:
 
 
 def radix_sort(x: Tensor, request: Request, least: int, bits: int) -> Sorted:
-    """The tuned form for long rows, whose keys are less than ``2**bits`` above ``least``."""
+    """The tuned form for long rows, whose keys are less than ``2**bits`` above ``least``.
+
+    It is a least-significant-digit radix sort. A row is cut into tiles, which fit shared memory,
+    and consecutive tiles form a span. Each pass counts the digits with a work group for each span,
+    scans the spans' counts, and moves the elements with a work group for each tile.
+    """
     (rows, length), device, key = x.shape, x.device, key_dtype(x.dtype)
-    wanted = TUNING.wide_radix_items if key is dtypes.uint64 else TUNING.radix_items
+    tuning = device.config.tuning
+    wanted = tuning.radix_wide_items if key is dtypes.uint64 else tuning.radix_items
     items = group_scan.items_that_fit(device, key.itemsize, wanted)
     tiles = ceil_div(length, group_scan.THREADS * items)
-    span_tiles = min(max(ceil_div(rows * tiles, TUNING.spans), _LEAST_SPAN), tiles)
+    span_tiles = min(max(ceil_div(rows * tiles, tuning.radix_spans), _LEAST_SPAN), tiles)
     spans = ceil_div(tiles, span_tiles)
     passes = ceil_div(bits, _DIGIT_BITS)
     digit_bits = ceil_div(bits, passes)  # fewer digits make longer runs to write
@@ -195,7 +192,7 @@ def radix_sort(x: Tensor, request: Request, least: int, bits: int) -> Sorted:
             loops=16 * items + 128,
             work=256 * group_scan.THREADS * items,
         )
-        if rows * length >= TUNING.eager_size:
+        if rows * length >= tuning.radix_eager_size:
             evaluate([x, order])
     return Sorted(x, order)
 

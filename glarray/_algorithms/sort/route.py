@@ -27,9 +27,6 @@ from glarray._recording.indexing import bounds, gather, scatter
 from glarray._recording.primitives import fits, is_tuned
 from glarray._recording.tensor import Tensor, apply
 
-# Fewer elements do not repay compiling the radix sort, nor reading back the range of integers.
-_LEAST_RADIX_SIZE = 1 << 16
-
 
 def sort(x: Tensor, axis: int = -1, descending: bool = False) -> Tensor:
     """The elements of ``x`` in order along ``axis``."""
@@ -64,6 +61,10 @@ def _reordered(x: Tensor, order: Tensor) -> Tensor:
 
 
 def _sort(x: Tensor, request: Request) -> Sorted:
+    """Sort short rows in shared memory, large matrices by radix, and the rest by merging.
+
+    Complex numbers take a stable sort for each part, and what no binding reaches goes in halves.
+    """
     (rows, length), device = x.shape, x.device
     if length <= 1 or not rows:
         return Sorted(x, indices(x.shape, 1, dtypes.int32, device))
@@ -75,7 +76,8 @@ def _sort(x: Tensor, request: Request) -> Sorted:
 
     wide = x if x.dtype.itemsize >= 4 else x.astype(dtypes.int32)
     in_shared = is_tuned(device) and forms.row_threads(device, wide.dtype, length)
-    by_radix = not in_shared and group_scan.is_available(device) and x.size >= _LEAST_RADIX_SIZE
+    is_large = x.size >= device.config.tuning.radix_least_size
+    by_radix = not in_shared and is_large and group_scan.is_available(device)
     if x.size > window(device.config, wide.dtype if by_radix else dtypes.uint64):
         require_storable(x.shape, x.dtype, device)
         return _by_rows(x, request) if rows > 1 else _by_halves(x[0], request)
@@ -130,7 +132,7 @@ def _by_rows(x: Tensor, request: Request) -> Sorted:
 
 
 def _by_halves(vector: Tensor, request: Request) -> Sorted:
-    """Sort a row that no binding reaches: each element of a half finds its place in the other."""
+    """Sort a row that no binding reaches: each element of a half finds its rank in the other."""
     half, dtype, device = halve(vector.size), place_dtype(vector.size), vector.device
     parts = vector[:half], vector[half:]
     halves = [_sort(part[None], request._replace(values=True)) for part in parts]
@@ -142,9 +144,9 @@ def _by_halves(vector: Tensor, request: Request) -> Sorted:
     order = unwritten((1, vector.size), dtype, device)
     for number, part in enumerate(halves):
         own, other = keys[number], keys[1 - number]
-        places = arange(own.size, dtype, device) + searchsorted(other, own, right=number == 1)
-        scatter(values[0], [places], own.shape, part.values[0], unique=True)
+        ranks = arange(own.size, dtype, device) + searchsorted(other, own, right=number == 1)
+        scatter(values[0], [ranks], own.shape, part.values[0], unique=True)
         if request.order:
             origins = part.order[0].astype(dtype) + number * half
-            scatter(order[0], [places], own.shape, origins, unique=True)
+            scatter(order[0], [ranks], own.shape, origins, unique=True)
     return Sorted(values, order)

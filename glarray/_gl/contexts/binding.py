@@ -65,7 +65,7 @@ class Interface(NamedTuple):
     arguments: Callable[[], tuple[tuple[object, ...], tuple[object, ...]]]
 
 
-class Binding(NamedTuple):
+class ContextBinding(NamedTuple):
     """All that it takes to make one context current again."""
 
     interface: Interface
@@ -137,11 +137,11 @@ def _interfaces() -> tuple[Interface, ...]:
     return tuple(wrap(library) for wrap, library in found if library)
 
 
-def current_binding() -> Binding | None:
+def current_binding() -> ContextBinding | None:
     """The calling thread's current context, whoever made it."""
     for interface in _interfaces():
         if handle := interface.current():
-            return Binding(interface, handle, *interface.arguments())
+            return ContextBinding(interface, handle, *interface.arguments())
     return None
 
 
@@ -153,7 +153,7 @@ def may_flush_by_hand() -> bool:
     return not _flushed_by_hand
 
 
-def switch(old: Binding | None, new: Binding | None) -> None:
+def switch(old: ContextBinding | None, new: ContextBinding | None) -> None:
     """Replace the current context ``old`` by ``new``. On failure ``old`` stays current."""
     if old is not None and (gl := _flushed_by_hand.get(old.handle)):
         (gl.Flush if new is None else gl.Finish)()

@@ -49,7 +49,7 @@ class WindowSystem:
 
     kind = ""
 
-    def __init__(self, library: ctypes.CDLL, current: binding.Binding) -> None:
+    def __init__(self, library: ctypes.CDLL, current: binding.ContextBinding) -> None:
         self.is_open = True
         self._library = library
         self._current = current

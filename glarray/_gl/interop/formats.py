@@ -10,6 +10,9 @@ from glarray._dtypes import DType
 from glarray._gl import constants as c
 from glarray._gl.functions import Functions
 from glarray._gl.interop import constants as g
+from glarray._integers import (
+    ceil_power_of_two,
+)
 
 _COMPONENTS = {
     dtypes.uint8: c.UNSIGNED_BYTE,
@@ -101,7 +104,7 @@ def bound_image(gl: Functions) -> Image | None:
         depth = Pixel(1, dtypes.float32, depth=True)
         return Image(height, width, depth) if ask(g.TEXTURE_DEPTH_SIZE) else None
     if kind in (g.INT, c.UNSIGNED_INT):
-        name = f"{'int' if kind == g.INT else 'uint'}{1 << (sizes[0] - 1).bit_length()}"
+        name = f"{'int' if kind == g.INT else 'uint'}{ceil_power_of_two(sizes[0])}"
         return Image(height, width, Pixel(len(sizes), dtypes.BY_NAME[name]))
     if kind == g.UNSIGNED_NORMALIZED and set(sizes) in ({8}, {16}):
         return Image(height, width, Pixel(len(sizes), dtypes.BY_NAME[f"uint{sizes[0]}"], True))

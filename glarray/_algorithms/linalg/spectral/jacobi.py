@@ -18,7 +18,10 @@ from glarray._algorithms.linalg.spectral.shared import constants_of, kernel, reo
 from glarray._algorithms.matmul.route import matmul
 from glarray._algorithms.sort import argsort
 from glarray._errors import LinAlgError
-from glarray._integers import ceil_div
+from glarray._integers import (
+    ceil_div,
+    floor_log2,
+)
 from glarray._kernels.library import extend_library
 from glarray._recording.creation import concatenate
 from glarray._recording.evaluation import evaluate
@@ -31,7 +34,6 @@ extend_library(__package__, "tournament.glsl")
 
 _PATIENCE = 24  # sweeps, after which entries that are small beside the norm are left alone
 _MOST_SWEEPS = 80
-_MOST_UNCHECKED = 7
 _WIDTHS = (32, 16, 8, 4)
 _SMALLEST_GROUP = 64
 _STEP_WORK = 200  # operations of one invocation
@@ -155,7 +157,7 @@ def _iterate(
 
     state = concatenate([a[:, None], vectors], 1, a.dtype)
     # Few matrices settle this early, and a GPU idles while the host waits for the flag.
-    unchecked = 0 if a.device.config.software else min(size.bit_length() - 2, _MOST_UNCHECKED)
+    unchecked = min(floor_log2(size) - 1, a.device.config.tuning.unchecked_sweeps)
     for sweep in range(_MOST_SWEEPS):
         if width:
             _sweep_blocks(state, width, sweep, constants)

@@ -26,6 +26,7 @@ _FIELDS, _HIGH, _AT, _TRIES = 8, 1, 2, 3  # of a Step in francis.glsl
 _MOST_TRIES = 300  # QR sweeps between one eigenvalue and the next
 _BUDGET = 8192  # loop iterations of a tuned launch
 _LEAST_TUNED = 12  # a smaller matrix leaves most of a work group idle
+_SMALL_GROUP = 32  # invocations, for a matrix with no more rows than that
 _STEPS_A_CHECK = 24
 
 
@@ -76,7 +77,10 @@ def _advance_portable(state: Tensor, progress: Tensor) -> tuple[Tensor, Tensor]:
 def _advance_tuned(state: Tensor, progress: Tensor) -> tuple[Tensor, Tensor]:
     batch, rows, size = state.shape
     config = state.device.config
-    group = min(32 if size <= 32 or config.software else 256, config.max_invocations)
+    group = min(
+        _SMALL_GROUP if size <= _SMALL_GROUP else config.tuning.francis_group,
+        config.max_invocations,
+    )
     launch(
         kernel("francis_group", "francis"),
         batch,

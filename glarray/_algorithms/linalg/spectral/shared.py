@@ -31,12 +31,12 @@ def constants_of(x: Tensor) -> Constants:
 
 def reorder(x: Tensor, axis: int, order: Tensor) -> Tensor:
     """Each matrix of a stack with one axis in its own ``order``, of shape (batch, length)."""
-    places = order.astype(dtypes.int32)
+    indices = order.astype(dtypes.int32)
     return compute(
         _REORDER,
         x.shape,
         x.dtype,
-        operands=[places[:, None] if axis == 2 else places[:, :, None]],
+        operands=[indices[:, None] if axis == 2 else indices[:, :, None]],
         axes=(0, 3 - axis),
         arrays={"x": x if axis == 2 else x.mT},
         constants={"T": x.dtype},
