@@ -102,7 +102,7 @@ def real_part(dtype: DType) -> DType:
 
 def complex_of(dtype: DType) -> DType:
     """The complex dtype with the precision of a floating dtype."""
-    return complex64 if dtype in (float32, complex64) else complex128
+    return complex64 if dtype in FLOATING and dtype not in NEEDS_DOUBLES else complex128
 
 
 def promote(first: DType, second: DType) -> DType:

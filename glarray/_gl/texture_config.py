@@ -22,6 +22,7 @@ from glarray._gl.abilities import Abilities, of_compute_shaders, of_fragment_sha
 from glarray._gl.capabilities import Capabilities, ComputeLimits
 from glarray._gl.families import Family, family_of, lacks_double_hardware
 from glarray._gl.faults import NONE, SOFTWARE, Faults
+from glarray._gl.representation import REPRESENTATIONS, Channel
 from glarray._gl.tuning import TUNINGS, Tuning
 from glarray._integers import (
     ceil_div,
@@ -42,8 +43,6 @@ _SOFTPIPE_POINTS = 1024
 _NEVER = (99, 0)
 
 Float64 = Literal["native", "emulated", "absent"]
-Channel = Literal["8UI", "16UI", "32UI", "16F", "32F"]
-_NARROW_CHANNELS: dict[int, Channel] = {1: "8UI", 2: "16UI"}
 
 
 class Storage(NamedTuple):
@@ -86,7 +85,8 @@ def _buffer_storage(nbytes: int) -> Storage:
 @functools.lru_cache(maxsize=4096)
 def _texture_storage(dtype: DType, size: int, side: int, pack: bool, floats: Channel) -> Storage:
     """A squarish texture for ``size`` elements, at most ``side`` texels each way."""
-    lanes = min(4, TEXEL_BYTES // dtype.itemsize) if pack else 1
+    row = REPRESENTATIONS[dtype]
+    lanes = min(4, TEXEL_BYTES // row.storage_bytes) if pack else 1
     widest = floor_power_of_two(side)
     most = min(widest * side * lanes, _LARGEST_TEXTURE_ELEMENTS)
     if size > most:
@@ -97,9 +97,9 @@ def _texture_storage(dtype: DType, size: int, side: int, pack: bool, floats: Cha
     texels = max(ceil_div(size, lanes), 1)
     width = min(1 << ceil_div(ceil_log2(texels), 2), widest)
     height = min(round_up_to_bits(ceil_div(texels, width), _SIZE_BITS), side)
-    nbytes = width * height * lanes * dtype.itemsize
-    channels = lanes * max(dtype.itemsize // 4, 1)
-    channel = floats if dtype is _dtypes.float32 else _NARROW_CHANNELS.get(dtype.itemsize, "32UI")
+    nbytes = width * height * lanes * row.storage_bytes
+    channels = lanes * row.words
+    channel = floats if dtype is _dtypes.float32 else row.channel
     stored_bytes = nbytes // 2 if channel == "16F" else nbytes
     return Storage(stored_bytes, width, height, lanes, channels, channel)
 

@@ -7,7 +7,7 @@ from glarray import _dtypes as dtypes
 from glarray._dtypes import DType
 from glarray._graph.expression import Apply
 from glarray._kernels.ops import OPS, Conversion, Op
-from glarray._kernels.types import BY_SHORT, SHORT, decode, encode, wrap
+from glarray._kernels.types import BY_SHORT, SHORT, decode, encode, is_pair, representation, wrap
 
 _SHORT = "|".join(BY_SHORT)
 _OP = re.compile(rf"(\w+)_({_SHORT})")
@@ -36,8 +36,8 @@ def generate(name: str) -> str | None:
         dtype = BY_SHORT[match[2]]
         if match[1] in ("zero", "one"):
             one = int(match[1] == "one")
-            words = f"{one}, 0" if dtype.itemsize >= 8 and dtype is not dtypes.float64 else one
-            return f"{match[2]} {name}() {{ return {match[2]}({words}); }}"
+            parts = f"{one}, 0" if is_pair(dtype) or dtype in dtypes.COMPLEX else one
+            return f"{match[2]} {name}() {{ return {match[2]}({parts}); }}"
         if match[1] in OPS:
             return _op(name, OPS[match[1]], dtype)
     return None
@@ -54,11 +54,12 @@ def _function(
 
 
 def _op(name: str, op: Op, dtype: DType) -> str | None:
+    """The function for a row of the op table, or None if the library has it or nothing does."""
     body = op.body(dtype)
     if dtype not in op.dtypes:
         return None
-    if not body and dtype in dtypes.INTEGER and dtype.itemsize < 4:
-        wide = dtypes.int32 if dtype.category == "signed" else dtypes.uint32
+    wide = representation(dtype).computed_as
+    if not body and wide is not dtype:
         body = f"{op.name}_{SHORT[wide]}({', '.join('ab'[: op.arity])})"
     if not body:
         return None
@@ -87,18 +88,17 @@ def _cast(source: DType, target: DType) -> str:
         return f"{short}(a)" if target in dtypes.COMPLEX else f"cast_{part}_{short}(a.x)"
     if target in dtypes.COMPLEX:
         return f"{short}(cast_{part}_{target_part}(a), 0)"
-    wide_source = source in dtypes.INTEGER and source.itemsize == 8
-    if target in dtypes.INTEGER and target.itemsize == 8:
+    if is_pair(target):
         if source in dtypes.FLOATING:
             return f"pair_from_{part}(a)"
         high = "uint(a >> 31)" if source.category == "signed" else "0u"
-        return "a" if wide_source else f"uvec2(uint(a), {high})"
+        return "a" if is_pair(source) else f"uvec2(uint(a), {high})"
     if target in dtypes.FLOATING:
-        if wide_source:
-            return f"{source.category}_pair_to_{short}(a)"
-        return f"{short}(uint(a))" if source is dtypes.bool else f"{short}(a)"
+        if is_pair(source):
+            return wrap(target, f"{source.category}_pair_to_{short}(a)")
+        return wrap(target, f"{short}(uint(a))" if source is dtypes.bool else f"{short}(a)")
     if source in dtypes.FLOATING:
         # Through int, so that a negative number wraps as it does in NumPy.
         word = "a < 0.0 ? uint(int(a)) : uint(a)" if target is dtypes.uint32 else "int(a)"
         return wrap(target, f"{short}({word})")
-    return wrap(target, f"{short}(a.x)" if wide_source else f"{short}(a)")
+    return wrap(target, f"{short}(a.x)" if is_pair(source) else f"{short}(a)")

@@ -10,6 +10,7 @@ from typing import Literal
 
 from glarray import _dtypes as dtypes
 from glarray._dtypes import ALL, BOOLEAN, FLOATING, INTEGER, NUMERIC, REAL, REAL_FLOATING, DType
+from glarray._kernels.types import is_pair, representation
 
 ORDERED = REAL | BOOLEAN
 BITS = INTEGER | BOOLEAN
@@ -43,14 +44,16 @@ class Op:
 
     def body(self, dtype: DType) -> str:
         """The GLSL expression for ``dtype``, if the row has one."""
-        if dtype in INTEGER and dtype.itemsize == 8:
-            return self.pair or self.any
-        own: str = getattr(self, "boolean" if dtype is dtypes.bool else dtype.category)
-        return own or (self.integer if dtype in INTEGER else "") or self.any
+        column = representation(dtype).arithmetic
+        own: str = getattr(self, column)
+        return own or (self.integer if column in ("signed", "unsigned") else "") or self.any
 
     def cost(self, dtype: DType) -> int:
         """Its code size on ``dtype``."""
-        return self.size * (3 if dtype.category == "complex" else 1) * (1 + (dtype.itemsize >= 8))
+        row = representation(dtype)
+        for_parts = 3 if row.arithmetic == "complex" else 1
+        for_words = 2 if row.words > 1 else 1
+        return self.size * for_parts * for_words
 
     def loops(self, dtype: DType) -> int:
         """The most loop iterations that one call runs."""
@@ -83,7 +86,7 @@ def _test(name: str, otherwise: str, complex: str) -> Op:
     return Op(name, 1, ALL, result="bool", any=otherwise, complex=complex)
 
 
-_WIDE = frozenset({dtypes.int64, dtypes.uint64})
+_PAIRS = frozenset(filter(is_pair, ALL))
 _TRANSCENDENTAL = "exp expm1 log log1p log2 log10 sinh cosh tanh asin acos atan asinh acosh atanh"
 
 _ROWS = [
@@ -105,8 +108,8 @@ _ROWS = [
     Op("sign", 1, NUMERIC, size=3, signed="sign(a)", unsigned="min(a, 1u)"),
     Op("divide", 2, FLOATING, size=6),
     Op("reciprocal", 1, FLOATING, size=6),
-    Op("floor_divide", 2, REAL, size=30, iterates=_WIDE | REAL_FLOATING),
-    Op("remainder", 2, REAL, size=30, iterates=_WIDE | REAL_FLOATING),
+    Op("floor_divide", 2, REAL, size=30, iterates=_PAIRS | REAL_FLOATING),
+    Op("remainder", 2, REAL, size=30, iterates=_PAIRS | REAL_FLOATING),
     Op("pow", 2, NUMERIC, size=60, iterates=INTEGER),
     Op("sqrt", 1, FLOATING, size=6),
     *(Op(name, 1, FLOATING, size=15) for name in _TRANSCENDENTAL.split()),

@@ -79,4 +79,10 @@ class Routine:
             name: SHORT[value] if isinstance(value, DType) else value
             for name, value in self.constants
         }
+        if missing := self.primitive.placeholders - constants.keys() - arguments.keys():
+            listed = ", ".join(f"${name}" for name in sorted(missing))
+            raise ValueError(
+                f"{self.name}: its GLSL uses {listed}, but no array, value or constant has that"
+                f" name. It was given {', '.join([*self.names, *constants]) or 'none'}"
+            )
         return unroll(self.primitive.template.substitute(constants, **arguments))

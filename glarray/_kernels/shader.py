@@ -18,17 +18,17 @@ from glarray._graph.access import reach
 from glarray._graph.expression import ALIGNMENT, Load, Parameter, Whole
 from glarray._graph.scalars import PACKERS
 from glarray._graph.steps import Extent
-from glarray._integers import ceil_div
+from glarray._integers import ceil_div, ceil_log2, floor_log2
 from glarray._kernels import splitter
 from glarray._kernels.launch import Binding, Launch, Start
 from glarray._kernels.prelude import complete, has_doubles
-from glarray._kernels.types import SHORT, WORDS, decode, encode, width
+from glarray._kernels.types import SHORT, WORDS, decode, encode, representation, width
 
 View = Load | Whole
 
 FIRST = "int(params[0].x)"
 LANE = "int(params[0].y)"
-_LANES = "xyzw"
+_CHANNELS = "xyzw"
 
 
 def is_aligned(view: View) -> bool:
@@ -71,30 +71,32 @@ class Shader:
         self._words: list[int] = [0, 0]
         self._starts: list[Start] = []
         self._names: dict[Hashable, str] = {}
+        self._values: dict[Hashable, tuple[DType, tuple[int, ...]]] = {}
         self._uniforms: list[tuple[str, DType, int]] = []
         self._parameters: list[tuple[str, Parameter]] = []
         self._inputs: dict[Binding, _Port] = {}
         self._outputs: dict[Binding, _Port] = {}
 
-    # Uniforms. Those with equal keys are one uniform.
+    # Uniforms. Those with equal keys are one uniform, and must have equal values.
 
     def constant(self, key: Hashable, value: Scalar, dtype: DType) -> str:
         """A uniform with a value that the plan fixes."""
-        if key not in self._names:
-            packed = PACKERS[dtype](value)
-            self._add_uniform(key, dtype, struct.unpack(f"<{len(packed) // 4}I", packed))
-        return self._names[key]
+        packed = PACKERS[dtype](value)
+        return self._uniform(key, dtype, struct.unpack(f"<{len(packed) // 4}I", packed))
 
     def integer(self, key: Hashable, value: int) -> str:
         """An ``int`` uniform. The value wraps, as index arithmetic does."""
-        if key not in self._names:
-            self._add_uniform(key, dtypes.int32, [value & 0xFFFFFFFF])
-        return self._names[key]
+        return self._uniform(key, dtypes.int32, (value & 0xFFFFFFFF,))
 
-    def _add_uniform(self, key: Hashable, dtype: DType, words: Sequence[int]) -> None:
-        name = self._names[key] = f"u{len(self._names)}_"
-        self._uniforms.append((name, dtype, len(self._words)))
-        self._words += words
+    def _uniform(self, key: Hashable, dtype: DType, words: tuple[int, ...]) -> str:
+        first = self._values.setdefault(key, (dtype, words))
+        if first != (dtype, words):
+            raise AssertionError(f"the uniform {key!r} is both {first} and {(dtype, words)}")
+        if key not in self._names:
+            name = self._names[key] = f"u{len(self._names)}_"
+            self._uniforms.append((name, dtype, len(self._words)))
+            self._words += words
+        return self._names[key]
 
     def parameter(self, parameter: Parameter) -> str:
         """A uniform that holds one of the tape's scalars."""
@@ -104,11 +106,14 @@ class Shader:
         return self._names[parameter]
 
     def divide(self, index: str, divisor: int, key: Hashable = None) -> str:
-        """A non-negative ``int`` divided by a number that the plan fixes."""
+        """A non-negative ``int`` divided by a number that the plan fixes.
+
+        Where it can, it multiplies by a reciprocal and shifts (Granlund and Montgomery's method).
+        """
         key = ("divisor", key or divisor)
         if not self.config.gpu_shader5:
             return f"({index}) / {self.integer(key, divisor)}"
-        shift = (divisor - 1).bit_length()
+        shift = ceil_log2(divisor)
         multiplier = (((1 << shift) - divisor) << 32) // divisor + 1
         names = self.integer((key, 0), multiplier), self.integer((key, 1), shift)
         return f"divide_index({index}, {names[0]}, {names[1]})"
@@ -143,17 +148,17 @@ class Shader:
     def load(self, view: View, place: str, *, output: bool = False) -> str:
         """The element at ``place`` in a view's binding."""
         port = self._port(view, output=output)
-        name, size = f"load_{port.name}", view.dtype.itemsize
+        name, per_word = f"load_{port.name}", representation(view.dtype).per_word
         if name not in port.functions:
             port.units.add(width(view.dtype))
             port.coherent = output
             unit = f"{port.name}_data[{{}}]" if output else f"{port.name}_{width(view.dtype)}({{}})"
             if self.in_textures:
                 body = self._fetch(port)
-            elif size >= 4:
+            elif per_word == 1:
                 body = f"return {decode(view.dtype, unit.format('place'))};"
             else:
-                word = f"({unit.format(f'place >> {3 - size}')} >> {_bit_offset(size)})"
+                word = f"({unit.format(_word_index(per_word))} >> {_bit_offset(per_word)})"
                 body = f"return {decode(view.dtype, word)};"
             port.functions[name] = f"{SHORT[view.dtype]} {name}(int place) {{ {body} }}"
         return f"{name}({place})"
@@ -164,7 +169,7 @@ class Shader:
 
     def _texel(self, port: _Port, at: str) -> str:
         storage = self.config.storage(*self.extents[port.binding.node])
-        shift = self.integer(("width", port.name), storage.width.bit_length() - 1)
+        shift = self.integer(("width", port.name), floor_log2(storage.width))
         texel = f"texelFetch({port.name}, ivec2({at} & ((1 << {shift}) - 1), {at} >> {shift}), 0)"
         return f"floatBitsToUint({texel})" if storage.sampler == "sampler2D" else texel
 
@@ -172,9 +177,10 @@ class Shader:
         storage = self.config.storage(*self.extents[port.binding.node])
         words = {4: "word_of(texel, place)", 2: "half_of(texel, place)", 1: "texel"}[storage.lanes]
         if storage.channels < 4:
-            words += "." + _LANES[: storage.channels]
+            words += "." + _CHANNELS[: storage.channels]
+        shift = floor_log2(storage.lanes)
         return (
-            f"int at = place >> {storage.lanes // 2}; uvec4 texel = {self._texel(port, 'at')};"
+            f"int at = place >> {shift}; uvec4 texel = {self._texel(port, 'at')};"
             f" return {decode(port.dtype, words)};"
         )
 
@@ -183,31 +189,33 @@ class Shader:
 
         Returns the pieces, and each element in terms of pieces ``{0}``, ``{1}`` and so on.
         """
-        port, size = self._port(view, output=False), view.dtype.itemsize
+        port, size = self._port(view, output=False), representation(view.dtype).storage_bytes
         unit = min(lanes * size, 16)
         port.units.add(unit)
-        first = f"({place}) >> {(unit // size).bit_length() - 1}"
+        first = f"({place}) >> {floor_log2(unit // size)}"
         pieces = [f"{port.name}_{unit}(({first}) + {k})" for k in range(lanes * size // unit)]
         values = []
         for lane in range(lanes):
             piece, byte = divmod(lane * size, unit)
             words = f"{{{piece}}}"
             if unit > 4:
-                words += "." + _LANES[byte // 4 :][: width(view.dtype) // 4]
-            values.append(decode(view.dtype, f"({words} >> {byte % 4 * 8})" if size < 4 else words))
+                words += "." + _CHANNELS[byte // 4 :][: width(view.dtype) // 4]
+            if representation(view.dtype).per_word > 1:
+                words = f"({words} >> {byte % 4 * 8})"
+            values.append(decode(view.dtype, words))
         return pieces, values
 
     def store(self, view: View, place: str, value: str) -> str:
         """The statement that writes one element."""
-        port, size = self._port(view, output=True), view.dtype.itemsize
+        port, per_word = self._port(view, output=True), representation(view.dtype).per_word
         name, words = f"store_{port.name}", encode(view.dtype, "value")
         port.units.add(width(view.dtype))
-        if size >= 4:
+        if per_word == 1:
             body = f"{port.name}_data[place] = {words};"
         else:  # other invocations own the rest of the word
-            word, bits = f"{port.name}_data[place >> {3 - size}]", _bit_offset(size)
+            word, bits = f"{port.name}_data[{_word_index(per_word)}]", _bit_offset(per_word)
             body = (
-                f"atomicAnd({word}, ~({(1 << 8 * size) - 1}u << {bits}));"
+                f"atomicAnd({word}, ~({(1 << (32 // per_word)) - 1}u << {bits}));"
                 f" atomicOr({word}, {words} << {bits});"
             )
         port.functions[name] = f"void {name}(int place, {SHORT[view.dtype]} value) {{ {body} }}"
@@ -215,17 +223,16 @@ class Shader:
 
     def store_run(self, view: View, place: str, values: Sequence[str]) -> list[str]:
         """The statements that write consecutive elements, from a multiple of their number."""
-        port, size = self._port(view, output=True), view.dtype.itemsize
+        port, row = self._port(view, output=True), representation(view.dtype)
+        size, per_word = row.storage_bytes, row.per_word
         unit = min(len(values) * size, 16)
         port.units.add(unit)
         words = [encode(view.dtype, value) for value in values]
-        if size < 4:
+        if per_word > 1:
             shifted = [f"({word} << {k * size % 4 * 8})" for k, word in enumerate(words)]
-            words = [
-                " | ".join(shifted[k : k + 4 // size]) for k in range(0, len(words), 4 // size)
-            ]
+            words = [" | ".join(shifted[k : k + per_word]) for k in range(0, len(words), per_word)]
         each = unit // width(view.dtype)
-        first = f"({place}) >> {(unit // size).bit_length() - 1}"
+        first = f"({place}) >> {floor_log2(unit // size)}"
         return [
             f"{port.name}_data[({first}) + {k // each}] = "
             f"{WORDS[unit]}({', '.join(words[k : k + each])});"
@@ -245,6 +252,7 @@ class Shader:
     # Assembly.
 
     def _declare_input(self, port: _Port, number: int) -> list[str]:
+        """An input's sampler or block, and a function that reads each of its ``units``."""
         name, config = port.name, self.config
         if self.in_textures:
             sampler = config.storage(*self.extents[port.binding.node]).sampler
@@ -282,7 +290,8 @@ class Shader:
         lines = [f"uniform uvec4 params[{ceil_div(total, 4)}];"]
         for name, dtype, first in uniforms:
             words = [
-                f"params[{k // 4}].{_LANES[k % 4]}" for k in range(first, first + width(dtype) // 4)
+                f"params[{k // 4}].{_CHANNELS[k % 4]}"
+                for k in range(first, first + width(dtype) // 4)
             ]
             joined = words[0] if len(words) == 1 else f"{WORDS[width(dtype)]}({', '.join(words)})"
             lines.append(f"#define {name} {decode(dtype, joined)}")
@@ -342,9 +351,14 @@ class Shader:
         )
 
 
-def _bit_offset(size: int) -> str:
+def _word_index(per_word: int) -> str:
+    """Which word holds the narrow element at ``place``."""
+    return f"place >> {floor_log2(per_word)}"
+
+
+def _bit_offset(per_word: int) -> str:
     """Where in its word the narrow element at ``place`` begins."""
-    return f"((place & {4 // size - 1}) * {8 * size})"
+    return f"((place & {per_word - 1}) * {32 // per_word})"
 
 
 def _block(name: str, binding: int, qualifiers: str, unit: int) -> str:

@@ -3,15 +3,12 @@
 from math import prod
 
 from glarray._algorithms.matmul.route import matmul
-from glarray._algorithms.nn.windows import Sweep, for_each_tap, patches, uniforms
-from glarray._kernels.library import read_glsl
-from glarray._kernels.primitive import Primitive
+from glarray._algorithms.nn.windows import Sweep, over_taps, patches, uniforms
 from glarray._recording.creation import concatenate
 from glarray._recording.primitives import compute, fits, is_tuned
 from glarray._recording.reductions import in_halves
 from glarray._recording.tensor import Tensor, full
 
-_DIRECT = Primitive("conv2d", read_glsl(__package__, "convolve.glsl"), size=40)
 _MOST_DIRECT_LOOPS = 4096  # bounds the rounding error of one running sum too
 _PATCH_SHARE = 16  # of the device's memory, that the copies of patches may take
 
@@ -22,7 +19,7 @@ def convolve(x: Tensor, weight: Tensor, down: Sweep, across: Sweep, groups: int)
     shape = (x.shape[0], filters, down.steps, across.steps)
     if not (x.size and weight.size):
         return full(shape, 0, x.dtype, x.device)
-    taps, loops = for_each_tap("sum += tap(at, first_channel, channel, {i}, {j});", down, across)
+    kernel, loops = over_taps("conv2d", "convolve.glsl", down.taps, across.taps)
     for_each_channel = "const int channel = 0;"
     if channels > 1:
         for_each_channel = "for (int channel = 0; channel < channels; channel++)"
@@ -33,12 +30,12 @@ def convolve(x: Tensor, weight: Tensor, down: Sweep, across: Sweep, groups: int)
         stacked = weight.reshape((groups, filters // groups, prod(weight.shape[1:])))
         return _multiply(stacked, patches(x, down, across, 0))
     return compute(
-        _DIRECT,
+        kernel,
         shape,
         x.dtype,
         arrays={"image": x, "weight": weight},
         values={**uniforms(x, down, across), "channels": channels, "filters": filters // groups},
-        constants={"T": x.dtype, "FOR_EACH_CHANNEL": for_each_channel, "TAPS": taps},
+        constants={"T": x.dtype, "FOR_EACH_CHANNEL": for_each_channel},
         loops=loops,
     )
 

@@ -12,7 +12,7 @@ $T element(int item, int output_channel, int row, int column) {
     int channels = $channels, first_channel = output_channel / $filters * channels;
     $T sum = zero_$T();
     $FOR_EACH_CHANNEL {
-        $TAPS
+        $FOR_EACH_TAP sum += tap(at, first_channel, channel, $i, $j);
     }
     return sum;
 }

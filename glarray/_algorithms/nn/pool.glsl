@@ -9,6 +9,6 @@ $T tap(ivec4 at, int i, int j) {
 $T element(int item, int channel, int row, int column) {
     ivec4 at = ivec4(item, channel, row, column);
     $T total = $identity;
-    $TAPS
+    $FOR_EACH_TAP total = ${OP}_$T(total, tap(at, $i, $j));
     return total;
 }

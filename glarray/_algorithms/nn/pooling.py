@@ -1,17 +1,13 @@
 """Pooling: one kernel for a small window, and a reduction over a view for a large one."""
 
 from glarray import _dtypes as dtypes
-from glarray._algorithms.nn.windows import Sweep, for_each_tap, patches, uniforms
-from glarray._kernels.library import read_glsl
-from glarray._kernels.primitive import Primitive
+from glarray._algorithms.nn.windows import Sweep, over_taps, patches, uniforms
 from glarray._kernels.reduction import identity
-from glarray._kernels.types import SHORT
 from glarray._recording.creation import arange
 from glarray._recording.primitives import compute, fits
 from glarray._recording.reductions import reduce
 from glarray._recording.tensor import Tensor, apply
 
-_POOL = Primitive("pool2d", read_glsl(__package__, "pool.glsl"), size=40)
 _MOST_TAPS = 36
 
 
@@ -20,15 +16,14 @@ def pool(name: str, x: Tensor, down: Sweep, across: Sweep) -> Tensor:
     neutral = identity(name, x.dtype)
     if down.taps * across.taps > _MOST_TAPS or not fits(x):
         return reduce(name, patches(x, down, across, neutral), (2, 3))
-    statement = f"total = {name}_{SHORT[x.dtype]}(total, tap(at, {{i}}, {{j}}));"
-    taps, loops = for_each_tap(statement, down, across)
+    kernel, loops = over_taps("pool2d", "pool.glsl", down.taps, across.taps)
     return compute(
-        _POOL,
+        kernel,
         (*x.shape[:2], down.steps, across.steps),
         x.dtype,
         arrays={"image": x},
         values={**uniforms(x, down, across), "identity": (neutral, x.dtype)},
-        constants={"T": x.dtype, "TAPS": taps},
+        constants={"T": x.dtype, "OP": name},
         loops=loops,
     )
 

@@ -1,9 +1,13 @@
 """The geometry of a window that slides over an image, and the view of all its positions."""
 
+import functools
 from itertools import product
+from string import Template
 from typing import NamedTuple
 
 from glarray._dtypes import Scalar
+from glarray._kernels.library import read_glsl
+from glarray._kernels.primitive import Primitive
 from glarray._recording.primitives import Value
 from glarray._recording.tensor import Tensor, full
 
@@ -39,16 +43,22 @@ def uniforms(x: Tensor, down: Sweep, across: Sweep) -> dict[str, Value]:
     }
 
 
-def for_each_tap(statement: str, down: Sweep, across: Sweep) -> tuple[str, int]:
-    """GLSL that runs ``statement`` at each row ``{i}`` and column ``{j}``, and its loop iterations.
+@functools.cache
+def over_taps(name: str, file: str, rows: int, columns: int) -> tuple[Primitive, int]:
+    """The kernel in ``file`` for a window of this size, and the loop iterations of its taps.
 
-    A small window has no loop, which lets the kernel take several elements an invocation.
+    The rest of the line after ``$FOR_EACH_TAP`` runs at each row ``$i`` and column ``$j``. A small
+    window has no loop, which lets the kernel take several elements an invocation.
     """
-    if down.taps * across.taps <= _MOST_UNROLLED_TAPS:
-        places = product(range(down.taps), range(across.taps))
-        return " ".join(statement.format(i=i, j=j) for i, j in places), 0
-    loops = f"for (int i = 0; i < {down.taps}; i++) for (int j = 0; j < {across.taps}; j++)"
-    return f"{loops} {statement.format(i='i', j='j')}", down.taps * (2 + across.taps)
+    before, rest = read_glsl(__package__, file).split("$FOR_EACH_TAP ")
+    line, after = rest.split("\n", 1)
+    at = Template(line).safe_substitute
+    if rows * columns <= _MOST_UNROLLED_TAPS:
+        taps, loops = " ".join(at(i=i, j=j) for i, j in product(range(rows), range(columns))), 0
+    else:
+        headers = f"for (int i = 0; i < {rows}; i++) for (int j = 0; j < {columns}; j++)"
+        taps, loops = f"{headers} {at(i='i', j='j')}", rows * (2 + columns)
+    return Primitive(name, f"{before}{taps}\n{after}", size=40), loops
 
 
 def patches(x: Tensor, down: Sweep, across: Sweep, padding: Scalar) -> Tensor:

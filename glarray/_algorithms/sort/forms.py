@@ -15,6 +15,7 @@ from glarray._integers import (
 )
 from glarray._kernels.library import read_glsl
 from glarray._kernels.primitive import Primitive
+from glarray._kernels.types import representation
 from glarray._recording.creation import indices, unwritten
 from glarray._recording.evaluation import evaluate
 from glarray._recording.primitives import Constants, Value, compute, launch
@@ -34,7 +35,8 @@ _DISTRIBUTE = group_scan.primitive(
     read_glsl(__package__, "distribute.glsl"),
 )
 
-_DIGIT_BITS = 8
+_KEYS = {1: dtypes.uint32, 2: dtypes.uint64}  # by the words of a value
+DIGIT_BITS = 8
 _GROUP_DIGITS = 4  # whose counts one work group sums; the least radix
 _LEAST_SPAN = 4
 _FEW_SPANS = 16
@@ -59,7 +61,7 @@ class Sorted(NamedTuple):
 
 def key_dtype(dtype: DType) -> DType:
     """The unsigned dtype of the keys that stand for ``dtype``."""
-    return dtypes.uint64 if dtype.itemsize == 8 else dtypes.uint32
+    return _KEYS[representation(dtype).words]
 
 
 def keys_of(x: Tensor, *, descending: bool) -> Tensor:
@@ -151,10 +153,15 @@ def radix_sort(x: Tensor, request: Request, least: int, bits: int) -> Sorted:
     tiles = ceil_div(length, group_scan.THREADS * items)
     span_tiles = min(max(ceil_div(rows * tiles, tuning.radix_spans), _LEAST_SPAN), tiles)
     spans = ceil_div(tiles, span_tiles)
-    passes = ceil_div(bits, _DIGIT_BITS)
+    passes = ceil_div(bits, DIGIT_BITS)
     digit_bits = ceil_div(bits, passes)  # fewer digits make longer runs to write
     radix = max(1 << digit_bits, _GROUP_DIGITS)
-    constants: Constants = {"T": x.dtype, "K": key, "KEY_WORDS": key.itemsize // 4, "ITEMS": items}
+    constants: Constants = {
+        "T": x.dtype,
+        "K": key,
+        "KEY_WORDS": representation(key).words,
+        "ITEMS": items,
+    }
     order = unwritten(_UNUSED, dtypes.int32, device)
     for number in range(passes):
         values: dict[str, Value] = {

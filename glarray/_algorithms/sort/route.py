@@ -15,6 +15,7 @@ from glarray._algorithms.sort import forms
 from glarray._algorithms.sort.forms import Request, Sorted
 from glarray._dtypes import DType
 from glarray._kernels.splitter import halve, window
+from glarray._kernels.types import representation
 from glarray._recording.creation import (
     arange,
     concatenate,
@@ -74,7 +75,7 @@ def _sort(x: Tensor, request: Request) -> Sorted:
         order = _order_by([imaginary, real, ~nans if request.descending else nans], request)
         return Sorted(_reordered(x, order), order)
 
-    wide = x if x.dtype.itemsize >= 4 else x.astype(dtypes.int32)
+    wide = x.astype(representation(x.dtype).sorted_as)
     in_shared = is_tuned(device) and forms.row_threads(device, wide.dtype, length)
     is_large = x.size >= device.config.tuning.radix_least_size
     by_radix = not in_shared and is_large and group_scan.is_available(device)
@@ -99,7 +100,7 @@ def _key_range(x: Tensor, wide: DType, request: Request) -> tuple[int, int]:
     if x.dtype is not dtypes.bool:
         limits = np.iinfo(x.dtype.dtype)
         low, high = int(limits.min), int(limits.max)
-    if x.dtype.itemsize > 1:
+    if (high - low).bit_length() > forms.DIGIT_BITS:  # a narrower range would save passes
         low, high = bounds(x, (low, high))
     limits = np.iinfo(wide.dtype)
     least = int(limits.max) - high if request.descending else low - int(limits.min)
@@ -136,7 +137,7 @@ def _by_halves(vector: Tensor, request: Request) -> Sorted:
     half, dtype, device = halve(vector.size), place_dtype(vector.size), vector.device
     parts = vector[:half], vector[half:]
     halves = [_sort(part[None], request._replace(values=True)) for part in parts]
-    wide = vector.dtype if vector.dtype.itemsize >= 4 else dtypes.int32
+    wide = representation(vector.dtype).sorted_as
     keys = [
         forms.keys_of(part.values[0].astype(wide), descending=request.descending) for part in halves
     ]
