@@ -98,7 +98,7 @@ def test_the_canary_runs_once_for_each_driver(tmp_path):
         output = output_of(before + COUNT_CANARIES, GLARRAY_CACHE_DIR=str(tmp_path), **variables)
         return int(output.removeprefix("-0.2449\n2.0 "))
 
-    update = "from glarray._gl.capabilities import Capabilities; Capabilities.identity = 'newer'"
+    update = "from glarray._gl.capabilities import Capabilities; Capabilities.fingerprint = 'newer'"
     assert [runs(GLARRAY_CANARY="0"), runs(), runs(), runs(update)] == [0, 1, 0, 1]
 
 

@@ -12,9 +12,7 @@ from glarray import _dtypes as dtypes
 from glarray._algorithms import search, sort
 from glarray._algorithms.products import running_product
 from glarray._graph.access import Shape
-from glarray._integers import (
-    floor_power_of_two,
-)
+from glarray._integers import floor_power_of_two
 from glarray._kernels.library import read_glsl
 from glarray._kernels.primitive import Primitive
 from glarray._kernels.splitter import window

@@ -79,5 +79,5 @@ def isin(x: Tensor, members: Tensor) -> Tensor:
         wide = dtypes.int64 if members.dtype in dtypes.SIGNED else dtypes.uint64
         return (x.astype(dtypes.int64) >= 0) & isin(x.astype(wide), members.astype(wide))
     x, ordered = x.astype(dtype), sort.sort(members.astype(dtype).reshape((members.size,)))
-    places = apply("minimum", search.searchsorted(ordered, x), members.size - 1)
-    return ~_differ(x, gather(ordered, [places], x.shape))
+    positions = apply("minimum", search.searchsorted(ordered, x), members.size - 1)
+    return ~_differ(x, gather(ordered, [positions], x.shape))

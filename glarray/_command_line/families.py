@@ -72,9 +72,9 @@ def gather(m: Any, x: Any) -> list[Any]:
 
 @_family
 def scatter(m: Any, x: Any) -> list[Any]:
-    places, y = _digits(m, x[0]), m.zeros_like(x[0])
-    y[places] = x[1]
-    return [y, m.bincount(places), m.bincount(places, x[1])]
+    indices, y = _digits(m, x[0]), m.zeros_like(x[0])
+    y[indices] = x[1]
+    return [y, m.bincount(indices), m.bincount(indices, x[1])]
 
 
 @_family

@@ -52,8 +52,8 @@ def faults_of(ops: Sequence[Op], dtype: DType, shape: Shape) -> list[str | None]
         for op, arguments in zip(ops, hosts, strict=True)
     ]
 
-    def results(place: int | None) -> list[reference.Values]:
-        pending = [f(*(x if place is None else x[place] for x in xs)) for f, xs in calls]
+    def results(index: int | None) -> list[reference.Values]:
+        pending = [f(*(x if index is None else x[index] for x in xs)) for f, xs in calls]
         return [np.asarray(result) for result in pending]
 
     columns = zip(*map(results, range(shape.size)), strict=True) if shape.singly else results(None)

@@ -12,7 +12,7 @@ class Abilities(NamedTuple):
     work_groups: bool  # invocations can share memory and wait for each other, as tuned forms need
     atomics: bool
     reads_own_output: bool  # a kernel may read an element of the array that it writes
-    ordered_scatter: bool  # of several values for one place, the last wins by itself
+    ordered_scatter: bool  # of several values for one position, the last wins by itself
     most_inputs: int  # the arrays that one kernel reads
     most_outputs: int  # that it writes
     most_arrays: int  # that it reads or writes

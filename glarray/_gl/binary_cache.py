@@ -48,10 +48,10 @@ def _digest(path: Path, payload: bytes) -> bytes:
 
 
 class BinaryCache:
-    """The files of one driver, which ``identity`` tells from any other driver or version."""
+    """The files of one driver, which ``fingerprint`` tells from any other driver or version."""
 
-    def __init__(self, identity: str) -> None:
-        self._identity = identity
+    def __init__(self, fingerprint: str) -> None:
+        self._fingerprint = fingerprint
         self._room: dict[Path, int] = {}  # what may be written before the next eviction
 
     def path(self, source: Sequence[str]) -> Path | None:
@@ -59,7 +59,7 @@ class BinaryCache:
         directory = _directory()
         if directory is None:
             return None
-        key = _sha256("\0".join([self._identity, *source]).encode()).hex()
+        key = _sha256("\0".join([self._fingerprint, *source]).encode()).hex()
         return directory / f"{key}.glprogram"
 
     def load(self, path: Path) -> bytes | None:

@@ -55,7 +55,7 @@ class Capabilities:
         return not self.es or self.version >= (3, 2)
 
     @property
-    def identity(self) -> str:
+    def fingerprint(self) -> str:
         """What tells this device and this version of its driver from any other."""
         return f"{self.vendor} {self.renderer} {self.version_text}"
 

@@ -95,7 +95,7 @@ class ProgramCache:
             or "GL_ARB_get_program_binary" in device.extensions
         )
         if offered and self._gl.integer(c.NUM_PROGRAM_BINARY_FORMATS):
-            self._binaries = BinaryCache(device.identity)
+            self._binaries = BinaryCache(device.fingerprint)
 
     def use_threads(self, device: Capabilities) -> None:
         """Let the driver compile on as many threads as it likes, if it can."""

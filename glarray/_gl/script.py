@@ -24,7 +24,7 @@ _LEAST_AFTER_FLUSH = 2  # launches, for a flush to be worth its cost
 
 
 class Dispatch(NamedTuple):
-    """A launch on whole buffers, which are given by their places in a run's list of buffers."""
+    """A launch on whole buffers, which are given by their positions in a run's list of buffers."""
 
     program: Program
     params_bytes: int
@@ -34,17 +34,21 @@ class Dispatch(NamedTuple):
     flush: bool = False  # whether to submit the calls before it
 
 
-def picker(places: Sequence[int]) -> Callable[[Sequence[bytes]], Sequence[bytes]]:
-    """A function that takes the items at these places from a list."""
-    return itemgetter(*places) if len(places) > 1 else lambda items: [items[k] for k in places]
+def picker(positions: Sequence[int]) -> Callable[[Sequence[bytes]], Sequence[bytes]]:
+    """A function that takes the items at these positions from a list."""
+    return (
+        itemgetter(*positions)
+        if len(positions) > 1
+        else lambda items: [items[k] for k in positions]
+    )
 
 
 class Script:
     """``calls`` are for a batch. Every buffer must be one that can be bound by name alone."""
 
     def __init__(self, gl: Functions, dispatches: Sequence[Dispatch]) -> None:
-        textures = [place for dispatch in dispatches for place in dispatch.textures]
-        blocks = [place for dispatch in dispatches for place in dispatch.blocks]
+        textures = [position for dispatch in dispatches for position in dispatch.textures]
+        blocks = [position for dispatch in dispatches for position in dispatch.blocks]
         self._dispatches = dispatches  # which keep their programs alive
         self._pick_textures = picker(textures) if textures else None
         self._pick_blocks = picker(blocks)

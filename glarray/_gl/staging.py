@@ -17,9 +17,7 @@ from numpy.typing import NDArray
 
 from glarray._gl import constants as c
 from glarray._gl.functions import Functions
-from glarray._integers import (
-    ceil_power_of_two,
-)
+from glarray._integers import ceil_power_of_two
 
 Bytes = NDArray[np.uint8]
 

@@ -24,12 +24,7 @@ from glarray._gl.families import Family, family_of, lacks_double_hardware
 from glarray._gl.faults import NONE, SOFTWARE, Faults
 from glarray._gl.representation import REPRESENTATIONS, Channel
 from glarray._gl.tuning import TUNINGS, Tuning
-from glarray._integers import (
-    ceil_div,
-    ceil_log2,
-    floor_power_of_two,
-    round_up_to_bits,
-)
+from glarray._integers import ceil_div, ceil_log2, floor_power_of_two, round_up_to_bits
 
 TEXEL_BYTES = 16
 _BUFFER_GRAIN = 256

@@ -19,10 +19,7 @@ from glarray._gl.programs import ProgramCache, covering_source
 from glarray._gl.staging import Bytes, Stage, Staging, copy_mapped
 from glarray._gl.texture_config import Storage, TextureConfig
 from glarray._gl.textures import FORMATS, Buffer, Texture
-from glarray._integers import (
-    ceil_div,
-    floor_power_of_two,
-)
+from glarray._integers import ceil_div, floor_power_of_two
 
 PIECE_BYTES = 64 * 2**20
 STAGE_BYTES = 64 * 2**20
@@ -174,11 +171,11 @@ class Transfers:
             copy_mapped(self._gl, stage.name, 0, host[:nbytes])
         return nbytes
 
-    def _copy(self, source: int, start: int, target: int, place: int, nbytes: int) -> None:
+    def _copy(self, source: int, start: int, target: int, offset: int, nbytes: int) -> None:
         gl = self._gl
         gl.BindBuffer(c.COPY_READ_BUFFER, source)
         gl.BindBuffer(c.COPY_WRITE_BUFFER, target)
-        gl.CopyBufferSubData(c.COPY_READ_BUFFER, c.COPY_WRITE_BUFFER, start, place, nbytes)
+        gl.CopyBufferSubData(c.COPY_READ_BUFFER, c.COPY_WRITE_BUFFER, start, offset, nbytes)
 
     def _request_bytes(self, buffer: Buffer, start: int, nbytes: int) -> Piece:
         stage = self.staging.take(nbytes)

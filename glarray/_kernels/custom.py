@@ -104,10 +104,10 @@ def _outline(header: str) -> str:
 
 def _first_variable(header: str) -> int | None:
     """Where the first declaration ends that is not stateless."""
-    outer, place = _outline(header), 0
-    while found := _STATELESS.match(outer, place):
-        place = found.end()
-    return end if (end := outer.find(";", place)) >= 0 else None
+    outer, position = _outline(header), 0
+    while found := _STATELESS.match(outer, position):
+        position = found.end()
+    return end if (end := outer.find(";", position)) >= 0 else None
 
 
 def _declared(header: str) -> set[str]:
@@ -135,8 +135,8 @@ def snippet(name: str, text: str, *, is_header: bool = False) -> Snippet:
     text = textwrap.dedent(text.replace("\r\n", "\n")).strip("\n")
     code = _COMMENT.sub(lambda comment: " " + "\n" * comment[0].count("\n"), text)
 
-    def refusal(problem: str, place: int) -> ValueError:
-        number = code.count("\n", 0, place)
+    def refusal(problem: str, position: int) -> ValueError:
+        number = code.count("\n", 0, position)
         line = text.split("\n")[number].strip()
         return ValueError(f"{name}: {problem}, in line {number + 1}: {line}")
 
@@ -151,8 +151,8 @@ def snippet(name: str, text: str, *, is_header: bool = False) -> Snippet:
     if opened:
         raise refusal(f"{opened[-1][0]!r} is never closed", opened[-1].start())
     # One invocation computes several elements, so a variable would carry over from one to the next.
-    if is_header and (place := _first_variable(code)) is not None:
-        raise refusal("a header may declare only functions, structs and const values", place)
+    if is_header and (position := _first_variable(code)) is not None:
+        raise refusal("a header may declare only functions, structs and const values", position)
     return Snippet(text, code)
 
 

@@ -51,7 +51,7 @@ def require_sound(driver: Driver) -> None:
 
 
 def _verdict(driver: Driver) -> str | None:
-    records = BinaryCache(driver.capabilities.identity)
+    records = BinaryCache(driver.capabilities.fingerprint)
     path = records.path(["canary", *_circumstances(driver.config)])
     if path and records.load(path) == _PASSED:
         return None

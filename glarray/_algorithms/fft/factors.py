@@ -2,9 +2,7 @@
 
 import functools
 
-from glarray._integers import (
-    round_up_to_bits,
-)
+from glarray._integers import round_up_to_bits
 
 _PRIMES = (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31)  # a butterfly's cost is its prime squared
 

@@ -123,6 +123,7 @@ def _rounds(tile: TiledPass, count: int, *, across: bool) -> Iterator[_Round]:
 
 
 def _from_array(tile: TiledPass, names: list[str]) -> Iterator[str]:
+    """Load the first stage's butterfly. After an earlier pass, twiddle it by computed roots."""
     step = tile.factor // len(names)
     yield "Line line = locate(member);"
     for k, name in enumerate(names):
@@ -142,6 +143,7 @@ def _from_array(tile: TiledPass, names: list[str]) -> Iterator[str]:
 
 
 def _from_tile(tile: TiledPass, stage: int, names: list[str]) -> Iterator[str]:
+    """Load a later stage's butterfly from shared memory, and twiddle it by tabled roots."""
     done, step = prod(tile.radices[:stage]), tile.factor // len(names)
     table = sum(rows * columns for rows, columns, _ in tile.tables[:stage])
     start = "job"
@@ -173,6 +175,11 @@ def _to_array(tile: TiledPass, names: list[str]) -> Iterator[str]:
 
 
 def _stage(tile: TiledPass, stage: int) -> Iterator[str]:
+    """The statements of one stage: load, twiddle, butterfly and store.
+
+    An invocation may take several butterflies, one in each round. Every round loads before any
+    stores to the tile, because a stage overwrites what it reads.
+    """
     radix = tile.radices[stage]
     stores = stage == len(tile.radices) - 1 and tile.write != "unfolded"
     across = tile.write_across if stores and stage else tile.read_across

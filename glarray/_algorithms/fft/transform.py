@@ -28,6 +28,7 @@ _LONGEST = 1 << 29  # so that twice a length, and the sum of two angles, fit an 
 
 
 def _job_of(kind: Kind, n: int, inverse: bool, scale: float) -> Job:
+    """The complex transform that does a transform of ``kind`` and length ``n``."""
     if kind == "complex":
         return Job(n, inverse, scale)
     if n % 2:
@@ -48,6 +49,7 @@ def _chirp_spectrum(length: int, inverse: bool, dtype: DType, device: Device) ->
 
 
 def _bluestein(x: Tensor, length: int, inverse: bool, scale: float) -> Tensor:
+    """A transform of any length, as a cyclic convolution with a chirp at a smooth length."""
     size = convolution_length(length)
     key = length, inverse, dtypes.complex_of(x.dtype), x.device
     chirp = tables.table(length, tables.chirp, *key)[:, None]
@@ -97,6 +99,7 @@ def _all_steps(x: Tensor, name: str, steps: tuple[Step, ...], inverse: bool) -> 
 
 
 def _one_step(x: Tensor, name: str, step: Step, inverse: bool) -> Tensor:
+    """Transform one axis: trim it, fold the other axes around it, and cut the lines to fit."""
     axis, n, kind, scale = step
     job = _job_of(kind, n, inverse, scale)
     before, after = x.shape[:axis], x.shape[axis + 1 :]

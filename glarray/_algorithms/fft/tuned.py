@@ -13,11 +13,7 @@ from glarray._algorithms.fft.factors import factorise
 from glarray._algorithms.fft.kernels import Read, TiledPass, Write
 from glarray._algorithms.fft.portable import Job
 from glarray._dtypes import DType
-from glarray._integers import (
-    ceil_div,
-    floor_power_of_two,
-    round_up,
-)
+from glarray._integers import ceil_div, floor_power_of_two, round_up
 from glarray._recording.primitives import is_tuned, launch
 from glarray._recording.tensor import Tensor
 from glarray._runtime.device import Device

@@ -23,10 +23,11 @@ _TILES = Primitive("cholesky", read_glsl(__package__, "cholesky_tiles.glsl"))
 _HELD = 4  # the side of the square that one invocation holds
 _BLOCK = 32
 _BLOCK_GROUP = (_BLOCK // _HELD) ** 2
-_SLAB_BYTES = 64  # of each row of a tile, that are in shared memory at a time
+_K_TILE_BYTES = 64  # of each row of a tile, that are in shared memory at a time
 
 
 def _factor_block(block: Tensor) -> Tensor:
+    """Factor matrices of up to ``_BLOCK`` rows: a team for each, or else a launch a column."""
     batch, size, _ = block.shape
     block = reachable(block)
     if not has_shared_memory(block.device):
@@ -40,7 +41,7 @@ def _factor_block(block: Tensor) -> Tensor:
                 constants=types_of(block),
             )
         return block
-    teams = _BLOCK_GROUP // (ceil_div(size, _HELD)) ** 2
+    teams = _BLOCK_GROUP // ceil_div(size, _HELD) ** 2
     return launch(
         _GROUP,
         ceil_div(batch, teams),
@@ -54,9 +55,10 @@ def _factor_block(block: Tensor) -> Tensor:
 
 
 def _factor_by_tiles(work: Tensor, factor: Tensor) -> None:
+    """The tuned form, which fills ``factor`` and overwrites ``work``."""
     batch, size, _ = work.shape
     side = 16 if work.device.config.max_invocations >= 256 else 8
-    tile, depth = _HELD * side, _SLAB_BYTES // work.dtype.itemsize
+    tile, depth = _HELD * side, _K_TILE_BYTES // work.dtype.itemsize
     down = ceil_div(size, tile)
     launch(
         _TILES,

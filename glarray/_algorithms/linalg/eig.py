@@ -100,6 +100,12 @@ def _normalize(vectors: Tensor, values: Tensor, *, real: bool) -> Tensor:
 
 
 def _solve(name: str, a: Tensor, *, vectors: bool, balance: bool = True) -> list[Tensor]:
+    """The eigenvalues, and with ``vectors`` the eigenvectors.
+
+    The matrix is permuted, balanced and scaled by powers of two, which is exact, and brought to its
+    Schur form. A unitary matrix makes that form's 2 x 2 blocks triangular. The triangle's
+    eigenvectors are then taken back through each of these steps.
+    """
     batch, size, _ = a.shape
     dtype, real = dtypes.complex_of(dtypes.real_part(a.dtype)), a.dtype not in dtypes.COMPLEX
     keys = _peel(a)

@@ -31,6 +31,7 @@ _PIVOT_ROW_BYTES = 4096  # of all the teams in a group
 
 
 def _eliminate_portable(panel: Tensor, pivots: Tensor) -> None:
+    """One column at a time: a reduction finds the pivot, and a kernel rewrites the panel."""
     constants, real = types_of(panel), dtypes.real_part(panel.dtype)
     state = reachable(panel)
     for step in range(min(panel.shape[1:])):

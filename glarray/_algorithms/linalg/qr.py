@@ -53,6 +53,7 @@ def _apply(rest: Tensor, reflections: Reflections, *, adjoint: bool) -> None:
 
 
 def _householder(a: Tensor, mode: Mode) -> list[Tensor]:
+    """R, and then Q unless the mode is "r". Q is the panels' reflections of I, the last first."""
     batch, rows, columns = a.shape
     work = strips.working_copy(a)
     blocks: list[tuple[int, Reflections]] = []

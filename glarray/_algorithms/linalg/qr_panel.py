@@ -60,6 +60,7 @@ _SMALL_TEAMS = _Teams(group=64, rows=4, across=64, most_slices=64)
 
 
 def _large_teams(x: Tensor) -> _Teams:
+    """The largest division of a work group that the registers and shared memory allow."""
     tuning = x.device.config.tuning
     entries = x.device.config.shared_bytes // x.dtype.itemsize
     group = largest_group(x.device, min(tuning.qr_group, entries // 4))
@@ -75,6 +76,7 @@ def tallest_tuned(x: Tensor, width: int) -> int:
 
 
 def _reflect_portable(panel: Tensor) -> Reflections:
+    """One column at a time, on the panel with rows under it that collect the coupling matrix."""
     batch, height, width = panel.shape
     dtype, device, constants = panel.dtype, panel.device, types_of(panel)
     state = concatenate([panel, full((batch, width, width), 0, dtype, device)], 1, dtype)
@@ -99,6 +101,7 @@ def _reflect_portable(panel: Tensor) -> Reflections:
 
 
 def _reflect_tuned(panel: Tensor, teams: _Teams) -> Reflections:
+    """One launch, in which each work group holds ``count`` panels in its registers."""
     batch, height, width = panel.shape
     steps, slices = min(height, width), teams.slices(height)
     count = min(teams.group // (width * slices), teams.across // width, teams.most_slices // slices)

@@ -28,6 +28,7 @@ def _group(device: Device) -> int:
 
 
 def _substitute(lower: Tensor, sides: Tensor, *, unit: bool, tuned: bool) -> None:
+    """Forward substitution with one block on the diagonal, which overwrites ``sides``."""
     batch, size, columns = sides.shape
     if not tuned:
         sides[...] = compute(

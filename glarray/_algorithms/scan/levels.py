@@ -14,10 +14,7 @@ from glarray._algorithms.products import running_product
 from glarray._algorithms.work_groups import largest_group, worthwhile_items
 from glarray._dtypes import DType
 from glarray._graph.access import dense_strides
-from glarray._integers import (
-    ceil_div,
-    ceil_log2,
-)
+from glarray._integers import ceil_div, ceil_log2
 from glarray._kernels.library import read_glsl
 from glarray._kernels.primitive import Primitive
 from glarray._kernels.reduction import identity

@@ -9,10 +9,7 @@ from glarray import _dtypes as dtypes
 from glarray._algorithms import group_scan
 from glarray._algorithms.scan import scan
 from glarray._dtypes import DType
-from glarray._integers import (
-    ceil_div,
-    ceil_log2,
-)
+from glarray._integers import ceil_div, ceil_log2
 from glarray._kernels.library import read_glsl
 from glarray._kernels.primitive import Primitive
 from glarray._kernels.types import representation

@@ -10,9 +10,7 @@ from glarray._dtypes import DType
 from glarray._gl import constants as c
 from glarray._gl.functions import Functions
 from glarray._gl.interop import constants as g
-from glarray._integers import (
-    ceil_power_of_two,
-)
+from glarray._integers import ceil_power_of_two
 
 _COMPONENTS = {
     dtypes.uint8: c.UNSIGNED_BYTE,

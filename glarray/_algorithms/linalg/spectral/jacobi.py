@@ -18,10 +18,7 @@ from glarray._algorithms.linalg.spectral.shared import constants_of, kernel, reo
 from glarray._algorithms.matmul.route import matmul
 from glarray._algorithms.sort import argsort
 from glarray._errors import LinAlgError
-from glarray._integers import (
-    ceil_div,
-    floor_log2,
-)
+from glarray._integers import ceil_div, floor_log2, round_up
 from glarray._kernels.library import extend_library
 from glarray._recording.creation import concatenate
 from glarray._recording.evaluation import evaluate
@@ -42,8 +39,10 @@ _UNSETTLED, _HAS_NAN = 1, 2
 
 
 def _sweep_portable(state: Tensor, sweep: int, constants: Constants) -> Tensor:
+    """Rotate every pair of indices once. A round chooses disjoint rotations, then applies them."""
     batch, _, size, _ = state.shape
-    for number in range((size - 1) | 1):
+    rounds = round_up(size, 2) - 1  # an odd number of players gets a bye
+    for number in range(rounds):
         values = {"size": size, "round": number}
         turns = compute(
             kernel("jacobi_choose", "rotation"),
@@ -105,12 +104,14 @@ def _turn_small(a: Tensor, width: int, constants: Constants) -> Tensor:
 
 
 def _sweep_blocks(state: Tensor, width: int, sweep: int, constants: Constants) -> None:
+    """Pair every two blocks of indices once, in place.
+
+    Each round has two steps: a work group for each game finds its rotations, and then one for each
+    tile of each plane applies them.
+    """
     batch, planes, size, _ = state.shape
-    games, members, sides = (
-        ceil_div(size, width),
-        (width // 2) ** 2,
-        1 if constants["HERMITIAN"] else 2,
-    )
+    games, members = ceil_div(size, width), (width // 2) ** 2
+    sides = 1 if constants["HERMITIAN"] else 2
     launch(
         kernel("jacobi_blocks", "rotation", "jacobi_pivots"),
         (batch * games, batch * planes * games * games) * (2 * games - 1),

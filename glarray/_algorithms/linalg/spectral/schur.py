@@ -77,10 +77,8 @@ def _advance_portable(state: Tensor, progress: Tensor) -> tuple[Tensor, Tensor]:
 def _advance_tuned(state: Tensor, progress: Tensor) -> tuple[Tensor, Tensor]:
     batch, rows, size = state.shape
     config = state.device.config
-    group = min(
-        _SMALL_GROUP if size <= _SMALL_GROUP else config.tuning.francis_group,
-        config.max_invocations,
-    )
+    wanted = _SMALL_GROUP if size <= _SMALL_GROUP else config.tuning.francis_group
+    group = min(wanted, config.max_invocations)
     launch(
         kernel("francis_group", "francis"),
         batch,
