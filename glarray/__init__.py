@@ -1,7 +1,35 @@
 """The Python Array API standard as fused GLSL kernels, on any GPU with an OpenGL driver."""
 
 from glarray import fft, interop, linalg, nn, random, special
+from glarray._api.aliases import (
+    absolute,
+    amax,
+    amin,
+    arccos,
+    arccosh,
+    arcsin,
+    arcsinh,
+    arctan,
+    arctan2,
+    arctanh,
+    around,
+    asanyarray,
+    bool_,
+    concatenate,
+    conjugate,
+    degrees,
+    invert,
+    left_shift,
+    mod,
+    ndarray,
+    power,
+    radians,
+    right_shift,
+    true_divide,
+)
 from glarray._api.array import Array
+from glarray._api.attributes import may_share_memory, ndim, shape, size
+from glarray._api.closeness import allclose, array_equal, isclose
 from glarray._api.configuration import (
     CompileError,
     DriverError,
@@ -33,15 +61,18 @@ from glarray._api.constants import (
     uint32,
     uint64,
 )
-from glarray._api.counting import nonzero, repeat, searchsorted
 from glarray._api.creation import (
     arange,
+    array,
     asarray,
+    ascontiguousarray,
+    copy,
     empty,
     empty_like,
     eye,
     full,
     full_like,
+    identity,
     linspace,
     meshgrid,
     ones,
@@ -51,14 +82,23 @@ from glarray._api.creation import (
     zeros,
     zeros_like,
 )
-from glarray._api.cumulative import cumulative_prod, cumulative_sum
 from glarray._api.custom_kernels import elementwise, kernel
-from glarray._api.data_types import astype, can_cast, finfo, iinfo, isdtype, result_type
+from glarray._api.data_types import (
+    astype,
+    can_cast,
+    finfo,
+    iinfo,
+    iscomplexobj,
+    isdtype,
+    isrealobj,
+    result_type,
+)
 from glarray._api.elementwise import (
     abs,
     acos,
     acosh,
     add,
+    angle,
     asin,
     asinh,
     atan,
@@ -76,12 +116,17 @@ from glarray._api.elementwise import (
     copysign,
     cos,
     cosh,
+    deg2rad,
     divide,
     equal,
     exp,
+    exp2,
     expm1,
+    fabs,
     floor,
     floor_divide,
+    fmax,
+    fmin,
     greater,
     greater_equal,
     hypot,
@@ -89,6 +134,8 @@ from glarray._api.elementwise import (
     isfinite,
     isinf,
     isnan,
+    isneginf,
+    isposinf,
     less,
     less_equal,
     log,
@@ -103,14 +150,17 @@ from glarray._api.elementwise import (
     maximum,
     minimum,
     multiply,
+    nan_to_num,
     negative,
     nextafter,
     not_equal,
     positive,
     pow,
+    rad2deg,
     real,
     reciprocal,
     remainder,
+    rint,
     round,
     sign,
     signbit,
@@ -125,29 +175,82 @@ from glarray._api.elementwise import (
 )
 from glarray._api.evaluation import PendingRead, evaluate, explain, read_async, synchronize
 from glarray._api.exchange import from_dlpack, restore_array
-from glarray._api.extras.aliasing import may_share_memory
-from glarray._api.extras.arithmetic import (
-    angle,
-    deg2rad,
-    degrees,
-    exp2,
-    fabs,
-    fmax,
-    fmin,
-    isneginf,
-    isposinf,
-    nan_to_num,
-    polyval,
-    rad2deg,
-    radians,
-    rint,
+from glarray._api.indexing import put_along_axis, take, take_along_axis
+from glarray._api.inspection import Device, __array_api_version__, __array_namespace_info__
+from glarray._api.joining import (
+    append,
+    array_split,
+    column_stack,
+    concat,
+    dstack,
+    hstack,
+    pad,
+    repeat,
+    split,
+    stack,
+    tile,
+    unstack,
+    vstack,
 )
-from glarray._api.extras.closeness import allclose, array_equal, isclose
-from glarray._api.extras.diagonals import diag, diagonal, identity, trace
-from glarray._api.extras.einsum import einsum
-from glarray._api.extras.histograms import bincount, histogram
-from glarray._api.extras.interpolation import interp
-from glarray._api.extras.nan_reductions import (
+from glarray._api.linalg.contractions import (
+    cross,
+    dot,
+    inner,
+    kron,
+    matmul,
+    matrix_transpose,
+    outer,
+    tensordot,
+    vdot,
+    vecdot,
+)
+from glarray._api.linalg.diagonals import diag, diagonal, trace
+from glarray._api.linalg.einsum import einsum
+from glarray._api.manipulation import (
+    atleast_1d,
+    atleast_2d,
+    atleast_3d,
+    broadcast_arrays,
+    broadcast_shapes,
+    broadcast_to,
+    expand_dims,
+    flip,
+    fliplr,
+    flipud,
+    moveaxis,
+    permute_dims,
+    ravel,
+    reshape,
+    roll,
+    squeeze,
+    swapaxes,
+    transpose,
+)
+from glarray._api.memory import Memory, empty_cache, memory, reset_peak_memory, shutdown
+from glarray._api.profiling import Profile, profile
+from glarray._api.searching import (
+    argmax,
+    argmin,
+    argwhere,
+    count_nonzero,
+    flatnonzero,
+    nonzero,
+    searchsorted,
+    where,
+)
+from glarray._api.sets import isin, unique, unique_all, unique_counts, unique_inverse, unique_values
+from glarray._api.signals import convolve, correlate, interp, polyval
+from glarray._api.sorting import argsort, sort
+from glarray._api.statistics.cumulative import (
+    cumprod,
+    cumsum,
+    cumulative_prod,
+    cumulative_sum,
+    diff,
+)
+from glarray._api.statistics.histograms import bincount, histogram
+from glarray._api.statistics.moments import average, corrcoef, cov, mean, std, var
+from glarray._api.statistics.nan_reductions import (
     nancumprod,
     nancumsum,
     nanmax,
@@ -158,94 +261,23 @@ from glarray._api.extras.nan_reductions import (
     nansum,
     nanvar,
 )
-from glarray._api.extras.padding import pad
-from glarray._api.extras.products import convolve, correlate, cross, inner, kron, outer, vdot
-from glarray._api.extras.quantiles import median, percentile, quantile
-from glarray._api.extras.rearranging import (
-    append,
-    array_split,
-    atleast_1d,
-    atleast_2d,
-    atleast_3d,
-    column_stack,
-    dstack,
-    fliplr,
-    flipud,
-    hstack,
-    ravel,
-    split,
-    swapaxes,
-    transpose,
-    vstack,
-)
-from glarray._api.extras.selecting import argwhere, flatnonzero, put_along_axis, unique
-from glarray._api.extras.spellings import (
-    absolute,
-    amax,
-    amin,
-    arccos,
-    arccosh,
-    arcsin,
-    arcsinh,
-    arctan,
-    arctan2,
-    arctanh,
-    around,
-    array,
-    asanyarray,
-    ascontiguousarray,
-    bool_,
-    concatenate,
-    conjugate,
-    copy,
-    cumprod,
-    cumsum,
-    invert,
-    iscomplexobj,
-    isrealobj,
-    left_shift,
-    mod,
-    ndarray,
-    ndim,
-    power,
-    right_shift,
-    shape,
-    size,
-    true_divide,
-)
-from glarray._api.extras.summaries import average, corrcoef, cov, ptp
-from glarray._api.indexing import take, take_along_axis
-from glarray._api.inspection import Device, __array_api_version__, __array_namespace_info__
-from glarray._api.linear_algebra import dot, matmul, matrix_transpose, tensordot, vecdot
-from glarray._api.manipulation import (
-    broadcast_arrays,
-    broadcast_shapes,
-    broadcast_to,
-    concat,
-    expand_dims,
-    flip,
-    moveaxis,
-    permute_dims,
-    reshape,
-    roll,
-    squeeze,
-    stack,
-    tile,
-    unstack,
-)
-from glarray._api.memory import Memory, empty_cache, memory, reset_peak_memory, shutdown
-from glarray._api.profiling import Profile, profile
-from glarray._api.searching import argmax, argmin, count_nonzero, where
-from glarray._api.sets import isin, unique_all, unique_counts, unique_inverse, unique_values
-from glarray._api.sorting import argsort, sort
-from glarray._api.statistical import max, mean, min, prod, std, sum, var
-from glarray._api.utility import all, any, diff
+from glarray._api.statistics.quantiles import median, percentile, quantile
+from glarray._api.statistics.reductions import all, any, max, min, prod, ptp, sum
 
 __version__ = "0.1.0"
 
 __all__ = [
     # Array
     "Array",
+    # Attributes
+    "may_share_memory",
+    "ndim",
+    "shape",
+    "size",
+    # Closeness
+    "allclose",
+    "array_equal",
+    "isclose",
     # Configuration
     "CompileError",
     "DriverError",
@@ -275,18 +307,29 @@ __all__ = [
     "float64",
     "complex64",
     "complex128",
-    # Counting
-    "nonzero",
-    "repeat",
-    "searchsorted",
+    # Contractions
+    "cross",
+    "dot",
+    "inner",
+    "kron",
+    "matmul",
+    "matrix_transpose",
+    "outer",
+    "tensordot",
+    "vdot",
+    "vecdot",
     # Creation
     "arange",
+    "array",
     "asarray",
+    "ascontiguousarray",
+    "copy",
     "empty",
     "empty_like",
     "eye",
     "full",
     "full_like",
+    "identity",
     "linspace",
     "meshgrid",
     "ones",
@@ -296,8 +339,11 @@ __all__ = [
     "zeros",
     "zeros_like",
     # Cumulative
+    "cumprod",
+    "cumsum",
     "cumulative_prod",
     "cumulative_sum",
+    "diff",
     # Custom kernels
     "elementwise",
     "kernel",
@@ -306,13 +352,22 @@ __all__ = [
     "can_cast",
     "finfo",
     "iinfo",
+    "iscomplexobj",
     "isdtype",
+    "isrealobj",
     "result_type",
+    # Diagonals
+    "diag",
+    "diagonal",
+    "trace",
+    # Einsum
+    "einsum",
     # Elementwise
     "abs",
     "acos",
     "acosh",
     "add",
+    "angle",
     "asin",
     "asinh",
     "atan",
@@ -330,12 +385,17 @@ __all__ = [
     "copysign",
     "cos",
     "cosh",
+    "deg2rad",
     "divide",
     "equal",
     "exp",
+    "exp2",
     "expm1",
+    "fabs",
     "floor",
     "floor_divide",
+    "fmax",
+    "fmin",
     "greater",
     "greater_equal",
     "hypot",
@@ -343,6 +403,8 @@ __all__ = [
     "isfinite",
     "isinf",
     "isnan",
+    "isneginf",
+    "isposinf",
     "less",
     "less_equal",
     "log",
@@ -357,14 +419,17 @@ __all__ = [
     "maximum",
     "minimum",
     "multiply",
+    "nan_to_num",
     "negative",
     "nextafter",
     "not_equal",
     "positive",
     "pow",
+    "rad2deg",
     "real",
     "reciprocal",
     "remainder",
+    "rint",
     "round",
     "sign",
     "signbit",
@@ -385,103 +450,64 @@ __all__ = [
     # Exchange
     "from_dlpack",
     "restore_array",
+    # Histograms
+    "bincount",
+    "histogram",
     # Indexing
+    "put_along_axis",
     "take",
     "take_along_axis",
     # Inspection
+    "Device",
     "__array_api_version__",
     "__array_namespace_info__",
-    "Device",
-    # Linear algebra
-    "dot",
-    "matmul",
-    "matrix_transpose",
-    "tensordot",
-    "vecdot",
-    # Manipulation
-    "broadcast_arrays",
-    "broadcast_shapes",
-    "broadcast_to",
+    # Joining
+    "append",
+    "array_split",
+    "column_stack",
     "concat",
-    "expand_dims",
-    "flip",
-    "moveaxis",
-    "permute_dims",
-    "reshape",
-    "roll",
-    "squeeze",
+    "dstack",
+    "hstack",
+    "pad",
+    "repeat",
+    "split",
     "stack",
     "tile",
     "unstack",
+    "vstack",
+    # Manipulation
+    "atleast_1d",
+    "atleast_2d",
+    "atleast_3d",
+    "broadcast_arrays",
+    "broadcast_shapes",
+    "broadcast_to",
+    "expand_dims",
+    "flip",
+    "fliplr",
+    "flipud",
+    "moveaxis",
+    "permute_dims",
+    "ravel",
+    "reshape",
+    "roll",
+    "squeeze",
+    "swapaxes",
+    "transpose",
     # Memory
     "Memory",
     "empty_cache",
     "memory",
     "reset_peak_memory",
     "shutdown",
-    # Profiling
-    "Profile",
-    "profile",
-    # Searching
-    "argmax",
-    "argmin",
-    "count_nonzero",
-    "where",
-    # Sets
-    "isin",
-    "unique_all",
-    "unique_counts",
-    "unique_inverse",
-    "unique_values",
-    # Sorting
-    "argsort",
-    "sort",
-    # Statistical
-    "max",
+    # Moments
+    "average",
+    "corrcoef",
+    "cov",
     "mean",
-    "min",
-    "prod",
     "std",
-    "sum",
     "var",
-    # Utility
-    "all",
-    "any",
-    "diff",
-    # Beyond the standard: aliasing
-    "may_share_memory",
-    # Beyond the standard: arithmetic
-    "angle",
-    "deg2rad",
-    "degrees",
-    "exp2",
-    "fabs",
-    "fmax",
-    "fmin",
-    "isneginf",
-    "isposinf",
-    "nan_to_num",
-    "polyval",
-    "rad2deg",
-    "radians",
-    "rint",
-    # Beyond the standard: closeness
-    "allclose",
-    "array_equal",
-    "isclose",
-    # Beyond the standard: diagonals
-    "diag",
-    "diagonal",
-    "identity",
-    "trace",
-    # Beyond the standard: einsum
-    "einsum",
-    # Beyond the standard: histograms
-    "bincount",
-    "histogram",
-    # Beyond the standard: interpolation
-    "interp",
-    # Beyond the standard: nan reductions
+    # NaN reductions
     "nancumprod",
     "nancumsum",
     "nanmax",
@@ -491,42 +517,46 @@ __all__ = [
     "nanstd",
     "nansum",
     "nanvar",
-    # Beyond the standard: padding
-    "pad",
-    # Beyond the standard: products
-    "convolve",
-    "correlate",
-    "cross",
-    "inner",
-    "kron",
-    "outer",
-    "vdot",
-    # Beyond the standard: quantiles
+    # Profiling
+    "Profile",
+    "profile",
+    # Quantiles
     "median",
     "percentile",
     "quantile",
-    # Beyond the standard: rearranging
-    "append",
-    "array_split",
-    "atleast_1d",
-    "atleast_2d",
-    "atleast_3d",
-    "column_stack",
-    "dstack",
-    "fliplr",
-    "flipud",
-    "hstack",
-    "ravel",
-    "split",
-    "swapaxes",
-    "transpose",
-    "vstack",
-    # Beyond the standard: selecting
+    # Reductions
+    "all",
+    "any",
+    "max",
+    "min",
+    "prod",
+    "ptp",
+    "sum",
+    # Searching
+    "argmax",
+    "argmin",
     "argwhere",
+    "count_nonzero",
     "flatnonzero",
-    "put_along_axis",
+    "nonzero",
+    "searchsorted",
+    "where",
+    # Sets
+    "isin",
     "unique",
-    # Beyond the standard: spellings
+    "unique_all",
+    "unique_counts",
+    "unique_inverse",
+    "unique_values",
+    # Signals
+    "convolve",
+    "correlate",
+    "interp",
+    "polyval",
+    # Sorting
+    "argsort",
+    "sort",
+    # Aliases
     "absolute",
     "amax",
     "amin",
@@ -538,32 +568,19 @@ __all__ = [
     "arctan2",
     "arctanh",
     "around",
-    "array",
     "asanyarray",
-    "ascontiguousarray",
     "bool_",
     "concatenate",
     "conjugate",
-    "copy",
-    "cumprod",
-    "cumsum",
+    "degrees",
     "invert",
-    "iscomplexobj",
-    "isrealobj",
     "left_shift",
     "mod",
     "ndarray",
-    "ndim",
     "power",
+    "radians",
     "right_shift",
-    "shape",
-    "size",
     "true_divide",
-    # Beyond the standard: summaries
-    "average",
-    "corrcoef",
-    "cov",
-    "ptp",
     # Namespaces
     "fft",
     "interop",

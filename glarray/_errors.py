@@ -1,9 +1,8 @@
-"""The exceptions and warnings that have no built-in equivalent, and where an error came from."""
+"""The exceptions and warnings that have no built-in equivalent, and who raised an error."""
 
 from __future__ import annotations
 
 import contextlib
-import inspect
 import re
 import sys
 import traceback
@@ -18,8 +17,6 @@ _LOG_LINE = re.compile(r"^(?:ERROR: )?\d+[:(](\d+)[:()](?!.*\bwarning\b)", re.MU
 _LINES_AROUND = 3
 _FAULTS_SHOWN = 5
 _OWN_PACKAGES = sys.stdlib_module_names | {"glarray", "numpy", "OpenGL", "glfw"}
-# NumPy's protocols and a ufunc's call only pass the work on to a function that has the better name.
-_PUBLIC_METHOD = re.compile(r"[A-Z]\w*\.(?!__array_function__|__array_ufunc__|__call__)\w+")
 
 
 class DriverError(RuntimeError):
@@ -65,40 +62,12 @@ def is_internal(frame: FrameType) -> bool:
     return _package(frame) == "glarray"
 
 
-def internal_frames() -> list[FrameType]:
-    """The frames of the call into glarray that is under way, from the caller's outwards."""
-    frames: list[FrameType] = []
-    frame: FrameType | None = sys._getframe(1)
-    while frame is not None and is_internal(frame):
-        frames.append(frame)
-        frame = frame.f_back
-    return frames
-
-
-def public_names() -> set[str]:
-    """The names in glarray's namespaces."""
-    package = vars(sys.modules["glarray"])
-    namespaces = [package[name] for name in package["__all__"] if inspect.ismodule(package[name])]
-    return set(package["__all__"]).union(*(module.__all__ for module in namespaces))
-
-
-def call_name(frames: list[FrameType]) -> str:
-    """The outermost public function or method among the frames, or the op of an operator."""
-    public = public_names()
-    for frame in reversed(frames):
-        code, op = frame.f_code, frame.f_locals.get("op")
-        if code.co_name in public:
-            return code.co_name
-        if name := getattr(op, "name", None):
-            return str(name)
-        if _PUBLIC_METHOD.fullmatch(code.co_qualname):
-            return code.co_qualname
-    return frames[-1].f_code.co_qualname
-
-
 def warn(message: str, category: type[Warning]) -> None:
     """Warn at the line that called into glarray."""
-    warnings.warn(message, category, stacklevel=len(internal_frames()) + 1)
+    level, frame = 1, sys._getframe()
+    while frame.f_back is not None and is_internal(frame):
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, category, stacklevel=level)
 
 
 def is_interrupt(error: BaseException) -> bool:

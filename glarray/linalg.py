@@ -1,5 +1,6 @@
 """Linear algebra on matrices and stacks of matrices, real and complex."""
 
+from glarray._api.linalg.contractions import cross, matmul, matrix_transpose, tensordot, vecdot
 from glarray._api.linalg.factorizations import (
     cholesky,
     det,
@@ -10,17 +11,8 @@ from glarray._api.linalg.factorizations import (
     solve,
     solve_triangular,
 )
+from glarray._api.linalg.namesakes import diagonal, outer, trace
 from glarray._api.linalg.norms import matrix_norm, norm, vector_norm
-from glarray._api.linalg.products import (
-    cross,
-    diagonal,
-    matmul,
-    matrix_transpose,
-    outer,
-    tensordot,
-    trace,
-    vecdot,
-)
 from glarray._api.linalg.spectral import (
     eig,
     eigh,

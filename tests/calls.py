@@ -6,6 +6,7 @@ from types import ModuleType
 
 import glarray as xp
 import glarray.dask
+from glarray._api.ufuncs import Ufunc
 
 ARRAYS = {
     *("x", "x1", "x2", "a", "b", "a1", "a2", "m", "v", "z", "ar", "arr", "ary", "array", "obj"),
@@ -33,7 +34,9 @@ def namespaces():
 
 
 def is_function(value):
-    return callable(value) and inspect.isfunction(inspect.unwrap(value))
+    return isinstance(value, Ufunc) or (
+        callable(value) and inspect.isfunction(inspect.unwrap(value))
+    )
 
 
 @functools.cache

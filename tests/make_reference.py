@@ -61,12 +61,14 @@ def members(cls):
     }
 
 
-def signature(name, value):
+def signature(name, value, *, is_member=False):
     """The name and, for a function, its parameters without their types."""
     if not is_function(value):
         return name
-    given = inspect.signature(value).parameters.values()
-    bare = [p.replace(annotation=p.empty) for p in given if p.name != "self"]
+    given = list(inspect.signature(value).parameters.values())
+    if is_member and not isinstance(value, staticmethod):
+        del given[0]  # self
+    bare = [p.replace(annotation=p.empty) for p in given]
     return f"{name}{inspect.Signature(bare)}"
 
 
@@ -130,7 +132,7 @@ def reference():
             lines.append("")
     for path, cls in dict(classes).items():
         rows = [
-            f"| `{signature(name, member)}` | {summary(member)} |"
+            f"| `{signature(name, member, is_member=True)}` | {summary(member)} |"
             for name, member in members(cls).items()
             if (is_function(member) or isinstance(member, property)) and member.__doc__
         ]
@@ -147,7 +149,10 @@ def public_names():
             value = getattr(module, name)
             lines.append(signature(f"{path}.{name}", value))
             if inspect.isclass(value) and value.__name__ == name:
-                lines += [signature(f"{path}.{name}.{k}", v) for k, v in members(value).items()]
+                lines += [
+                    signature(f"{path}.{name}.{k}", v, is_member=True)
+                    for k, v in members(value).items()
+                ]
     return "".join(f"{line}\n" for line in sorted(set(lines)))
 
 

@@ -1,7 +1,8 @@
-"""The array object, and one module for each chapter of the standard.
+"""The array object, and the public functions by subject.
 
 These modules check arguments and choose dtypes. The work is recorded on tensors.
 """
 
-# The array's methods and the chapters import each other, which only works in this order.
-from glarray._api import array as array
+# Importing these two binds the methods that Array declares.
+from glarray._api import methods as methods
+from glarray._api import operators as operators

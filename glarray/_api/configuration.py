@@ -1,6 +1,6 @@
 """The devices, the settings, and the exceptions and warnings of glarray's own."""
 
-from glarray._api.arguments import device_of
+from glarray._api.conventions.arguments import device_of
 from glarray._errors import CompileError, DriverError, MemoryLimitWarning, SoftwareRendererWarning
 from glarray._flags import flags
 from glarray._runtime.device import Device, TextureConfig, all_devices

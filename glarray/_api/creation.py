@@ -1,4 +1,4 @@
-"""The standard's creation functions. What they make takes no memory until it must be stored."""
+"""Making arrays. What is made from no data takes no memory until it must be stored."""
 
 from __future__ import annotations
 
@@ -8,7 +8,9 @@ from typing import Any, Literal
 import numpy as np
 
 from glarray import _dtypes as dtypes
-from glarray._api.arguments import (
+from glarray._algorithms.ranges import above_diagonal, evenly_spaced, floating_range, integer_range
+from glarray._api.array import Array
+from glarray._api.conventions.arguments import (
     DTypeLike,
     ShapeLike,
     device_of,
@@ -17,9 +19,10 @@ from glarray._api.arguments import (
     shape_of,
     tensor_of,
     tensors_of,
+    viewed,
 )
-from glarray._api.array import SCALAR_TYPES, Array, wrap_mutable
-from glarray._api.conversion import (
+from glarray._api.conventions.conversion import (
+    SCALAR_TYPES,
     cast,
     convert,
     device_among,
@@ -27,19 +30,24 @@ from glarray._api.conversion import (
     scalar_dtype,
     scalar_tensor,
 )
-from glarray._dtypes import DType, Scalar
+from glarray._api.conventions.keywords import require_c_order
+from glarray._api.conventions.scalars import is_scalar, wrap, wrap_mutable
+from glarray._api.marker import composite
+from glarray._dtypes import Scalar
 from glarray._graph.access import Shape
 from glarray._graph.layout import broadcast_shapes
-from glarray._recording import creation, tensor
-from glarray._recording.indexing import with_bounds
+from glarray._integers import ceil_div
+from glarray._recording import tensor
 from glarray._recording.tensor import Tensor, apply, where
 from glarray._runtime.device import Device
 
 
+@composite
 def asarray(
     obj: Any,
     /,
     dtype: DTypeLike | None = None,
+    order: str | None = None,
     *,
     device: Device | None = None,
     copy: bool | None = None,
@@ -47,12 +55,18 @@ def asarray(
     """An array from an array, a scalar, nested sequences or a buffer. Host data is copied."""
     if copy is False and not isinstance(obj, Array):
         raise ValueError(f"asarray: a {type(obj).__name__} cannot reach the GPU without a copy")
+    if order is not None:
+        require_c_order("asarray", order, "K")
+        if order == "C" and isinstance(obj, Array) and not obj._tensor.layout.dense:
+            if copy is False:
+                raise ValueError("asarray: putting this view in C order takes a copy")
+            copy = True
     wanted = None if dtype is None else dtype_of("asarray", dtype)
     result = convert(
         "asarray", obj, wanted, None if device is None else device_of("asarray", device)
     )
     if isinstance(obj, Array) and result is obj._tensor:
-        if copy is None and not (result.layout.shape or hasattr(obj, "_mutable")):
+        if copy is None and not result.layout.shape and is_scalar(obj):
             return wrap_mutable(result.snapshot())  # as NumPy makes an array of a scalar
         return wrap_mutable(result.copy()) if copy else obj
     if copy is False:
@@ -85,85 +99,118 @@ def _filled_like(
     return _filled(name, sizes, value, model.dtype if dtype is None else dtype, device)
 
 
+@composite
 def full(
     shape: ShapeLike,
     fill_value: Any,
     dtype: DTypeLike | None = None,
+    order: str | None = "C",
     *,
     device: Device | None = None,
 ) -> Array:
     """An array whose every element is ``fill_value``."""
+    require_c_order("full", order)
     device = device_of("full", device_among([fill_value]) if device is None else device)
     return _filled("full", shape_of("full", shape), fill_value, dtype, device)
 
 
+@composite
 def full_like(
     x: Array,
     /,
     fill_value: Any,
     dtype: DTypeLike | None = None,
+    order: str | None = "K",
     *,
     shape: ShapeLike | None = None,
     device: Device | None = None,
 ) -> Array:
     """An array like ``x`` whose every element is ``fill_value``."""
+    require_c_order("full_like", order, "K")
     return _filled_like("full_like", x, fill_value, dtype, shape, device)
 
 
+@composite
 def empty(
-    shape: ShapeLike, dtype: DTypeLike | None = None, *, device: Device | None = None
+    shape: ShapeLike,
+    dtype: DTypeLike | None = None,
+    order: str | None = "C",
+    *,
+    device: Device | None = None,
 ) -> Array:
     """An array whose elements are unspecified."""
+    require_c_order("empty", order)
     return _filled("empty", shape_of("empty", shape), 0.0, dtype, device_of("empty", device))
 
 
+@composite
 def empty_like(
     x: Array,
     /,
     dtype: DTypeLike | None = None,
+    order: str | None = "K",
     *,
     shape: ShapeLike | None = None,
     device: Device | None = None,
 ) -> Array:
     """An array like ``x`` whose elements are unspecified."""
+    require_c_order("empty_like", order, "K")
     return _filled_like("empty_like", x, 0.0, dtype, shape, device)
 
 
+@composite
 def zeros(
-    shape: ShapeLike, dtype: DTypeLike | None = None, *, device: Device | None = None
+    shape: ShapeLike,
+    dtype: DTypeLike | None = None,
+    order: str | None = "C",
+    *,
+    device: Device | None = None,
 ) -> Array:
     """An array of zeros."""
+    require_c_order("zeros", order)
     return _filled("zeros", shape_of("zeros", shape), 0.0, dtype, device_of("zeros", device))
 
 
+@composite
 def zeros_like(
     x: Array,
     /,
     dtype: DTypeLike | None = None,
+    order: str | None = "K",
     *,
     shape: ShapeLike | None = None,
     device: Device | None = None,
 ) -> Array:
     """An array of zeros like ``x``."""
+    require_c_order("zeros_like", order, "K")
     return _filled_like("zeros_like", x, 0.0, dtype, shape, device)
 
 
+@composite
 def ones(
-    shape: ShapeLike, dtype: DTypeLike | None = None, *, device: Device | None = None
+    shape: ShapeLike,
+    dtype: DTypeLike | None = None,
+    order: str | None = "C",
+    *,
+    device: Device | None = None,
 ) -> Array:
     """An array of ones."""
+    require_c_order("ones", order)
     return _filled("ones", shape_of("ones", shape), 1.0, dtype, device_of("ones", device))
 
 
+@composite
 def ones_like(
     x: Array,
     /,
     dtype: DTypeLike | None = None,
+    order: str | None = "K",
     *,
     shape: ShapeLike | None = None,
     device: Device | None = None,
 ) -> Array:
     """An array of ones like ``x``."""
+    require_c_order("ones_like", order, "K")
     return _filled_like("ones_like", x, 1.0, dtype, shape, device)
 
 
@@ -175,17 +222,7 @@ def _number(name: str, label: str, value: Any) -> Any:
     return value
 
 
-def _integer_range(start: int, step: int, size: int, dtype: DType, device: Device) -> Tensor:
-    ends, limits = sorted([start, start + step * (size - 1)]), np.iinfo(dtype.dtype)
-    if ends[0] < limits.min or ends[1] > limits.max:
-        raise OverflowError(f"arange: the values {ends[0]} to {ends[1]} do not fit {dtype}")
-    result = creation.arange(size, dtype, device)
-    if (start, step) != (0, 1):
-        # The step need not fit the dtype, but arithmetic wraps, so its remainder does as well.
-        result = result * ((step - limits.min) % (1 << limits.bits) + limits.min) + start
-    return with_bounds(result, *ends)
-
-
+@composite
 def arange(
     start: float,
     /,
@@ -215,7 +252,7 @@ def arange(
     )
     if dtype is dtypes.bool:
         raise TypeError("arange: not defined for bool")
-    length = -((start - stop) // step) if whole else (stop - start) / step
+    length = ceil_div(int(stop - start), int(step)) if whole else (stop - start) / step
     if not length < math.inf:
         raise ValueError(f"arange: no array goes from {start} to {stop} in steps of {step}")
     has_room = stop > start if step > 0 else stop < start  # even if the quotient underflows
@@ -224,31 +261,12 @@ def arange(
         return _filled("arange", (size,), start if size else 0, dtype, device)
     if dtype in dtypes.INTEGER:
         return wrap_mutable(
-            _integer_range(int(start), int(start + step) - int(start), size, dtype, device)
+            integer_range(int(start), int(start + step) - int(start), size, dtype, device)
         )
-    # NumPy steps by the difference of the first two elements.
-    with np.errstate(all="ignore"):
-        first, second = np.array([start, start + step], dtypes.real_part(dtype).dtype)
-        difference = float(second - first)
-    counts = creation.arange(size, dtypes.real_part(dtype), device)
-    return wrap_mutable(
-        where(counts == 0, float(first), counts * difference + float(first)).astype(dtype)
-    )
+    return wrap_mutable(floating_range(start, step, size, dtype, device))
 
 
-def _spaced(start: Tensor, stop: Tensor, size: int, divisions: int) -> Tensor:
-    ndim = max(start.ndim, stop.ndim)
-    counts = creation.indices((size, *(1,) * ndim), 0, dtypes.real_part(start.dtype), start.device)
-    step = (stop - start) / max(divisions, 1)
-    fraction = counts / max(divisions, 1)
-    # A step that overflows or vanishes is of no use.
-    weighted = start * (1 - fraction) + stop * fraction
-    stepped = where(step == 0, (stop - start) * fraction, counts * step) + start
-    result = where(apply("isfinite", step), stepped, weighted)
-    places = creation.indices(counts.shape, 0, dtypes.int64, start.device)
-    return where(places == 0, start, where(places == divisions, stop, result))
-
-
+@composite
 def linspace(
     start: Scalar | Array,
     stop: Scalar | Array,
@@ -283,35 +301,31 @@ def linspace(
         x.astype(working) if isinstance(x, Tensor) else tensor.full((), x, working, device)
         for x in ends
     )
-    result = _spaced(first, last, size, size - 1 if endpoint else size)
+    result = evenly_spaced(first, last, size, size - 1 if endpoint else size)
     return wrap_mutable(
         cast("linspace", apply("floor", result) if wanted in dtypes.INTEGER else result, wanted)
     )
 
 
-def _above_diagonal(rows: int, columns: int, k: int, device: Device) -> Tensor:
-    """How many places each element of a matrix lies above diagonal ``k``."""
-    dtype = dtypes.int32 if rows + columns < 1 << 30 else dtypes.int64
-    row, column = (creation.indices((rows, columns), axis, dtype, device) for axis in (0, 1))
-    return column - row - min(max(k, -rows), columns)
-
-
+@composite
 def eye(
     n_rows: int,
     n_cols: int | None = None,
     /,
     k: int = 0,
     dtype: DTypeLike | None = None,
+    order: str | None = "C",
     *,
     device: Device | None = None,
 ) -> Array:
     """A matrix with ones on diagonal ``k`` and zeros elsewhere."""
+    require_c_order("eye", order)
     rows, columns = shape_of("eye", (n_rows, n_rows if n_cols is None else n_cols))
     device = device_of("eye", device)
     dtype = device.config.default_float if dtype is None else dtype_of("eye", dtype)
     device.layout("eye", (rows, columns), dtype)
     return wrap_mutable(
-        (_above_diagonal(rows, columns, integer_of("eye", "k", k), device) == 0).astype(dtype)
+        (above_diagonal(rows, columns, integer_of("eye", "k", k), device) == 0).astype(dtype)
     )
 
 
@@ -320,20 +334,23 @@ def _triangle(name: str, x: Array, k: int, comparison: str) -> Array:
     if not source.ndim:
         raise ValueError(f"{name}: x needs at least 1 axis, got a 0-d array")
     rows, columns = (source.shape * 2)[-2:]
-    height = _above_diagonal(rows, columns, integer_of(name, "k", k), source.device)
+    height = above_diagonal(rows, columns, integer_of(name, "k", k), source.device)
     return wrap_mutable(where(apply(comparison, height, 0), source, False))
 
 
+@composite
 def tril(x: Array, /, k: int = 0) -> Array:
     """Each matrix with the elements above diagonal ``k`` set to zero."""
     return _triangle("tril", x, k, "less_equal")
 
 
+@composite
 def triu(x: Array, /, k: int = 0) -> Array:
     """Each matrix with the elements below diagonal ``k`` set to zero."""
     return _triangle("triu", x, k, "greater_equal")
 
 
+@composite
 def meshgrid(*arrays: Array, indexing: Literal["xy", "ij"] = "xy") -> tuple[Array, ...]:
     """One coordinate array for each vector. Under "xy" the first two axes are swapped."""
     if indexing not in ("xy", "ij"):
@@ -348,3 +365,46 @@ def meshgrid(*arrays: Array, indexing: Literal["xy", "ij"] = "xy") -> tuple[Arra
         for vector, axis in zip(vectors, axes, strict=True)
     ]
     return tuple([wrap_mutable(line.broadcast_to(shape).copy()) for line in lines])
+
+
+@composite
+def identity(n: int, dtype: DTypeLike | None = None) -> Array:
+    """The identity matrix with ``n`` rows."""
+    rows, _ = shape_of("identity", (n, n))
+    return eye(rows, dtype=None if dtype is None else dtype_of("identity", dtype))
+
+
+@composite
+def array(
+    obj: Any,
+    /,
+    dtype: DTypeLike | None = None,
+    *,
+    copy: bool | None = True,
+    order: str | None = "K",
+    ndmin: int = 0,
+    device: Device | None = None,
+) -> Array:
+    """Like ``asarray``, but a copy by default, and with at least ``ndmin`` axes."""
+    try:
+        result = asarray(obj, dtype, order, device=device, copy=copy)
+    except (OverflowError, TypeError, ValueError) as error:
+        raise type(error)(str(error).replace("asarray:", "array:", 1)) from None
+    missing = integer_of("array", "ndmin", ndmin) - result.ndim
+    return result[(None,) * missing] if missing > 0 else result
+
+
+@composite
+def ascontiguousarray(a: Any, dtype: DTypeLike | None = None) -> Array:
+    """``a`` with at least one axis, copied if its elements do not lie in C order."""
+    name = "ascontiguousarray"
+    source = wrap(viewed(name, a)) if isinstance(a, Array) else a
+    x = convert(name, source, None if dtype is None else dtype_of(name, dtype), None)
+    return wrap((x if x.layout.dense else x.copy()).reshape(x.shape or (1,)))
+
+
+@composite
+def copy(a: Array, order: str | None = "K") -> Array:
+    """An independent array with the same elements."""
+    require_c_order("copy", order, "K")
+    return wrap_mutable(tensor_of("copy", a).copy())

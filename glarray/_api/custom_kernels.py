@@ -10,9 +10,11 @@ from typing import Any
 import numpy as np
 
 from glarray import _dtypes as dtypes
-from glarray._api.arguments import DTypeLike, dtype_of, integer_of, tensors_of
-from glarray._api.array import SCALAR_TYPES, Array, wrap
-from glarray._api.conversion import device_among, has_doubles, operand
+from glarray._api.array import Array
+from glarray._api.conventions.arguments import DTypeLike, dtype_of, integer_of, tensors_of
+from glarray._api.conventions.conversion import SCALAR_TYPES, device_among, has_doubles, operand
+from glarray._api.conventions.scalars import wrap
+from glarray._api.marker import composite
 from glarray._dtypes import DType, Scalar
 from glarray._graph.layout import broadcast_shapes
 from glarray._graph.scalars import PACKERS
@@ -121,7 +123,7 @@ def _function(
 
     call.__name__ = call.__qualname__ = name
     vars(call)["__signature__"] = signature
-    return call
+    return composite(call)
 
 
 def elementwise(

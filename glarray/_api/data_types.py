@@ -1,4 +1,4 @@
-"""The standard's data type functions."""
+"""Converting between dtypes, and asking about them."""
 
 from __future__ import annotations
 
@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 
 from glarray import _dtypes as dtypes
-from glarray._api.arguments import DTypeLike, device_of, dtype_of, tensor_of
-from glarray._api.array import SCALAR_TYPES, Array, wrap
-from glarray._api.conversion import cast, device_among, moved
+from glarray._api.array import Array
+from glarray._api.conventions.arguments import DTypeLike, device_of, dtype_of, tensor_of
+from glarray._api.conventions.conversion import SCALAR_TYPES, cast, device_among, moved
+from glarray._api.conventions.scalars import wrap, wrap_like
+from glarray._api.marker import composite
 from glarray._dtypes import DType
 from glarray._runtime.device import Device, default_device
 
@@ -60,6 +62,7 @@ def _dtype_with_limits(name: str, value: Any) -> DType:
         raise ValueError(str(error)) from None
 
 
+@composite
 def astype(
     x: Array, dtype: DTypeLike, /, *, copy: bool = True, device: Device | None = None
 ) -> Array:
@@ -71,7 +74,7 @@ def astype(
     if not isinstance(x, Array):
         return wrap(result)
     if result is not source:
-        return x._like(result)
+        return wrap_like(x, result)
     return x.copy() if copy else x
 
 
@@ -130,3 +133,15 @@ def result_type(*arrays_and_dtypes: Any) -> DType:
         if type(x) in SCALAR_TYPES:
             result = device.promote_scalar(result, type(x))
     return result
+
+
+@composite
+def iscomplexobj(x: Any) -> bool:
+    """Whether the dtype of ``x`` is complex."""
+    return tensor_of("iscomplexobj", x).dtype in dtypes.COMPLEX
+
+
+@composite
+def isrealobj(x: Any) -> bool:
+    """Whether the dtype of ``x`` is not complex."""
+    return tensor_of("isrealobj", x).dtype not in dtypes.COMPLEX

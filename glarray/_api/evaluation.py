@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import starmap
 
 from glarray._api.array import Array
+from glarray._api.marker import composite
 from glarray._recording import evaluation
 from glarray._recording.tensor import Tensor
 from glarray._recording.transfer import PendingRead
@@ -20,6 +21,7 @@ def _tensors(name: str, arrays: Sequence[Array]) -> list[Tensor]:
     return [x._tensor for x in arrays]
 
 
+@composite
 def evaluate(*arrays: Array) -> None:
     """Start the work that these arrays wait for, and return without waiting for it to end.
 
@@ -28,12 +30,14 @@ def evaluate(*arrays: Array) -> None:
     evaluation.evaluate(_tensors("evaluate", arrays))
 
 
+@composite
 def explain(*arrays: Array) -> str:
     """The kernels that ``evaluate`` would launch for these arrays, and their GLSL. Runs nothing."""
     nodes = evaluation.nodes_by_device(_tensors("explain", arrays))
     return "\n\n".join(starmap(explanation.explain, nodes.items()))
 
 
+@composite
 def read_async(x: Array, /) -> PendingRead:
     """Start copying ``x`` to a NumPy array. Later writes to ``x`` do not change the copy."""
     if not isinstance(x, Array):
@@ -41,6 +45,7 @@ def read_async(x: Array, /) -> PendingRead:
     return PendingRead(x._tensor)
 
 
+@composite
 def synchronize() -> None:
     """Run all the work that live arrays wait for, and wait until every device is idle."""
     evaluation.synchronize()

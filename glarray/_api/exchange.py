@@ -12,10 +12,12 @@ from typing import Any
 
 import numpy as np
 
-from glarray._api.arguments import device_of, dtype_of, shape_of
-from glarray._api.array import Array, wrap_mutable
-from glarray._api.conversion import convert
+from glarray._api.array import Array
+from glarray._api.conventions.arguments import device_of, dtype_of, shape_of
+from glarray._api.conventions.conversion import convert
+from glarray._api.conventions.scalars import is_scalar, wrap_mutable
 from glarray._api.creation import asarray
+from glarray._api.marker import composite
 from glarray._recording.host_sharing import share_with_host
 from glarray._recording.tensor import Tensor
 from glarray._recording.transfer import from_host, to_host
@@ -46,6 +48,7 @@ def export(
     return to_host(x).__dlpack__(max_version=max_version, copy=True)
 
 
+@composite
 def from_dlpack(x: Any, /, *, device: Device | None = None, copy: bool | None = None) -> Array:
     """An array with the elements of any object that has ``__dlpack__``."""
     if device is not None:
@@ -64,12 +67,13 @@ def from_dlpack(x: Any, /, *, device: Device | None = None, copy: bool | None = 
 def pickled(array: Array) -> tuple[Any, ...]:
     """The call that rebuilds an array from plain data. A scalar is the element of a 0-d array."""
     x = array._tensor
-    if not x.shape and not hasattr(array, "_mutable"):
+    if is_scalar(array):
         return operator.getitem, (wrap_mutable(x), ())
     data = to_host(x).astype(x.dtype.dtype.newbyteorder("<"), copy=False).tobytes()
     return restore_array, (_PICKLE_FORMAT, x.dtype.name, x.shape, data)
 
 
+@composite
 def restore_array(version: int, dtype: str, shape: tuple[int, ...], data: bytes) -> Array:
     """Rebuild a pickled array on the default device.
 

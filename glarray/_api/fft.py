@@ -12,7 +12,8 @@ from typing import Literal, SupportsFloat
 
 from glarray import _dtypes as dtypes
 from glarray._algorithms.fft import Kind, transform
-from glarray._api.arguments import (
+from glarray._api.array import Array
+from glarray._api.conventions.arguments import (
     Axes,
     as_floating,
     axis_of,
@@ -23,7 +24,9 @@ from glarray._api.arguments import (
     require_dtype,
     tensor_of,
 )
-from glarray._api.array import Array, wrap, wrap_mutable
+from glarray._api.conventions.keywords import Out, call_into
+from glarray._api.conventions.scalars import wrap, wrap_mutable
+from glarray._api.marker import composite
 from glarray._dtypes import DType
 from glarray._recording.creation import arange, place_dtype
 from glarray._recording.indexing import roll
@@ -101,76 +104,146 @@ def _many_axes(
     return wrap(transform(name, tensor, tuple(scaled), inverse=inverse))
 
 
-def fft(x: Array, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
+@composite
+def fft(
+    x: Array, /, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Out = None
+) -> Array:
     """The discrete Fourier transform along ``axis``, trimmed or padded with zeros to ``n``.
 
     A length with a prime factor above 31 takes several times as long as its neighbours.
     """
+    if out is not None:
+        return call_into("fft", out, fft, x, n, axis, norm)
     return _one_axis("fft", x, n, axis, norm, "complex", inverse=False)
 
 
-def ifft(x: Array, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
+@composite
+def ifft(
+    x: Array, /, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Out = None
+) -> Array:
     """The inverse of ``fft``."""
+    if out is not None:
+        return call_into("ifft", out, ifft, x, n, axis, norm)
     return _one_axis("ifft", x, n, axis, norm, "complex", inverse=True)
 
 
-def fftn(x: Array, /, s: Sizes = None, axes: Sizes = None, norm: Norm = "backward") -> Array:
+@composite
+def fftn(
+    x: Array, /, s: Sizes = None, axes: Sizes = None, norm: Norm = "backward", out: Out = None
+) -> Array:
     """The discrete Fourier transform along each of ``axes``, trimmed or padded to ``s``."""
+    if out is not None:
+        return call_into("fftn", out, fftn, x, s, axes, norm)
     return _many_axes("fftn", x, s, axes, norm, "complex", inverse=False)
 
 
-def ifftn(x: Array, /, s: Sizes = None, axes: Sizes = None, norm: Norm = "backward") -> Array:
+@composite
+def ifftn(
+    x: Array, /, s: Sizes = None, axes: Sizes = None, norm: Norm = "backward", out: Out = None
+) -> Array:
     """The inverse of ``fftn``."""
+    if out is not None:
+        return call_into("ifftn", out, ifftn, x, s, axes, norm)
     return _many_axes("ifftn", x, s, axes, norm, "complex", inverse=True)
 
 
-def rfft(x: Array, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
+@composite
+def rfft(
+    x: Array, /, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Out = None
+) -> Array:
     """The first ``n // 2 + 1`` entries of ``fft`` of a real array. An even ``n`` costs half."""
+    if out is not None:
+        return call_into("rfft", out, rfft, x, n, axis, norm)
     return _one_axis("rfft", x, n, axis, norm, "real", inverse=False)
 
 
-def irfft(x: Array, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
+@composite
+def irfft(
+    x: Array, /, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Out = None
+) -> Array:
     """The inverse of ``rfft``: ``n`` real samples, by default ``2 * (x.shape[axis] - 1)``."""
+    if out is not None:
+        return call_into("irfft", out, irfft, x, n, axis, norm)
     return _one_axis("irfft", x, n, axis, norm, "hermitian", inverse=True)
 
 
-def rfftn(x: Array, /, s: Sizes = None, axes: Sizes = None, norm: Norm = "backward") -> Array:
+@composite
+def rfftn(
+    x: Array, /, s: Sizes = None, axes: Sizes = None, norm: Norm = "backward", out: Out = None
+) -> Array:
     """``rfft`` along the last of ``axes``, then ``fft`` along the others."""
+    if out is not None:
+        return call_into("rfftn", out, rfftn, x, s, axes, norm)
     return _many_axes("rfftn", x, s, axes, norm, "real", inverse=False)
 
 
-def irfftn(x: Array, /, s: Sizes = None, axes: Sizes = None, norm: Norm = "backward") -> Array:
+@composite
+def irfftn(
+    x: Array, /, s: Sizes = None, axes: Sizes = None, norm: Norm = "backward", out: Out = None
+) -> Array:
     """The inverse of ``rfftn``. ``s`` gives the sizes of the result."""
+    if out is not None:
+        return call_into("irfftn", out, irfftn, x, s, axes, norm)
     return _many_axes("irfftn", x, s, axes, norm, "hermitian", inverse=True)
 
 
-def fft2(x: Array, /, s: Sizes = None, axes: Sizes = (-2, -1), norm: Norm = "backward") -> Array:
+@composite
+def fft2(
+    x: Array, /, s: Sizes = None, axes: Sizes = (-2, -1), norm: Norm = "backward", out: Out = None
+) -> Array:
     """``fftn`` along the last two axes, unless ``axes`` says otherwise."""
+    if out is not None:
+        return call_into("fft2", out, fft2, x, s, axes, norm)
     return _many_axes("fft2", x, s, axes, norm, "complex", inverse=False)
 
 
-def ifft2(x: Array, /, s: Sizes = None, axes: Sizes = (-2, -1), norm: Norm = "backward") -> Array:
+@composite
+def ifft2(
+    x: Array, /, s: Sizes = None, axes: Sizes = (-2, -1), norm: Norm = "backward", out: Out = None
+) -> Array:
     """The inverse of ``fft2``."""
+    if out is not None:
+        return call_into("ifft2", out, ifft2, x, s, axes, norm)
     return _many_axes("ifft2", x, s, axes, norm, "complex", inverse=True)
 
 
-def rfft2(x: Array, /, s: Sizes = None, axes: Sizes = (-2, -1), norm: Norm = "backward") -> Array:
+@composite
+def rfft2(
+    x: Array, /, s: Sizes = None, axes: Sizes = (-2, -1), norm: Norm = "backward", out: Out = None
+) -> Array:
     """``rfftn`` along the last two axes, unless ``axes`` says otherwise."""
+    if out is not None:
+        return call_into("rfft2", out, rfft2, x, s, axes, norm)
     return _many_axes("rfft2", x, s, axes, norm, "real", inverse=False)
 
 
-def irfft2(x: Array, /, s: Sizes = None, axes: Sizes = (-2, -1), norm: Norm = "backward") -> Array:
+@composite
+def irfft2(
+    x: Array, /, s: Sizes = None, axes: Sizes = (-2, -1), norm: Norm = "backward", out: Out = None
+) -> Array:
     """The inverse of ``rfft2``."""
+    if out is not None:
+        return call_into("irfft2", out, irfft2, x, s, axes, norm)
     return _many_axes("irfft2", x, s, axes, norm, "hermitian", inverse=True)
 
 
-def hfft(x: Array, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
+@composite
+def hfft(
+    x: Array, /, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Out = None
+) -> Array:
     """The real transform of a Hermitian signal of length ``n``, given by its first half."""
+    if out is not None:
+        return call_into("hfft", out, hfft, x, n, axis, norm)
     return _one_axis("hfft", x, n, axis, norm, "hermitian", inverse=False)
 
 
-def ihfft(x: Array, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
+@composite
+def ihfft(
+    x: Array, /, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Out = None
+) -> Array:
     """The inverse of ``hfft``."""
+    if out is not None:
+        return call_into("ihfft", out, ihfft, x, n, axis, norm)
     return _one_axis("ihfft", x, n, axis, norm, "real", inverse=True)
 
 
@@ -193,6 +266,7 @@ def _frequencies(
     return wrap(cycles.astype(dtype) * (1 / (n * float(d))))
 
 
+@composite
 def fftfreq(
     n: int, /, d: float = 1.0, *, dtype: DType | None = None, device: Device | None = None
 ) -> Array:
@@ -200,6 +274,7 @@ def fftfreq(
     return _frequencies("fftfreq", n, d, dtype, device, signed=True)
 
 
+@composite
 def rfftfreq(
     n: int, /, d: float = 1.0, *, dtype: DType | None = None, device: Device | None = None
 ) -> Array:
@@ -215,11 +290,13 @@ def _shifted(name: str, x: Array, axes: Axes, sign: int) -> Array:
     return wrap(tensor.copy())
 
 
+@composite
 def fftshift(x: Array, /, axes: Axes = None) -> Array:
     """Move the zero frequency to the middle of each of ``axes``."""
     return _shifted("fftshift", x, axes, 1)
 
 
+@composite
 def ifftshift(x: Array, /, axes: Axes = None) -> Array:
     """The inverse of ``fftshift``."""
     return _shifted("ifftshift", x, axes, -1)

@@ -1,16 +1,27 @@
-"""The standard's indexing functions. An index out of range raises IndexError."""
+"""Reading and writing the elements at given indices. One out of range raises IndexError."""
 
 from __future__ import annotations
 
+from typing import Any
+
+import numpy as np
+
 from glarray import _dtypes as dtypes
 from glarray._algorithms import search
-from glarray._api.arguments import axis_of, tensor_of
-from glarray._api.array import Array, wrap
-from glarray._api.subscripts import check_bounds, index_tensor
+from glarray._algorithms.scatter_add import scatter_reduce
+from glarray._api.array import Array
+from glarray._api.conventions.arguments import axis_of, require_dtype, tensor_of
+from glarray._api.conventions.conversion import operand
+from glarray._api.conventions.keywords import Out, call_into
+from glarray._api.conventions.scalars import wrap
+from glarray._api.marker import composite
+from glarray._api.subscripts import assigned, check_bounds, index_tensor, parse, select
+from glarray._dtypes import INTEGER, NEEDS_DOUBLES, Scalar
 from glarray._graph.access import Shape
 from glarray._graph.layout import broadcast_shapes
-from glarray._recording.indexing import Coordinate, gather
-from glarray._recording.tensor import Tensor
+from glarray._kernels.ops import OPS
+from glarray._recording.indexing import Coordinate, gather, scatter
+from glarray._recording.tensor import Tensor, apply, assign, exclusive, full, require_writable
 
 
 def _checked(name: str, x: Array, indices: Array, axis: int | None) -> tuple[Tensor, Tensor, int]:
@@ -25,8 +36,11 @@ def _checked(name: str, x: Array, indices: Array, axis: int | None) -> tuple[Ten
     return source, index, axis
 
 
-def take(x: Array, indices: Array, /, axis: int | None = None) -> Array:
+@composite
+def take(x: Array, indices: Array, /, axis: int | None = None, out: Out = None) -> Array:
     """The elements at ``indices`` along ``axis``, or in flat order."""
+    if out is not None:
+        return call_into("take", out, take, x, indices, axis)
     return wrap(search.take(*_checked("take", x, indices, axis)))
 
 
@@ -45,6 +59,63 @@ def along_axis(
     return source, [index if k == axis else k for k in range(source.ndim)], shape
 
 
+@composite
 def take_along_axis(x: Array, indices: Array, /, axis: int | None = -1) -> Array:
     """From each line along ``axis``, the elements that the same line of ``indices`` names."""
     return wrap(gather(*along_axis("take_along_axis", x, indices, axis)))
+
+
+@composite
+def put_along_axis(arr: Array, indices: Array, values: Any, axis: int | None) -> None:
+    """Write ``values`` to the elements that ``take_along_axis`` reads. The last value wins."""
+    if not isinstance(arr, Array):
+        raise TypeError(f"put_along_axis: arr must be a glarray array, got {arr!r}")
+    require_writable(arr._tensor)
+    if axis is None:
+        flat, coordinates, shape = along_axis("put_along_axis", arr.flatten(), indices, 0)
+        source = assigned("put_along_axis", flat, values, shape)
+        with exclusive(flat):
+            flat = arr._tensor.copy().reshape(flat.shape)  # another thread may have written
+            scatter(flat, coordinates, shape, source)
+            arr._tensor[...] = flat.reshape(arr.shape)
+        return
+    target, coordinates, shape = along_axis("put_along_axis", arr, indices, axis)
+    scatter(target, coordinates, shape, assigned("put_along_axis", target, values, shape))
+
+
+def _terms(op: str, target: Tensor, values: Array | Scalar) -> Tensor:
+    device = target.device
+    terms: Tensor | Scalar = operand(f"{op}.at", values, device, wide=target.dtype in NEEDS_DOUBLES)
+    if not isinstance(terms, Tensor):
+        dtype = device.promote_scalar(target.dtype, type(terms))
+        terms = full((), terms, dtype, device)
+    if {target.dtype, terms.dtype} <= INTEGER:
+        # Sums and products wrap alike in any width.
+        return terms.astype(target.dtype) if op in ("add", "multiply") else terms
+    if not np.can_cast(terms.dtype.dtype, target.dtype.dtype, "same_kind"):
+        raise TypeError(f"{op}.at: cannot put {terms.dtype} values in an array of {target.dtype}")
+    return terms
+
+
+def combine_at(op: str, x: Array, key: Any, values: Array | Scalar, /) -> None:
+    """``x[key] = op(x[key], values)``, once for each time that an index occurs.
+
+    Floats are combined in a fixed order, so every run gives the same bits.
+    """
+    if not isinstance(x, Array):
+        raise TypeError(f"{op}.at: x must be a glarray array, got a {type(x).__name__}")
+    target = x._tensor
+    require_dtype(f"{op}.at", target, OPS[op].dtypes)
+    terms = _terms(op, target, values)
+    items, is_basic = parse(target, key)
+    selection = None if is_basic else select(target, items)
+    shape = target[items].shape if selection is None else selection.shape
+    try:
+        terms.layout.broadcast_strides(shape)
+    except ValueError:
+        raise ValueError(f"{op}.at: cannot broadcast shape {terms.shape} to {shape}") from None
+    with exclusive(target):
+        if selection is None:
+            assign(target[items], apply(op, target[items], terms))
+        else:
+            scatter_reduce(op, selection.view, selection.coordinates, shape, terms)

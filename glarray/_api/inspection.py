@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from glarray import _dtypes
-from glarray._api.arguments import device_of
+from glarray._api.conventions.arguments import device_of
 from glarray._api.data_types import isdtype
 from glarray._dtypes import DType
 from glarray._graph.layout import MAX_DIMENSIONS

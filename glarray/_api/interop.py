@@ -8,7 +8,8 @@ from typing import Protocol, Self, TypeVar, overload
 import numpy as np
 
 from glarray import _dtypes as dtypes
-from glarray._api.arguments import (
+from glarray._api.array import Array
+from glarray._api.conventions.arguments import (
     DTypeLike,
     ShapeLike,
     dtype_of,
@@ -16,7 +17,8 @@ from glarray._api.arguments import (
     integers_of,
     tensor_of,
 )
-from glarray._api.array import Array, wrap
+from glarray._api.conventions.scalars import wrap
+from glarray._api.marker import composite
 from glarray._errors import DriverError
 from glarray._recording.creation import concatenate
 from glarray._recording.interop import FORMAT_ENDINGS, FORMATS, Image, Pixel, Visit, connect, visit
@@ -127,6 +129,7 @@ def _chosen(x: Tensor, channels: str) -> Tensor:
     return concatenate([x[..., present.index(letter), None] for letter in channels], 2, x.dtype)
 
 
+@composite
 def from_texture(texture: Name, /, *, channels: str | None = None, normalize: bool = True) -> Array:
     """The pixels that a 2-D texture has now, as an array (height, width, channels).
 
@@ -170,8 +173,13 @@ def _as_pixels(x: Tensor, pixel: Pixel) -> Tensor:
 
 @overload
 def to_texture(x: Array, /, out: None = None, *, format: str | None = None) -> int: ...
+
+
 @overload
 def to_texture(x: Array, /, out: _Out) -> _Out: ...
+
+
+@composite
 def to_texture(x: Array, /, out: Name | None = None, *, format: str | None = None) -> Name:
     """Write ``x``, of shape (height, width) or (height, width, channels), into a 2-D texture.
 
@@ -214,6 +222,7 @@ def to_texture(x: Array, /, out: Name | None = None, *, format: str | None = Non
     return name if out is None else out
 
 
+@composite
 def from_buffer(
     buffer: Name, /, dtype: DTypeLike, shape: ShapeLike = -1, *, offset: int = 0
 ) -> Array:
@@ -245,8 +254,13 @@ def from_buffer(
 
 @overload
 def to_buffer(x: Array, /, out: None = None) -> int: ...
+
+
 @overload
 def to_buffer(x: Array, /, out: _Out, *, offset: int = 0) -> _Out: ...
+
+
+@composite
 def to_buffer(x: Array, /, out: Name | None = None, *, offset: int = 0) -> Name:
     """Write the bytes of ``x``, in C order, into a buffer, such as one of vertices.
 

@@ -1,11 +1,13 @@
-"""The standard's manipulation functions. Those that return a view run no kernel."""
+"""Changing the shape of an array, or the order of its elements. A view runs no kernel."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from math import prod
+from typing import Any
 
-from glarray._api.arguments import (
+from glarray._api.array import Array
+from glarray._api.conventions.arguments import (
     Axes,
     ShapeLike,
     all_viewed,
@@ -13,15 +15,14 @@ from glarray._api.arguments import (
     axis_of,
     integers_of,
     shape_of,
-    tensors_of,
     viewed,
 )
-from glarray._api.array import Array, wrap, wrap_like, wrap_mutable
+from glarray._api.conventions.keywords import require_c_order
+from glarray._api.conventions.scalars import wrap, wrap_like, wrap_mutable
+from glarray._api.marker import composite
 from glarray._graph import layout
 from glarray._graph.access import Shape
 from glarray._recording import indexing
-from glarray._recording.creation import concatenate
-from glarray._recording.signatures import common_dtype, device_of
 from glarray._recording.tensor import Tensor
 
 
@@ -31,6 +32,7 @@ def broadcast_shapes(*shapes: ShapeLike) -> Shape:
     return layout.broadcast_shapes(name, *[shape_of(name, shape) for shape in shapes])
 
 
+@composite
 def broadcast_arrays(*arrays: Array) -> tuple[Array, ...]:
     """Views of the arrays with one shape. Those that repeat elements are read-only."""
     sources = all_viewed("broadcast_arrays", arrays)
@@ -38,6 +40,7 @@ def broadcast_arrays(*arrays: Array) -> tuple[Array, ...]:
     return tuple([wrap_mutable(x if x.shape == shape else x.broadcast_to(shape)) for x in sources])
 
 
+@composite
 def broadcast_to(x: Array, /, shape: ShapeLike) -> Array:
     """A read-only view that repeats ``x`` to fill ``shape``."""
     source, sizes = viewed("broadcast_to", x), shape_of("broadcast_to", shape)
@@ -47,49 +50,7 @@ def broadcast_to(x: Array, /, shape: ShapeLike) -> Array:
         raise ValueError(f"broadcast_to: {error}") from None
 
 
-def joined(name: str, parts: Sequence[Tensor], axis: int) -> Tensor:
-    """The parts, promoted and joined along ``axis``, which is not negative."""
-    if len({(x.ndim, x.shape[:axis], x.shape[axis + 1 :]) for x in parts}) > 1:
-        shapes = ", ".join(map(str, dict.fromkeys(x.shape for x in parts)))
-        raise ValueError(f"{name}: shapes may differ only on axis {axis}, got {shapes}")
-    layouts = [x.layout for x in parts]
-    return concatenate(parts, axis, common_dtype(device_of(name, layouts), layouts))
-
-
-def parts_of(name: str, arrays: Iterable[Array]) -> list[Tensor]:
-    """The tensors of a sequence of at least one array."""
-    if not isinstance(arrays, Iterable):
-        raise TypeError(f"{name}: arrays must be a sequence, got {arrays!r}")
-    parts = tensors_of(name, arrays)
-    if not parts:
-        raise ValueError(f"{name}: at least one array is needed")
-    return parts
-
-
-def concat(arrays: Sequence[Array], /, axis: int | None = 0) -> Array:
-    """Join arrays along an existing axis. With ``axis=None`` they are flattened first."""
-    parts = parts_of("concat", arrays)
-    if axis is None:
-        parts, axis = [x.reshape((x.size,)) for x in parts], 0
-    return wrap_mutable(joined("concat", parts, axis_of("concat", axis, parts[0].ndim)))
-
-
-def stack(arrays: Sequence[Array], /, axis: int = 0) -> Array:
-    """Join arrays of one shape along a new axis."""
-    parts = parts_of("stack", arrays)
-    shapes = dict.fromkeys(x.shape for x in parts)
-    if len(shapes) > 1:
-        raise ValueError(f"stack: the arrays need one shape, got {', '.join(map(str, shapes))}")
-    axis = axis_of("stack", axis, parts[0].ndim + 1)
-    return wrap_mutable(joined("stack", [x[(*(slice(None),) * axis, None)] for x in parts], axis))
-
-
-def unstack(x: Array, /, *, axis: int = 0) -> tuple[Array, ...]:
-    """What each index along ``axis`` selects."""
-    source = viewed("unstack", x)
-    return tuple(wrap_mutable(source.move_axis(axis_of("unstack", axis, source.ndim), 0)))
-
-
+@composite
 def expand_dims(x: Array, /, axis: int | Sequence[int] = 0) -> Array:
     """The view with axes of size 1 at these positions of the result."""
     source, given = viewed("expand_dims", x), integers_of("expand_dims", "axis", axis)
@@ -98,6 +59,7 @@ def expand_dims(x: Array, /, axis: int | Sequence[int] = 0) -> Array:
     return wrap_mutable(source[tuple([None if k in axes else slice(None) for k in range(ndim)])])
 
 
+@composite
 def squeeze(x: Array, /, axis: Axes = None) -> Array:
     """The view without these axes of size 1, or without all of them."""
     source = viewed("squeeze", x)
@@ -110,6 +72,7 @@ def squeeze(x: Array, /, axis: Axes = None) -> Array:
     )
 
 
+@composite
 def flip(x: Array, /, axis: Axes = None) -> Array:
     """The view with the order reversed along ``axis``, or along all axes."""
     source = viewed("flip", x)
@@ -121,6 +84,7 @@ def flip(x: Array, /, axis: Axes = None) -> Array:
     )
 
 
+@composite
 def moveaxis(x: Array, source: int | Sequence[int], destination: int | Sequence[int], /) -> Array:
     """The view with some axes moved, and the rest in their order."""
     tensor = viewed("moveaxis", x)
@@ -135,6 +99,7 @@ def moveaxis(x: Array, source: int | Sequence[int], destination: int | Sequence[
     return wrap_mutable(tensor.permute(order))
 
 
+@composite
 def permute_dims(x: Array, /, axes: Sequence[int]) -> Array:
     """The view with its axes in this order."""
     source = viewed("permute_dims", x)
@@ -144,19 +109,26 @@ def permute_dims(x: Array, /, axes: Sequence[int]) -> Array:
     return wrap_like(x, source.permute(order))
 
 
-def reshape(x: Array, /, shape: ShapeLike, *, copy: bool | None = None) -> Array:
+@composite
+def reshape(
+    x: Array, /, shape: ShapeLike, order: str | None = "C", *, copy: bool | None = None
+) -> Array:
     """The elements under another shape, in which one size may be -1. A view where possible."""
+    if order != "C":
+        require_c_order("reshape", order)
     source, given = viewed("reshape", x), integers_of("reshape", "shape", shape)
-    sizes = given
+    sizes, count = given, source.layout.size
     if given.count(-1) == 1 and 0 not in given:
-        sizes = tuple([source.size // -prod(given) if size == -1 else size for size in given])
-    if prod(sizes) != source.size or min(sizes, default=0) < 0:
+        axis, known = given.index(-1), abs(prod(given))
+        sizes = (*given[:axis], count // known, *given[axis + 1 :])
+    if prod(sizes) != count or (sizes and min(sizes) < 0):
         raise ValueError(f"reshape: cannot turn shape {source.shape} into {given}")
     if copy is False and source.layout.reshaped(sizes) is None:
         raise ValueError(f"reshape: this view of shape {source.shape} needs a copy to be {sizes}")
     return wrap_like(x, (source.copy() if copy else source).reshape(sizes))
 
 
+@composite
 def roll(x: Array, /, shift: int | Sequence[int], axis: Axes = None) -> Array:
     """Shift elements along ``axis``, or in flat order; those that leave come in at the start."""
     source = viewed("roll", x)
@@ -176,14 +148,76 @@ def roll(x: Array, /, shift: int | Sequence[int], axis: Axes = None) -> Array:
     return wrap_mutable((result if axes else result.copy()).reshape(source.shape))
 
 
-def tile(x: Array, repetitions: int | Sequence[int], /) -> Array:
-    """``x`` repeated so many times along each axis."""
-    source, counts = viewed("tile", x), shape_of("tile", repetitions)
-    counts = (1,) * (source.ndim - len(counts)) + counts
-    source = source[(None,) * (len(counts) - source.ndim)]
-    shape = tuple([count * size for count, size in zip(counts, source.shape, strict=True)])
-    walk: list[tuple[int, int]] = []
-    for count, size, stride in zip(counts, source.shape, source.layout.strides, strict=True):
-        walk += [step for step in ((count, 0), (size, stride)) if step[0] != 1]
-    repeated = source.strided(tuple([size for size, _ in walk]), tuple([step for _, step in walk]))
-    return wrap_mutable(repeated.copy().reshape(shape))
+@composite
+def transpose(a: Array, axes: Sequence[int] | None = None) -> Array:
+    """The view with its axes in this order, or reversed."""
+    x = viewed("transpose", a)
+    order = axes_of("transpose", axes, x.ndim)
+    if len(order) != x.ndim:
+        raise ValueError(f"transpose: axes {axes} do not match shape {x.shape}")
+    return wrap_like(a, x.permute(order[::-1] if axes is None else order))
+
+
+@composite
+def swapaxes(a: Array, axis1: int, axis2: int) -> Array:
+    """The view with two axes swapped."""
+    x = viewed("swapaxes", a)
+    first, second = (axis_of("swapaxes", axis, x.ndim) for axis in (axis1, axis2))
+    return wrap_mutable(
+        x.permute([{first: second, second: first}.get(k, k) for k in range(x.ndim)])
+    )
+
+
+@composite
+def ravel(a: Array, order: str | None = "C") -> Array:
+    """The elements along one axis: a view if they are contiguous, or else a copy."""
+    require_c_order("ravel", order)
+    x = viewed("ravel", a)
+    return wrap_mutable((x if x.layout.dense else x.copy()).reshape((x.size,)))
+
+
+def _flipped(name: str, m: Array, axis: int) -> Array:
+    x = viewed(name, m)
+    return wrap_mutable(x.along(axis_of(name, axis, x.ndim), slice(None, None, -1)))
+
+
+@composite
+def flipud(m: Array) -> Array:
+    """The view with the order of its rows reversed."""
+    return _flipped("flipud", m, 0)
+
+
+@composite
+def fliplr(m: Array) -> Array:
+    """The view with the order of its columns reversed."""
+    return _flipped("fliplr", m, 1)
+
+
+def with_axes(x: Tensor, ndim: int) -> Tensor:
+    """A view with at least ``ndim`` axes. New ones go in front, except that a third goes behind."""
+    x = x[(None,) * (min(ndim, 2) - x.ndim)]
+    return x[..., None] if x.ndim < ndim else x
+
+
+def _at_least(name: str, arrays: Sequence[Any], ndim: int) -> Any:
+    sources = [viewed(name, x) for x in arrays]
+    views = tuple([wrap_mutable(with_axes(x, ndim)) for x in sources])
+    return views[0] if len(views) == 1 else views
+
+
+@composite
+def atleast_1d(*arrays: Any) -> Any:
+    """A view with at least one axis, or a tuple of them for several arrays."""
+    return _at_least("atleast_1d", arrays, 1)
+
+
+@composite
+def atleast_2d(*arrays: Any) -> Any:
+    """A view with at least two axes, or a tuple of them. A vector becomes a row."""
+    return _at_least("atleast_2d", arrays, 2)
+
+
+@composite
+def atleast_3d(*arrays: Any) -> Any:
+    """A view with at least three axes, or a tuple of them. A matrix gains a last axis."""
+    return _at_least("atleast_3d", arrays, 3)

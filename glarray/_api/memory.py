@@ -1,6 +1,7 @@
 """Counting and freeing device memory."""
 
-from glarray._api.arguments import device_of
+from glarray._api.conventions.arguments import device_of
+from glarray._api.marker import composite
 from glarray._runtime.device import Device, used_devices
 from glarray._runtime.memory import Memory, close_devices, release, reset_peak, usage
 
@@ -23,6 +24,7 @@ def reset_peak_memory(device: Device | None = None) -> None:
         reset_peak(chosen)
 
 
+@composite
 def empty_cache(device: Device | None = None) -> None:
     """Give the driver back all memory that no live array needs, on one device or on all.
 

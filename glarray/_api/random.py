@@ -12,7 +12,8 @@ import numpy as np
 from glarray import _dtypes as dtypes
 from glarray._algorithms.random import PERIOD, Distribution, Stream
 from glarray._algorithms.search import take
-from glarray._api.arguments import (
+from glarray._api.array import Array
+from glarray._api.conventions.arguments import (
     DTypeLike,
     ShapeLike,
     axis_of,
@@ -22,8 +23,9 @@ from glarray._api.arguments import (
     require_dtype,
     shape_of,
 )
-from glarray._api.array import Array, wrap
-from glarray._api.conversion import convert, device_among
+from glarray._api.conventions.conversion import convert, device_among
+from glarray._api.conventions.scalars import wrap
+from glarray._api.marker import composite
 from glarray._dtypes import DType
 from glarray._graph.access import Shape
 from glarray._graph.layout import broadcast_shapes
@@ -89,18 +91,21 @@ class Generator:
             for k in range(first, first + count)
         ]
 
+    @composite
     def random(
         self, size: Size = None, dtype: DTypeLike | None = None, out: Array | None = None
     ) -> Array:
         """Uniform draws from [0, 1)."""
         return self._standard("random", "uniform", size, dtype, out)
 
+    @composite
     def standard_normal(
         self, size: Size = None, dtype: DTypeLike | None = None, out: Array | None = None
     ) -> Array:
         """Normal draws with mean 0 and standard deviation 1."""
         return self._standard("standard_normal", "normal", size, dtype, out)
 
+    @composite
     def uniform(self, low: Real = 0.0, high: Real = 1.0, size: Size = None) -> Array:
         """Uniform draws from [low, high). As in NumPy, rounding may give ``high`` itself."""
         device = self._device_for(low, high)
@@ -112,6 +117,7 @@ class Generator:
         _reject("uniform", width < 0, "high cannot be less than low, got {} and {}", high, low)
         return wrap(self._reals("uniform", shape, device) * width + start)
 
+    @composite
     def normal(self, loc: Real = 0.0, scale: Real = 1.0, size: Size = None) -> Array:
         """Normal draws with mean ``loc`` and standard deviation ``scale``."""
         device = self._device_for(loc, scale)
@@ -120,6 +126,7 @@ class Generator:
         _reject("normal", spread < 0, "scale cannot be negative, got {}", scale)
         return wrap(self._reals("normal", shape, device) * spread + mean)
 
+    @composite
     def exponential(self, scale: Real = 1.0, size: Size = None) -> Array:
         """Exponential draws with mean ``scale``."""
         device = self._device_for(scale)
@@ -128,6 +135,7 @@ class Generator:
         _reject("exponential", mean < 0, "scale cannot be negative, got {}", scale)
         return wrap(self._reals("exponential", shape, device) * mean)
 
+    @composite
     def integers(
         self,
         low: Integer,
@@ -164,6 +172,7 @@ class Generator:
         result = self._stream.up_to(last - first - int(not endpoint), shape) + first
         return wrap(with_bounds(result.astype(dtype), lowest, highest))
 
+    @composite
     def permutation(self, x: int | Array | Sequence[Any], axis: int = 0) -> Array:
         """A copy of ``x`` in random order along ``axis``. An integer stands for ``arange(x)``."""
         device = self._device_for(x)
@@ -176,6 +185,7 @@ class Generator:
         order = self._stream.permutation(max(int(item(items).real), 0), device)
         return wrap(_as_indices(order, order.size))
 
+    @composite
     def shuffle(self, x: Array, axis: int = 0) -> None:
         """Put ``x`` in random order along ``axis``, in place."""
         if not isinstance(x, Array):
@@ -188,6 +198,7 @@ class Generator:
         with exclusive(target):
             target[...] = take(target, order, axis)
 
+    @composite
     def choice(
         self,
         a: int | Array | Sequence[Any],

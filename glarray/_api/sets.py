@@ -6,15 +6,19 @@ array and waits for their number.
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from glarray import _dtypes as dtypes
 from glarray._algorithms import sets
-from glarray._api.arguments import tensor_of
-from glarray._api.array import Array, wrap, wrap_mutable
-from glarray._api.conversion import operands
+from glarray._api.array import Array
+from glarray._api.conventions.arguments import tensor_of
+from glarray._api.conventions.conversion import operands
+from glarray._api.conventions.scalars import wrap, wrap_mutable
+from glarray._api.marker import composite
+from glarray._api.searching import count_nonzero
 from glarray._dtypes import Scalar
 from glarray._recording.reductions import reduce
-from glarray._recording.tensor import Tensor
+from glarray._recording.tensor import Tensor, apply
 
 
 class UniqueAllResult(NamedTuple):
@@ -40,6 +44,7 @@ class UniqueInverseResult(NamedTuple):
     inverse_indices: Array
 
 
+@composite
 def isin(x1: Array | Scalar, x2: Array | Scalar, /, *, invert: bool = False) -> Array:
     """Whether each element of ``x1`` is in ``x2``, or with ``invert`` is not. Sorts ``x2``."""
     elements, members = operands("isin", x1, x2)
@@ -52,6 +57,7 @@ def isin(x1: Array | Scalar, x2: Array | Scalar, /, *, invert: bool = False) -> 
     return wrap_mutable(~found if invert else found)
 
 
+@composite
 def unique_all(x: Array, /) -> UniqueAllResult:
     """The unique values, where each first occurs, which one each element is, and their counts."""
     runs = sets.Runs(tensor_of("unique_all", x), with_order=True)
@@ -59,18 +65,54 @@ def unique_all(x: Array, /) -> UniqueAllResult:
     return UniqueAllResult(*map(wrap_mutable, parts))
 
 
+@composite
 def unique_counts(x: Array, /) -> UniqueCountsResult:
     """The unique values of ``x``, and how often each occurs."""
     runs = sets.Runs(tensor_of("unique_counts", x), with_order=False)
     return UniqueCountsResult(wrap(runs.values()), wrap(runs.counts()))
 
 
+@composite
 def unique_inverse(x: Array, /) -> UniqueInverseResult:
     """The unique values of ``x``, and indices into them that rebuild ``x``."""
     runs = sets.Runs(tensor_of("unique_inverse", x), with_order=True)
     return UniqueInverseResult(wrap(runs.values()), wrap_mutable(runs.inverse()))
 
 
+@composite
 def unique_values(x: Array, /) -> Array:
     """The unique values of ``x``."""
     return wrap(sets.Runs(tensor_of("unique_values", x), with_order=False).values())
+
+
+@composite
+def unique(
+    ar: Array,
+    return_index: bool = False,
+    return_inverse: bool = False,
+    return_counts: bool = False,
+    *,
+    equal_nan: bool = True,
+) -> Any:
+    """The distinct values in order, alone or in a tuple with what else is asked for."""
+    x = wrap(tensor_of("unique", ar))
+    wanted = {"indices": return_index, "inverse_indices": return_inverse, "counts": return_counts}
+    if return_index or return_inverse:
+        found = unique_all(x)._asdict()
+    else:
+        found = unique_counts(x)._asdict() if return_counts else {"values": unique_values(x)}
+    if equal_nan and x.dtype in dtypes.FLOATING:
+        _merge_nans(found)
+    others = [found[key] for key, is_wanted in wanted.items() if is_wanted]
+    return (found["values"], *others) if others else found["values"]
+
+
+def _merge_nans(found: dict[str, Array]) -> None:
+    """The standard's set functions list each NaN on its own, at the end."""
+    count = int(count_nonzero(wrap(apply("isnan", found["values"]._tensor))))
+    if count > 1:
+        last = found["values"].size - count
+        for key, part in found.items():
+            found[key] = part.clip(max=last) if key == "inverse_indices" else part[: last + 1]
+        if "counts" in found:
+            found["counts"][last] = count

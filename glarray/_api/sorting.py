@@ -8,8 +8,10 @@ real part and then by imaginary part, and ``axis=None`` sorts the flattened arra
 from __future__ import annotations
 
 from glarray._algorithms import sort as algorithm
-from glarray._api.arguments import axis_of, tensor_of
-from glarray._api.array import Array, wrap
+from glarray._api.array import Array
+from glarray._api.conventions.arguments import axis_of, tensor_of
+from glarray._api.conventions.scalars import wrap
+from glarray._api.marker import composite
 from glarray._recording.tensor import Tensor
 
 _KINDS = (None, "stable", "quicksort", "mergesort", "heapsort")
@@ -24,6 +26,7 @@ def _along(name: str, x: Array, axis: int | None, kind: str | None) -> tuple[Ten
     return tensor, axis_of(name, axis, tensor.ndim)
 
 
+@composite
 def argsort(
     x: Array,
     /,
@@ -37,6 +40,7 @@ def argsort(
     return wrap(algorithm.argsort(*_along("argsort", x, axis, kind), bool(descending)))
 
 
+@composite
 def sort(
     x: Array,
     /,

@@ -1,25 +1,29 @@
 """Special functions of real arrays. They fuse like any other elementwise function."""
 
-from glarray._api.arguments import as_floating, tensor_of
-from glarray._api.array import Array, wrap
-from glarray._recording.tensor import apply
+from glarray._api.conventions.arguments import as_floating
+from glarray._api.ufuncs import UnaryUfunc
+from glarray._recording.tensor import Tensor, apply
 
 
-def erf(x: Array, /) -> Array:
+@UnaryUfunc.of
+def erf(x: Tensor) -> Tensor:
     """The error function."""
-    return wrap(apply("erf", as_floating(tensor_of("erf", x))))
+    return apply("erf", as_floating(x))
 
 
-def erfc(x: Array, /) -> Array:
+@UnaryUfunc.of
+def erfc(x: Tensor) -> Tensor:
     """``1 - erf(x)``, with all its digits however small it is."""
-    return wrap(apply("erfc", as_floating(tensor_of("erfc", x))))
+    return apply("erfc", as_floating(x))
 
 
-def expit(x: Array, /) -> Array:
+@UnaryUfunc.of
+def expit(x: Tensor) -> Tensor:
     """The logistic function, ``1 / (1 + exp(-x))``."""
-    return wrap(apply("expit", as_floating(tensor_of("expit", x))))
+    return apply("expit", as_floating(x))
 
 
-def gammaln(x: Array, /) -> Array:
+@UnaryUfunc.of
+def gammaln(x: Tensor) -> Tensor:
     """The logarithm of the gamma function's absolute value."""
-    return wrap(apply("gammaln", as_floating(tensor_of("gammaln", x))))
+    return apply("gammaln", as_floating(x))

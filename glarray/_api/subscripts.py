@@ -15,8 +15,9 @@ import numpy as np
 
 from glarray import _dtypes as dtypes
 from glarray._algorithms import search
-from glarray._api.array import SCALAR_TYPES, Array
-from glarray._api.conversion import convert, scalar_tensor
+from glarray._api.array import Array
+from glarray._api.conventions.conversion import SCALAR_TYPES, convert, scalar_tensor
+from glarray._api.conventions.scalars import is_scalar
 from glarray._graph.access import Shape
 from glarray._graph.layout import broadcast_shapes
 from glarray._recording.creation import arange
@@ -169,7 +170,7 @@ def _selects_view(x: Tensor, key: Any, items: tuple[Any, ...]) -> bool:
             parsed.ndim
             or _is_mask(parsed)
             or type(original) is not Array
-            or hasattr(original, "_mutable")
+            or not is_scalar(original)
         ):
             return False
     return len(items) < x.ndim or not {int, Tensor}.issuperset(map(type, items))
@@ -216,20 +217,6 @@ def storable(name: str, x: Tensor, value: Any) -> Any:
     except (OverflowError, ValueError) as error:
         raise type(error)(f"{name}: cannot store {value!r} as {x.dtype}") from None
     return holder.item()
-
-
-def require_in_place(symbol: str, target: Tensor, result: Tensor) -> None:
-    """Raise unless the result of an operator can replace its left operand."""
-    if not np.can_cast(result.dtype.dtype, target.dtype.dtype, "same_kind"):
-        raise TypeError(
-            f"{symbol}=: cannot cast a {result.dtype} result to the array's {target.dtype};"
-            f" write x = x {symbol} y"
-        )
-    if result.shape != target.shape:
-        raise ValueError(
-            f"{symbol}=: cannot store a result of shape {result.shape} in an array of"
-            f" shape {target.shape}"
-        )
 
 
 def _fill_under_mask(x: Tensor, items: tuple[Any, ...], value: Any) -> bool:

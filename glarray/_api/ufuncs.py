@@ -1,75 +1,83 @@
-"""What NumPy's ufuncs have beyond a plain call: ``out=``, and methods such as ``add.at``."""
+"""Elementwise functions as objects, with the keywords and the methods of NumPy's ufuncs."""
 
 from __future__ import annotations
 
-import contextlib
-import functools
-from collections.abc import Callable
-from typing import Any
-
-import numpy as np
+from collections.abc import Callable, Collection, Sequence
+from types import MethodType
+from typing import Any, Self
 
 from glarray import _dtypes as dtypes
 from glarray._algorithms.scan import scan
-from glarray._api import numerics, statistical, utility
-from glarray._api.arguments import Axes, DTypeLike, axis_of, dtype_of, tensor_of, tensors_of
-from glarray._api.array import Array, wrap
-from glarray._api.conversion import cast
-from glarray._api.extras.scatter import combine_at
+from glarray._api.array import Array
+from glarray._api.conventions.arguments import (
+    Axes,
+    DTypeLike,
+    axis_of,
+    dtype_of,
+    tensor_of,
+    tensors_of,
+)
+from glarray._api.conventions.conversion import SCALAR_TYPES, cast, operands
+from glarray._api.conventions.keywords import Out, call_into, call_ufunc, unsupported
+from glarray._api.conventions.scalars import wrap
+from glarray._api.indexing import combine_at
+from glarray._api.marker import (
+    call_marked,
+    check_write,
+    is_outermost,
+    name_memory_error,
+    open_profiles,
+    watch,
+)
+from glarray._api.statistics import reductions
+from glarray._dtypes import Scalar
 from glarray._flags import flags
-from glarray._graph.layout import broadcast_shapes
-from glarray._recording.tensor import Tensor, assign, exclusive
+from glarray._kernels.ops import OPS
+from glarray._recording.tensor import Tensor, binary, unary
 
-ON_THE_HOST = "to run it on the CPU, call np.asarray on the arrays first"
+Operand = Array | Scalar
 
 _REDUCTIONS: dict[str, Callable[..., Array]] = {
-    "add": statistical.sum,
-    "multiply": statistical.prod,
-    "maximum": statistical.max,
-    "minimum": statistical.min,
-    "logical_and": utility.all,
-    "logical_or": utility.any,
+    "add": reductions.sum,
+    "multiply": reductions.prod,
+    "maximum": reductions.max,
+    "minimum": reductions.min,
+    "logical_and": reductions.all,
+    "logical_or": reductions.any,
 }
 _WIDENING = ("add", "multiply")
 
 
-def require_fit(name: str, result: Tensor, out: Array | np.ndarray[Any, Any]) -> None:
-    """Raise unless ``result`` broadcasts to ``out``, and casts to it without a change of kind."""
-    if result.dtype is out.dtype and result.shape == out.shape:
-        return
-    if not np.can_cast(result.dtype.dtype, np.dtype(out.dtype), "same_kind"):
-        raise TypeError(f"{name}: cannot store a {result.dtype} result in an out of {out.dtype}")
-    if broadcast_shapes(name, result.shape, out.shape) != out.shape:
-        raise ValueError(f"{name}: a result of shape {result.shape} needs more than {out.shape}")
+def _single_operand(name: str, inputs: Sequence[Any]) -> Sequence[Tensor]:
+    return [tensor_of(name, inputs[0])]
 
 
-def writing_to(out: object) -> contextlib.AbstractContextManager[object]:
-    """Keeps other threads out while a call that may read ``out`` computes what goes into it."""
-    return exclusive(out._tensor) if isinstance(out, Array) else contextlib.nullcontext()
-
-
-def stored(name: str, result: Tensor, out: Array) -> Array:
-    """``out``, after ``result`` is written to it."""
-    if not isinstance(out, Array):
-        raise TypeError(f"{name}: out must be a glarray array, got {out!r}")
-    require_fit(name, result, out)
-    if flags.CHECK_NUMERICS:
-        numerics.check(result.astype(out.dtype))
-    assign(out._tensor, result)
-    return out
+def operand_pair(name: str, inputs: Sequence[Any]) -> Sequence[Any]:
+    """Two tensors, or a tensor and a Python scalar."""
+    x1, x2 = inputs
+    if type(x1) is Array:
+        if type(x2) is Array:
+            return x1._tensor, x2._tensor
+        if type(x2) in SCALAR_TYPES:
+            return x1._tensor, x2
+    return operands(name, x1, x2)
 
 
 class Ufunc:
-    """A function of two arrays that has the methods of NumPy's ufuncs."""
+    """A public function, made from ``compute``, which takes operands and gives a tensor."""
 
-    __name__: str
+    def __init__(
+        self, name: str, doc: str | None, compute: Callable[..., Tensor], module: str
+    ) -> None:
+        self.__name__ = self.__qualname__ = name
+        self.__doc__ = doc
+        self.__module__ = module
+        self.compute = compute
 
-    def __init__(self, function: Callable[..., Array]) -> None:
-        functools.update_wrapper(self, function)
-        self._function = function
-
-    def __call__(self, x1: Any, x2: Any, /, out: Array | None = None) -> Array:
-        return self._function(x1, x2, out)
+    @classmethod
+    def of(cls, compute: Callable[..., Tensor]) -> Self:
+        """A decorator: the ufunc with the name and the docstring of a function of operands."""
+        return cls(compute.__name__, compute.__doc__, compute, compute.__module__)
 
     def __repr__(self) -> str:
         return f"<glarray ufunc {self.__name__}>"
@@ -77,34 +85,145 @@ class Ufunc:
     def __reduce__(self) -> str:
         return self.__name__
 
-    def _method(self, method: str, owners: Any) -> str:
+
+class UnaryUfunc(Ufunc):
+    """An elementwise function of one array."""
+
+    def __call__(
+        self,
+        x: Array,
+        /,
+        out: Out = None,
+        *,
+        where: Any = True,
+        casting: str = "same_kind",
+        order: str | None = "K",
+        dtype: DTypeLike | None = None,
+        subok: bool = True,
+    ) -> Array:
+        name = self.__name__
+        if (flags.CHECK_NUMERICS or open_profiles) and is_outermost():
+            return watch(
+                name,
+                self,
+                x,
+                out,
+                where=where,
+                casting=casting,
+                order=order,
+                dtype=dtype,
+                subok=subok,
+            )
+        try:
+            is_plain = out is None and where is True and dtype is None and subok is True
+            if is_plain and casting == "same_kind" and order == "K" and type(x) is Array:
+                return wrap(self.compute(x._tensor))
+            return call_ufunc(
+                name, self.compute, _single_operand, (x,), out, where, casting, order, dtype, subok
+            )
+        except MemoryError as error:
+            name_memory_error(name, error)
+            raise
+
+
+class BinaryUfunc(Ufunc):
+    """An elementwise function of two arrays, which broadcast."""
+
+    def __call__(
+        self,
+        x1: Operand,
+        x2: Operand,
+        /,
+        out: Out = None,
+        *,
+        where: Any = True,
+        casting: str = "same_kind",
+        order: str | None = "K",
+        dtype: DTypeLike | None = None,
+        subok: bool = True,
+    ) -> Array:
+        name = self.__name__
+        if (flags.CHECK_NUMERICS or open_profiles) and is_outermost():
+            return watch(
+                name,
+                self,
+                x1,
+                x2,
+                out,
+                where=where,
+                casting=casting,
+                order=order,
+                dtype=dtype,
+                subok=subok,
+            )
+        try:
+            is_plain = out is None and where is True and dtype is None and subok is True
+            if is_plain and casting == "same_kind" and order == "K":
+                first, second = operand_pair(name, (x1, x2))
+                return wrap(self.compute(first, second))
+            return call_ufunc(
+                name, self.compute, operand_pair, (x1, x2), out, where, casting, order, dtype, subok
+            )
+        except MemoryError as error:
+            name_memory_error(name, error)
+            raise
+
+    def _method_name(self, method: str, owners: Collection[str]) -> str:
+        """The name of a method, as in "add.at". Raises unless this ufunc is one of its owners."""
         name = f"{self.__name__}.{method}"
         if self.__name__ not in owners:
-            raise TypeError(f"{name}: glarray does not have this method; {ON_THE_HOST}")
+            raise unsupported(name, "this method")
         return name
 
-    def outer(self, x1: Array, x2: Array, /) -> Array:
+    def outer(self, x1: Array, x2: Array, /, *, out: Out = None, **keywords: Any) -> Array:
         """The function of every pair of an element of ``x1`` and one of ``x2``."""
         first, second = tensors_of(f"{self.__name__}.outer", (x1, x2))
-        return self._function(wrap(first[(..., *(None,) * second.ndim)]), wrap(second))
+        return self(wrap(first[(..., *(None,) * second.ndim)]), wrap(second), out, **keywords)
 
     def reduce(
-        self, x: Array, /, axis: Axes = 0, dtype: DTypeLike | None = None, *, keepdims: bool = False
+        self,
+        x: Array,
+        /,
+        axis: Axes = 0,
+        dtype: DTypeLike | None = None,
+        out: Out = None,
+        keepdims: bool = False,
     ) -> Array:
         """The elements combined over ``axis``."""
-        name = self._method("reduce", _REDUCTIONS)
+        name = self._method_name("reduce", _REDUCTIONS)
+        if out is None:
+            return call_marked(name, self._reduce, name, x, axis, keepdims, dtype)
+        return call_marked(
+            name, call_into, name, out, self._reduce, name, x, axis, keepdims, dtype=dtype
+        )
+
+    def accumulate(
+        self, x: Array, /, axis: int = 0, dtype: DTypeLike | None = None, out: Out = None
+    ) -> Array:
+        """The running result along ``axis``."""
+        name = self._method_name("accumulate", _REDUCTIONS)
+        if out is None:
+            return call_marked(name, self._accumulate, name, x, axis, dtype)
+        return call_marked(name, call_into, name, out, self._accumulate, name, x, axis, dtype=dtype)
+
+    def at(self, x: Array, key: Any, values: Any, /) -> None:
+        """Combine ``values`` into ``x[key]`` in place, once for each time that an index occurs."""
+        name = self._method_name("at", (*_WIDENING, "maximum", "minimum"))
+        call_marked(name, self._at, x, key, values)
+
+    def _reduce(
+        self, name: str, x: Array, axis: Axes, keepdims: bool, dtype: DTypeLike | None
+    ) -> Array:
         function, source = _REDUCTIONS[self.__name__], tensor_of(name, x)
         if self.__name__ in _WIDENING:
             return function(wrap(source), axis, dtype, keepdims=keepdims)
         source = source if dtype is None else cast(name, source, dtype_of(name, dtype))
         return function(wrap(source), axis, keepdims=keepdims)
 
-    def accumulate(self, x: Array, /, axis: int = 0, dtype: DTypeLike | None = None) -> Array:
-        """The running result along ``axis``."""
-        name = self._method("accumulate", _REDUCTIONS)
+    def _accumulate(self, name: str, x: Array, axis: int, dtype: DTypeLike | None) -> Array:
         op, source = self.__name__, tensor_of(name, x)
         if op in _WIDENING:
-            wanted = statistical.accumulator(name, source, dtype)
+            wanted = reductions.accumulator(name, source, dtype)
         elif op.startswith("logical"):
             op, wanted = "minimum" if op == "logical_and" else "maximum", dtypes.bool
         else:
@@ -114,11 +233,20 @@ class Ufunc:
         source = cast(name, source, wanted) if source.dtype in dtypes.COMPLEX else source
         return wrap(scan(op, source, axis_of(name, axis, source.ndim), wanted))
 
-    def at(self, x: Array, key: Any, values: Any, /) -> None:
-        """Combine ``values`` into ``x[key]`` in place, once for each time that an index occurs."""
-        self._method("at", (*_WIDENING, "maximum", "minimum"))
+    def _at(self, x: Array, key: Any, values: Any) -> None:
         if flags.CHECK_NUMERICS and isinstance(x, Array):
-            trial = wrap(x._tensor.copy())  # the check compares with x as it was
+            trial = wrap(x._tensor.copy())  # a fault must leave x as it was
             combine_at(self.__name__, trial, key, values)
-            numerics.check(trial._tensor)
+            check_write(trial._tensor, x.dtype)
         combine_at(self.__name__, x, key, values)
+
+
+# These bind the row as a method would, because that calls faster than functools.partial.
+def unary_op(name: str, doc: str) -> UnaryUfunc:
+    """The function ``glarray.<name>`` for a row of the op table that has one operand."""
+    return UnaryUfunc(name, doc, MethodType(unary, OPS[name]), "glarray")
+
+
+def binary_op(name: str, doc: str) -> BinaryUfunc:
+    """The function ``glarray.<name>`` for a row of the op table that has two operands."""
+    return BinaryUfunc(name, doc, MethodType(binary, OPS[name]), "glarray")

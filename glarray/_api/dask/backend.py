@@ -13,10 +13,11 @@ from dask.array.backends import ArrayBackendEntrypoint, array_creation_dispatch
 from dask.base import normalize_token
 from dask.utils import Dispatch
 
-from glarray._api import creation, statistical
-from glarray._api.arguments import axes_of, tensor_of
+from glarray._api import creation
 from glarray._api.array import Array
+from glarray._api.conventions.arguments import axes_of, tensor_of
 from glarray._api.elementwise import isnan
+from glarray._api.statistics import reductions
 from glarray._recording.reductions import reduced_shape
 from glarray._recording.transfer import to_host
 
@@ -103,7 +104,7 @@ def _count(x: Array, axis: Any = None, keepdims: bool = False, dtype: Any = floa
 
 
 def _count_numbers(x: Array, **options: Any) -> Array:
-    return statistical.sum(~isnan(x), **options)
+    return reductions.sum(~isnan(x), **options)
 
 
 def _token(x: Array) -> object:

@@ -9,7 +9,7 @@ from typing import Any
 import dask
 from distributed import Nanny, Scheduler, SpecCluster, WorkerPlugin
 
-from glarray._api.arguments import device_of, integer_of
+from glarray._api.conventions.arguments import device_of, integer_of
 from glarray._flags import flags
 from glarray._recording.evaluation import synchronize
 from glarray._runtime.device import Device, all_devices

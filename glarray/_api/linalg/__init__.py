@@ -1,1 +1,1 @@
-"""The linear algebra extension: checks arguments, then calls ``_algorithms.linalg``."""
+"""Linear algebra: the ``linalg`` namespace, and the main one's products and diagonals."""

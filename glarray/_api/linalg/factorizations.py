@@ -16,9 +16,11 @@ from glarray._algorithms.linalg import lu, triangular
 from glarray._algorithms.linalg import qr as householder
 from glarray._algorithms.linalg.matrices import conjugate, eye, has_zero_on_diagonal
 from glarray._algorithms.matmul.route import matmul
-from glarray._api.arguments import as_floating, integer_of, tensor_of, tensors_of
-from glarray._api.array import Array, wrap
-from glarray._api.linalg.checks import require_matrices, stack, unstack
+from glarray._api.array import Array
+from glarray._api.conventions.arguments import as_floating, integer_of, tensor_of, tensors_of
+from glarray._api.conventions.scalars import wrap
+from glarray._api.linalg.stacks import require_matrices, stack, unstack
+from glarray._api.marker import composite
 from glarray._errors import LinAlgError
 from glarray._graph.layout import broadcast_shapes
 from glarray._recording.reductions import reduce
@@ -43,6 +45,7 @@ class SlogdetResult(NamedTuple):
     logabsdet: Array
 
 
+@composite
 def cholesky(x: Array, /, *, upper: bool = False) -> Array:
     """The lower triangular ``L`` with ``L @ conj(L).mT == x``, or with ``upper`` its adjoint.
 
@@ -58,8 +61,13 @@ def cholesky(x: Array, /, *, upper: bool = False) -> Array:
 
 @overload
 def qr(x: Array, /, mode: Literal["reduced", "complete"] = "reduced") -> QRResult: ...
+
+
 @overload
 def qr(x: Array, /, mode: Literal["r"]) -> Array: ...
+
+
+@composite
 def qr(x: Array, /, mode: householder.Mode = "reduced") -> QRResult | Array:
     """``Q`` with orthonormal columns and upper triangular ``R``, whose product is ``x``.
 
@@ -110,6 +118,7 @@ def _solve(name: str, a: Tensor, b: Tensor) -> Tensor:
     return solution
 
 
+@composite
 def solve(x1: Array, x2: Array, /) -> Array:
     """The ``x`` with ``x1 @ x == x2``, by Gaussian elimination with partial pivoting.
 
@@ -120,6 +129,7 @@ def solve(x1: Array, x2: Array, /) -> Array:
     return wrap(_solutions("solve", a, b, lambda a, b: _solve("solve", a, b)))
 
 
+@composite
 def solve_triangular(
     a: Array,
     b: Array,
@@ -163,11 +173,13 @@ def _inverse(name: str, x: Tensor) -> Tensor:
     return unstack(_solve(name, matrices, ones.broadcast_to(matrices.shape)), batch)
 
 
+@composite
 def inv(x: Array, /) -> Array:
     """The inverse of each matrix. Raises ``LinAlgError`` if a pivot is exactly zero."""
     return wrap(_inverse("inv", tensor_of("inv", x)))
 
 
+@composite
 def matrix_power(x: Array, n: int, /) -> Array:
     """Each matrix to the power ``n``, by repeated squaring. A negative ``n`` inverts it first."""
     base, n = tensor_of("matrix_power", x), integer_of("matrix_power", "n", n)
@@ -184,12 +196,14 @@ def matrix_power(x: Array, n: int, /) -> Array:
     return wrap(result)
 
 
+@composite
 def det(x: Array, /) -> Array:
     """The determinant of each matrix. It overflows only if the result itself does."""
     matrices, batch = stack("det", tensor_of("det", x), square=True)
     return wrap(unstack(lu.determinant(matrices), batch))
 
 
+@composite
 def slogdet(x: Array, /) -> SlogdetResult:
     """The sign of each determinant and the logarithm of its size: 0 and -inf if it is zero."""
     matrices, batch = stack("slogdet", tensor_of("slogdet", x), square=True)

@@ -8,9 +8,11 @@ from typing import Literal
 
 from glarray._algorithms.linalg import norms
 from glarray._algorithms.linalg.svd import singular_values
-from glarray._api.arguments import Axes, as_floating, axes_of, tensor_of
-from glarray._api.array import Array, wrap
-from glarray._api.linalg.checks import require_matrices, stack
+from glarray._api.array import Array
+from glarray._api.conventions.arguments import Axes, as_floating, axes_of, tensor_of
+from glarray._api.conventions.scalars import wrap
+from glarray._api.linalg.stacks import require_matrices, stack
+from glarray._api.marker import composite
 from glarray._recording.reductions import reduce, reduced_shape
 from glarray._recording.tensor import Tensor
 
@@ -54,6 +56,7 @@ def _shaped(result: Tensor, x: Tensor, axes: tuple[int, ...], keepdims: bool) ->
     return wrap(result.reshape(reduced_shape(x.shape, axes, keepdims=keepdims)))
 
 
+@composite
 def vector_norm(x: Array, /, *, axis: Axes = None, keepdims: bool = False, ord: float = 2) -> Array:
     """``sum(abs(x) ** ord) ** (1 / ord)`` over ``axis``, by default all axes.
 
@@ -64,6 +67,7 @@ def vector_norm(x: Array, /, *, axis: Axes = None, keepdims: bool = False, ord: 
     return _shaped(_vector_norm("vector_norm", tensor, axes, ord), tensor, axes, keepdims)
 
 
+@composite
 def matrix_norm(x: Array, /, *, keepdims: bool = False, ord: MatrixOrder | None = "fro") -> Array:
     """The norm of each matrix. A negative ``ord`` takes the least in place of the largest.
 
@@ -76,6 +80,7 @@ def matrix_norm(x: Array, /, *, keepdims: bool = False, ord: MatrixOrder | None 
     return _shaped(_matrix_norm("matrix_norm", tensor, axes, ord), tensor, axes, keepdims)
 
 
+@composite
 def norm(
     x: Array, ord: MatrixOrder | None = None, axis: Axes = None, keepdims: bool = False
 ) -> Array:

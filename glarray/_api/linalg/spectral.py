@@ -12,20 +12,32 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from glarray import _dtypes as dtypes
-from glarray._algorithms.floats import exponents, largest_parts, ldexp
+from glarray._algorithms.least_squares import (
+    fit_by_svd,
+    is_negligible,
+    pseudo_inverse,
+    rank_of,
+    refit_with_scaled_columns,
+)
 from glarray._algorithms.linalg import eig as general
 from glarray._algorithms.linalg import eigh as hermitian
 from glarray._algorithms.linalg import svd as singular
 from glarray._algorithms.linalg.matrices import conjugate
-from glarray._algorithms.linalg.norms import largest
-from glarray._algorithms.matmul.route import matmul
-from glarray._api.arguments import as_floating, real_of, require_dtype, tensor_of, tensors_of
-from glarray._api.array import Array, wrap
-from glarray._api.linalg.checks import stack, unstack
+from glarray._api.array import Array
+from glarray._api.conventions.arguments import (
+    as_floating,
+    real_of,
+    require_dtype,
+    tensor_of,
+    tensors_of,
+)
+from glarray._api.conventions.scalars import wrap
+from glarray._api.linalg.stacks import stack, unstack
+from glarray._api.marker import composite
 from glarray._errors import LinAlgError
 from glarray._graph.layout import broadcast_shapes
 from glarray._recording.reductions import reduce
-from glarray._recording.tensor import Tensor, apply, full, where
+from glarray._recording.tensor import Tensor, apply, full
 from glarray._recording.transfer import any_true, item
 
 Triangle = Literal["L", "U"]
@@ -58,6 +70,7 @@ def _general(name: str, x: Array, *, vectors: bool) -> Sequence[Array]:
     return [wrap(unstack(part, batch)) for part in general.eig(name, matrices, vectors=vectors)]
 
 
+@composite
 def eig(x: Array, /) -> EigResult:
     """The eigenvalues, in no particular order, and their eigenvectors as columns of unit length.
 
@@ -66,6 +79,7 @@ def eig(x: Array, /) -> EigResult:
     return EigResult(*_general("eig", x, vectors=True))
 
 
+@composite
 def eigvals(x: Array, /) -> Array:
     """The eigenvalues that ``eig`` returns."""
     return _general("eigvals", x, vectors=False)[0]
@@ -79,6 +93,7 @@ def _hermitian(name: str, x: Array, triangle: Triangle, *, vectors: bool) -> Seq
     return [wrap(unstack(part, batch)) for part in hermitian.eigh(name, lower, vectors=vectors)]
 
 
+@composite
 def eigh(x: Array, /, UPLO: Triangle = "L") -> EighResult:  # noqa: N803
     """The ascending eigenvalues of a Hermitian matrix, and orthonormal eigenvectors as columns.
 
@@ -88,11 +103,13 @@ def eigh(x: Array, /, UPLO: Triangle = "L") -> EighResult:  # noqa: N803
     return EighResult(*_hermitian("eigh", x, UPLO, vectors=True))
 
 
+@composite
 def eigvalsh(x: Array, /, UPLO: Triangle = "L") -> Array:  # noqa: N803
     """The eigenvalues that ``eigh`` returns."""
     return _hermitian("eigvalsh", x, UPLO, vectors=False)[0]
 
 
+@composite
 def svd(x: Array, /, full_matrices: bool = True) -> SVDResult:
     """Orthonormal ``U`` and ``Vh`` and descending ``S``, with ``x = U @ diag(S) @ Vh``.
 
@@ -104,6 +121,7 @@ def svd(x: Array, /, full_matrices: bool = True) -> SVDResult:
     return SVDResult(*(wrap(unstack(part, batch)) for part in parts))
 
 
+@composite
 def svdvals(x: Array, /) -> Array:
     """The singular values that ``svd`` returns."""
     matrices, batch = stack("svdvals", tensor_of("svdvals", x))
@@ -123,15 +141,7 @@ def _tolerance(name: str, x: Tensor, given: object) -> Tensor:
     return tolerance.astype(real)
 
 
-def _negligible(values: Tensor, tolerance: Tensor) -> Tensor:
-    return values <= tolerance[..., None] * largest(values, (values.ndim - 1,))
-
-
-def _count(negligible: Tensor) -> Tensor:
-    """How many singular values are not negligible."""
-    return reduce("add", ~negligible, [negligible.ndim - 1], negligible.device.config.default_int)
-
-
+@composite
 def matrix_rank(x: Array, /, *, rtol: float | Array | None = None) -> Array:
     """The number of singular values above ``rtol`` times the largest.
 
@@ -144,9 +154,10 @@ def matrix_rank(x: Array, /, *, rtol: float | Array | None = None) -> Array:
     values = unstack(singular.singular_values(matrices, "matrix_rank"), batch)
     if any_true(~apply("isfinite", values)):
         raise LinAlgError("matrix_rank: a matrix has an infinite entry or singular value")
-    return wrap(_count(_negligible(values, tolerance)))
+    return wrap(rank_of(is_negligible(values, tolerance)))
 
 
+@composite
 def pinv(x: Array, /, *, rtol: float | Array | None = None) -> Array:
     """The Moore-Penrose pseudo-inverse. ``rtol`` is that of ``matrix_rank``."""
     tensor = tensor_of("pinv", x)
@@ -155,11 +166,10 @@ def pinv(x: Array, /, *, rtol: float | Array | None = None) -> Array:
     u, values, vh = (
         unstack(part, batch) for part in singular.svd("pinv", matrices, complete=False)
     )
-    inverses = where(_negligible(values, tolerance), 0, 1 / values)
-    return wrap(conjugate(matmul(u, inverses[..., None] * vh)).mT)
+    return wrap(pseudo_inverse(u, values, vh, tolerance))
 
 
-def _cutoff(matrix: Tensor, rcond: float | None) -> float:
+def _lstsq_cutoff(matrix: Tensor, rcond: float | None) -> float:
     epsilon = float(np.finfo(matrix.dtype.dtype).eps)
     if rcond is not None:
         given = real_of("lstsq", "rcond", rcond)
@@ -170,39 +180,7 @@ def _cutoff(matrix: Tensor, rcond: float | None) -> float:
     return (min(matrix.shape) + 16) * epsilon
 
 
-class _Fit(NamedTuple):
-    solution: Tensor
-    fitted: Tensor
-    rank: Tensor
-    values: Tensor
-
-
-def _fit(matrix: Tensor, targets: Tensor, cutoff: float) -> _Fit:
-    u, values, vh = (part[0] for part in singular.svd("lstsq", matrix[None], complete=False))
-    negligible = _negligible(values, _tolerance("lstsq", matrix, cutoff))
-    weights = matmul(conjugate(u).mT, targets)
-    solution = matmul(conjugate(vh).mT, where(negligible[:, None], 0, weights / values[:, None]))
-    return _Fit(solution, matmul(u, weights), _count(negligible), values)
-
-
-def _rescued(fit: _Fit, matrix: Tensor, targets: Tensor, cutoff: float) -> _Fit:
-    """A fit of full rank, if it was only the columns' units that cost ``fit`` its own.
-
-    Single precision takes a column of years beside a column of ones for a repetition.
-    """
-    rows, columns = matrix.shape
-    if rows < columns or item(fit.rank) == columns:
-        return fit
-    if any_true(fit.values[-1] < rows * float(np.finfo(np.float64).eps) * fit.values[0]):
-        return fit  # NumPy drops it too
-    powers = -exponents(reduce("maximum", largest_parts(matrix), [0]))
-    scaled = _fit(ldexp(matrix, powers), targets, cutoff)
-    if item(scaled.rank) != columns:
-        return fit
-    solution = ldexp(scaled.solution, powers[:, None])
-    return scaled._replace(solution=solution, values=fit.values)
-
-
+@composite
 def lstsq(a: Array, b: Array, rcond: float | None = None) -> tuple[Array, Array, Array, Array]:
     """The shortest ``x`` that minimizes the norm of ``b - a @ x``, for one matrix ``a``.
 
@@ -220,10 +198,10 @@ def lstsq(a: Array, b: Array, rcond: float | None = None) -> tuple[Array, Array,
     working = matrix.device.widest(dtype)
     matrix, targets = matrix.astype(working), given.astype(working)
     targets = targets if given.ndim == 2 else targets[:, None]
-    cutoff = _cutoff(matrix, rcond)
-    fit = _fit(matrix, targets, cutoff)
+    cutoff = _lstsq_cutoff(matrix, rcond)
+    fit = fit_by_svd(matrix, targets, cutoff)
     if rcond is None and working not in dtypes.NEEDS_DOUBLES:
-        fit = _rescued(fit, matrix, targets, cutoff)
+        fit = refit_with_scaled_columns(fit, matrix, targets, cutoff)
     solution, fitted, rank, values = fit
     rows, columns = matrix.shape
     sums = full((0,), 0, values.dtype, values.device)

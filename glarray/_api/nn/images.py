@@ -9,16 +9,11 @@ from glarray._algorithms.nn import resize as resizing
 from glarray._algorithms.nn.convolution import convolve
 from glarray._algorithms.nn.pooling import pool, window_areas
 from glarray._algorithms.nn.windows import Sweep
-from glarray._api.arguments import integer_of, real_of, require_dtype, tensor_of
-from glarray._api.array import Array, wrap
-from glarray._api.nn.checks import (
-    Pair,
-    batch_of,
-    floating,
-    pair_of,
-    promoted,
-    require_shapes,
-)
+from glarray._api.array import Array
+from glarray._api.conventions.arguments import integer_of, real_of, require_dtype, tensor_of
+from glarray._api.conventions.scalars import wrap
+from glarray._api.marker import composite
+from glarray._api.nn.operands import Pair, batch_of, floating, pair_of, promoted, require_shapes
 from glarray._recording.tensor import Tensor
 
 _MODES = ("nearest", "nearest-exact", "bilinear")
@@ -44,6 +39,7 @@ def _sweep(
     return Sweep(taps, stride, dilation, before, steps)
 
 
+@composite
 def conv2d(
     input: Array,
     weight: Array,
@@ -121,6 +117,7 @@ def _pooling_sweeps(
     return [_sweep(name, *axis, ceil=bool(ceil_mode)) for axis in axes]
 
 
+@composite
 def max_pool2d(
     input: Array,
     kernel_size: Pair,
@@ -139,6 +136,7 @@ def max_pool2d(
     return _like(x, pool("maximum", images, *sweeps))
 
 
+@composite
 def avg_pool2d(
     input: Array,
     kernel_size: Pair,
@@ -177,6 +175,7 @@ def _scalings(old: Sequence[int], size: Pair | None, factor: object) -> list[res
     ]
 
 
+@composite
 def resize(
     input: Array,
     size: Pair | None = None,

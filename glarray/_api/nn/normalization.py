@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from math import prod
 
 from glarray import _dtypes as dtypes
-from glarray._api.arguments import axis_of, real_of, require_dtype, shape_of
-from glarray._api.array import Array, wrap
-from glarray._api.nn.checks import floating, promoted, require_shapes
+from glarray._api.array import Array
+from glarray._api.conventions.arguments import axis_of, real_of, require_dtype, shape_of
+from glarray._api.conventions.scalars import wrap
+from glarray._api.marker import check_write, composite
+from glarray._api.nn.operands import floating, promoted, require_shapes
 from glarray._recording.reductions import reduce
 from glarray._recording.tensor import Tensor, apply, assign, exclusive, require_writable
 
@@ -18,6 +20,7 @@ def _shifted(name: str, input: Array, dim: int) -> tuple[Tensor, list[int]]:
     return x - reduce("maximum", x, axes, keepdims=True), axes
 
 
+@composite
 def softmax(input: Array, dim: int) -> Array:
     """``exp(input)``, scaled to sum to 1 along ``dim``."""
     shifted, axes = _shifted("softmax", input, dim)
@@ -25,6 +28,7 @@ def softmax(input: Array, dim: int) -> Array:
     return wrap(powers / reduce("add", powers, axes, keepdims=True))
 
 
+@composite
 def log_softmax(input: Array, dim: int) -> Array:
     """The logarithm of ``softmax``, which stays finite where that underflows."""
     shifted, axes = _shifted("log_softmax", input, dim)
@@ -47,6 +51,7 @@ def _normalized(
     return wrap(result + given["bias"] if "bias" in given else result)
 
 
+@composite
 def layer_norm(
     input: Array,
     normalized_shape: int | Sequence[int],
@@ -77,6 +82,7 @@ def _running(label: str, value: object) -> Tensor:
     return value._tensor
 
 
+@composite
 def batch_norm(
     input: Array,
     running_mean: Array | None,
@@ -114,6 +120,7 @@ def batch_norm(
     mean, variance = _moments(x, [0, *range(2, x.ndim)])
     result = _normalized(x, mean, variance, eps, given)
     if tracked and count:
+        check_write(result._tensor, result.dtype)
         momentum = real_of("batch_norm", "momentum", momentum)
         targets = [_running(label, value) for label, value in running.items()]
         for old, new in zip(targets, (mean, variance * (count / (count - 1))), strict=True):

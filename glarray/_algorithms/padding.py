@@ -1,0 +1,48 @@
+"""Borders around a tensor: of constants, or of its own elements."""
+
+from __future__ import annotations
+
+from glarray._recording.creation import indices, place_dtype, unwritten
+from glarray._recording.indexing import Coordinate, gather
+from glarray._recording.tensor import Tensor, apply
+
+
+def with_constants(x: Tensor, widths: list[list[int]], values: list[list[Tensor]]) -> Tensor:
+    """``x`` with a border. Each axis has a width and a 0-d value before it, and after it."""
+    shape = tuple([size + sum(pair) for size, pair in zip(x.shape, widths, strict=True)])
+    result = unwritten(shape, x.dtype, x.device)
+    inner = [slice(before, before + n) for n, (before, _) in zip(x.shape, widths, strict=True)]
+    result[tuple(inner)] = x
+    for axis, (middle, pair) in enumerate(zip(inner, values, strict=True)):
+        # The corners go to the last axis, as in NumPy.
+        for border, value in zip(
+            (slice(middle.start), slice(middle.stop, None)), pair, strict=True
+        ):
+            result[(*(slice(None),) * axis, border, *inner[axis + 1 :])] = value
+    return result
+
+
+def _source_index(mode: str, index: Tensor, size: int) -> Tensor:
+    if mode == "edge" or size == 1:
+        return apply("minimum", apply("maximum", index, 0), size - 1)
+    if mode == "wrap":
+        return index % size
+    # "symmetric" repeats the element at each end, and "reflect" does not.
+    period = 2 * size if mode == "symmetric" else 2 * size - 2
+    mirror = period - 1 if mode == "symmetric" else period
+    index %= period
+    return apply("minimum", index, mirror - index)
+
+
+def with_own_elements(x: Tensor, widths: list[list[int]], mode: str) -> Tensor:
+    """``x`` with a border of its own elements, by mode edge, reflect, symmetric or wrap."""
+    shape = tuple([size + sum(pair) for size, pair in zip(x.shape, widths, strict=True)])
+    coordinates: list[Coordinate] = list(range(x.ndim))
+    for axis, (size, (before, after)) in enumerate(zip(x.shape, widths, strict=True)):
+        if before or after:
+            dtype = place_dtype(2 * shape[axis])
+            line = (shape[axis], *(1,) * (x.ndim - axis - 1))
+            coordinates[axis] = _source_index(
+                mode, indices(line, 0, dtype, x.device) - before, size
+            )
+    return gather(x, coordinates, shape)

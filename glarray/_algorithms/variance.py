@@ -1,0 +1,95 @@
+"""Means, variances and covariances.
+
+A variance takes two passes, the mean and then the squares about it, so that a large mean cancels
+no digits.
+"""
+
+from __future__ import annotations
+
+import math
+
+from glarray import _dtypes as dtypes
+from glarray._algorithms.linalg import matrices
+from glarray._algorithms.matmul import route
+from glarray._recording.creation import place_dtype
+from glarray._recording.primitives import make_complex
+from glarray._recording.reductions import reduce
+from glarray._recording.tensor import Tensor, apply, where
+
+
+def count_over(x: Tensor, axes: tuple[int, ...]) -> int:
+    """How many elements each result of a reduction over ``axes`` combines."""
+    shape = x.layout.shape
+    return math.prod([shape[axis] for axis in axes])
+
+
+def mean_over(x: Tensor, axes: tuple[int, ...], keepdims: bool) -> Tensor:
+    """The mean of a floating tensor."""
+    total, count = reduce("add", x, axes, keepdims=keepdims), float(count_over(x, axes))
+    if (
+        x.layout.dtype.category == "complex"
+    ):  # a complex division would spread a NaN to the other part
+        return make_complex(apply("real", total) / count, apply("imag", total) / count)
+    return total / count
+
+
+def squared_magnitude(x: Tensor) -> Tensor:
+    """``abs(x) ** 2``, without a root."""
+    return apply("real", x) ** 2 + apply("imag", x) ** 2 if x.dtype in dtypes.COMPLEX else x * x
+
+
+def variance_over(x: Tensor, axes: tuple[int, ...], correction: float, keepdims: bool) -> Tensor:
+    """The variance, which is NaN unless there are more than ``correction`` elements."""
+    squares = squared_magnitude(x - mean_over(x, axes, keepdims=True))
+    freedom = count_over(x, axes) - correction
+    return reduce("add", squares, axes, keepdims=keepdims) / (freedom if freedom > 0 else math.nan)
+
+
+def nan_replaced(x: Tensor, value: float) -> Tensor:
+    """``x`` with ``value`` in place of each NaN."""
+    return where(apply("isnan", x), value, x) if x.dtype in dtypes.FLOATING else x
+
+
+def _count_numbers(x: Tensor, axes: tuple[int, ...], keepdims: bool) -> Tensor:
+    count = reduce("add", ~apply("isnan", x), axes, place_dtype(x.size), keepdims=keepdims)
+    return count.astype(x.device.config.default_int).astype(dtypes.real_part(x.dtype))
+
+
+def nan_mean_over(x: Tensor, axes: tuple[int, ...], keepdims: bool) -> Tensor:
+    """The mean of the elements that are not NaN."""
+    return reduce("add", nan_replaced(x, 0), axes, keepdims=keepdims) / _count_numbers(
+        x, axes, keepdims
+    )
+
+
+def nan_variance_over(
+    x: Tensor, axes: tuple[int, ...], correction: float, keepdims: bool
+) -> Tensor:
+    """The variance of the elements that are not NaN."""
+    deviation = where(apply("isnan", x), 0, x - nan_mean_over(x, axes, keepdims=True))
+    total = reduce("add", squared_magnitude(deviation), axes, keepdims=keepdims)
+    freedom = _count_numbers(x, axes, keepdims) - correction
+    return where(freedom > 0, total / freedom, math.nan)
+
+
+def covariance(rows: Tensor, correction: float) -> Tensor:
+    """The matrix of covariances between the rows of a floating matrix."""
+    deviations = rows - mean_over(rows, (1,), keepdims=True)
+    other = apply("conj", deviations) if rows.dtype in dtypes.COMPLEX else deviations
+    return route.matmul(deviations, other.mT) / max(rows.shape[1] - correction, 0.0)
+
+
+def _within_one(x: Tensor) -> Tensor:
+    return apply("minimum", apply("maximum", x, -1), 1)
+
+
+def correlation(rows: Tensor) -> Tensor:
+    """The matrix of Pearson's correlations between the rows, which rounding may not take past 1."""
+    covariances = covariance(rows, 1.0)
+    variances = matrices.diagonal(covariances, 0)
+    is_complex = rows.dtype in dtypes.COMPLEX
+    spread = apply("sqrt", apply("real", variances) if is_complex else variances)
+    result = covariances / spread[:, None] / spread
+    if is_complex:
+        return make_complex(*[_within_one(apply(part, result)) for part in ("real", "imag")])
+    return _within_one(result)

@@ -1,0 +1,34 @@
+"""NumPy's names for what the standard calls something else."""
+
+from __future__ import annotations
+
+from glarray import _dtypes as dtypes
+from glarray._api import elementwise, joining
+from glarray._api.array import Array
+from glarray._api.creation import asarray
+from glarray._api.statistics import reductions
+
+absolute = elementwise.abs
+amax = reductions.max
+amin = reductions.min
+arccos = elementwise.acos
+arccosh = elementwise.acosh
+arcsin = elementwise.asin
+arcsinh = elementwise.asinh
+arctan = elementwise.atan
+arctan2 = elementwise.atan2
+arctanh = elementwise.atanh
+around = elementwise.round
+asanyarray = asarray
+degrees = elementwise.rad2deg
+radians = elementwise.deg2rad
+bool_ = dtypes.bool
+concatenate = joining.concat
+conjugate = elementwise.conj
+invert = elementwise.bitwise_invert
+left_shift = elementwise.bitwise_left_shift
+mod = elementwise.remainder
+ndarray = Array
+power = elementwise.pow
+right_shift = elementwise.bitwise_right_shift
+true_divide = elementwise.divide

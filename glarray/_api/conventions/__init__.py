@@ -1,0 +1,1 @@
+"""How every public function takes its arguments and gives its results, by NumPy's rules."""

@@ -1,0 +1,242 @@
+"""Joining, splitting, repeating and padding arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, pairwise
+from typing import Any
+
+import numpy as np
+
+from glarray import _dtypes as dtypes
+from glarray._algorithms import search
+from glarray._algorithms.padding import with_constants, with_own_elements
+from glarray._api.array import Array
+from glarray._api.conventions.arguments import (
+    axis_of,
+    integer_of,
+    integers_of,
+    require_dtype,
+    shape_of,
+    tensor_of,
+    tensors_of,
+    viewed,
+)
+from glarray._api.conventions.conversion import SCALAR_TYPES
+from glarray._api.conventions.keywords import Out, call_into
+from glarray._api.conventions.scalars import wrap, wrap_mutable
+from glarray._api.manipulation import with_axes
+from glarray._api.marker import composite
+from glarray._api.subscripts import assigned
+from glarray._recording.creation import concatenate
+from glarray._recording.indexing import bounds
+from glarray._recording.reductions import reduce
+from glarray._recording.signatures import common_dtype, device_of
+from glarray._recording.tensor import Tensor
+from glarray._recording.transfer import item
+
+_MOST_ELEMENTS = 1 << 62
+
+_PAD_MODES = ("constant", "edge", "reflect", "symmetric", "wrap")
+
+
+def joined(name: str, parts: Sequence[Tensor], axis: int) -> Tensor:
+    """The parts, promoted and joined along ``axis``, which is not negative."""
+    layouts = [x.layout for x in parts]
+    if len({(len(x.shape), x.shape[:axis], x.shape[axis + 1 :]) for x in layouts}) > 1:
+        shapes = ", ".join(map(str, dict.fromkeys(x.shape for x in parts)))
+        raise ValueError(f"{name}: shapes may differ only on axis {axis}, got {shapes}")
+    return concatenate(parts, axis, common_dtype(device_of(name, layouts), layouts))
+
+
+def parts_of(name: str, arrays: Iterable[Array]) -> list[Tensor]:
+    """The tensors of a sequence of at least one array."""
+    if not isinstance(arrays, Iterable):
+        raise TypeError(f"{name}: arrays must be a sequence, got {arrays!r}")
+    parts = tensors_of(name, arrays)
+    if not parts:
+        raise ValueError(f"{name}: at least one array is needed")
+    return parts
+
+
+@composite
+def concat(arrays: Sequence[Array], /, axis: int | None = 0, out: Out = None) -> Array:
+    """Join arrays along an existing axis. With ``axis=None`` they are flattened first."""
+    if out is not None:
+        return call_into("concat", out, concat, arrays, axis)
+    parts = parts_of("concat", arrays)
+    if axis is None:
+        parts, axis = [x.reshape((x.size,)) for x in parts], 0
+    return wrap_mutable(joined("concat", parts, axis_of("concat", axis, parts[0].ndim)))
+
+
+@composite
+def stack(arrays: Sequence[Array], /, axis: int = 0, out: Out = None) -> Array:
+    """Join arrays of one shape along a new axis."""
+    if out is not None:
+        return call_into("stack", out, stack, arrays, axis)
+    parts = parts_of("stack", arrays)
+    shapes = dict.fromkeys(x.shape for x in parts)
+    if len(shapes) > 1:
+        raise ValueError(f"stack: the arrays need one shape, got {', '.join(map(str, shapes))}")
+    axis = axis_of("stack", axis, parts[0].ndim + 1)
+    return wrap_mutable(joined("stack", [x[(*(slice(None),) * axis, None)] for x in parts], axis))
+
+
+@composite
+def unstack(x: Array, /, *, axis: int = 0) -> tuple[Array, ...]:
+    """What each index along ``axis`` selects."""
+    source = viewed("unstack", x)
+    return tuple(wrap_mutable(source.move_axis(axis_of("unstack", axis, source.ndim), 0)))
+
+
+@composite
+def vstack(tup: Sequence[Array]) -> Array:
+    """Join arrays along the first axis. Vectors are rows."""
+    return wrap_mutable(joined("vstack", [with_axes(x, 2) for x in parts_of("vstack", tup)], 0))
+
+
+@composite
+def hstack(tup: Sequence[Array]) -> Array:
+    """Join arrays along the second axis, or vectors end to end."""
+    parts = [with_axes(x, 1) for x in parts_of("hstack", tup)]
+    return wrap_mutable(joined("hstack", parts, int(parts[0].ndim > 1)))
+
+
+@composite
+def dstack(tup: Sequence[Array]) -> Array:
+    """Join arrays along the third axis."""
+    return wrap_mutable(joined("dstack", [with_axes(x, 3) for x in parts_of("dstack", tup)], 2))
+
+
+@composite
+def column_stack(tup: Sequence[Array]) -> Array:
+    """Join arrays along the second axis. Vectors are columns."""
+    parts = [x if x.ndim > 1 else x.reshape((x.size, 1)) for x in parts_of("column_stack", tup)]
+    return wrap_mutable(joined("column_stack", parts, 1))
+
+
+@composite
+def append(arr: Array, values: Any, axis: int | None = None) -> Array:
+    """A new array with ``values`` after ``arr``: along ``axis``, or with both flattened."""
+    parts = tensors_of("append", (arr, values))
+    if axis is None:
+        parts, axis = [x.reshape((x.size,)) for x in parts], 0
+    return wrap_mutable(joined("append", parts, axis_of("append", axis, parts[0].ndim)))
+
+
+def _split(name: str, ary: Array, cuts: Any, axis: int, *, evenly: bool) -> list[Array]:
+    x = viewed(name, ary)
+    axis = axis_of(name, axis, x.ndim)
+    length = x.shape[axis]
+    if isinstance(cuts, Sequence) or getattr(cuts, "ndim", 0) > 0:
+        edges = [0, *integers_of(name, "indices_or_sections", cuts), length]
+    else:
+        count = integer_of(name, "indices_or_sections", cuts)
+        if count < 1 or (evenly and length % count):
+            raise ValueError(f"{name}: cannot divide an axis of size {length} into {count} parts")
+        edges = [0, *accumulate(length // count + (k < length % count) for k in range(count))]
+    return [wrap_mutable(x.along(axis, slice(*ends))) for ends in pairwise(edges)]
+
+
+@composite
+def split(ary: Array, indices_or_sections: int | Sequence[int], axis: int = 0) -> list[Array]:
+    """Views of so many equal parts along ``axis``, or of the parts between these indices."""
+    return _split("split", ary, indices_or_sections, axis, evenly=True)
+
+
+@composite
+def array_split(ary: Array, indices_or_sections: int | Sequence[int], axis: int = 0) -> list[Array]:
+    """Like ``split``, but the first parts may be one longer than the rest."""
+    return _split("array_split", ary, indices_or_sections, axis, evenly=False)
+
+
+@composite
+def tile(x: Array, repetitions: int | Sequence[int], /) -> Array:
+    """``x`` repeated so many times along each axis."""
+    source, counts = viewed("tile", x), shape_of("tile", repetitions)
+    counts = (1,) * (source.ndim - len(counts)) + counts
+    source = source[(None,) * (len(counts) - source.ndim)]
+    shape = tuple([count * size for count, size in zip(counts, source.shape, strict=True)])
+    walk: list[tuple[int, int]] = []
+    for count, size, stride in zip(counts, source.shape, source.layout.strides, strict=True):
+        walk += [step for step in ((count, 0), (size, stride)) if step[0] != 1]
+    repeated = source.strided(tuple([size for size, _ in walk]), tuple([step for _, step in walk]))
+    return wrap_mutable(repeated.copy().reshape(shape))
+
+
+def _counts(repeats: Tensor, length: int) -> Tensor | int:
+    """One count for all slices, or one for each."""
+    if repeats.size:  # an empty list has the default float's dtype
+        require_dtype("repeat", repeats, dtypes.INTEGER | dtypes.BOOLEAN)
+    if repeats.shape not in ((), (1,), (length,)):
+        raise ValueError(
+            f"repeat: repeats of shape {repeats.shape} do not broadcast to an axis of {length}"
+        )
+    if repeats.size == 1:
+        return int(item(repeats).real)
+    if repeats.size:
+        low, high = bounds(repeats, (0, _MOST_ELEMENTS // length))
+        if low < 0:
+            return low
+        if high * length > _MOST_ELEMENTS:  # their exact sum might wrap
+            total = item(reduce("add", repeats, [0], dtypes.float32)).real
+            if total > _MOST_ELEMENTS:
+                raise MemoryError(f"repeat: the result would have {total:.3g} slices")
+    return repeats
+
+
+@composite
+def repeat(x: Array, repeats: int | Array, /, axis: int | None = None) -> Array:
+    """Repeat each slice on ``axis``, or each element of the flattened array.
+
+    ``repeats`` is one count, or a vector of them, whose sum is then waited for.
+    """
+    tensor = tensor_of("repeat", x)
+    if axis is None or not tensor.ndim:
+        tensor = tensor.reshape((tensor.size,))
+    number = 0 if axis is None else axis_of("repeat", axis, tensor.ndim)
+    counts: Tensor | int
+    if type(repeats) in SCALAR_TYPES:
+        counts = integer_of("repeat", "repeats", repeats)
+    else:
+        counts = _counts(tensors_of("repeat", [wrap(tensor), repeats])[1], tensor.shape[number])
+    if isinstance(counts, int) and counts < 0:
+        raise ValueError(f"repeat: a count cannot be negative, got {counts}")
+    return wrap(search.repeat(tensor, counts, number))
+
+
+def _pairs(label: str, given: Any, ndim: int) -> list[list[Any]]:
+    """A value before and one after each axis."""
+    try:
+        return np.broadcast_to(np.asarray(given, object), (ndim, 2)).tolist()  # type: ignore[no-any-return]
+    except ValueError:
+        raise ValueError(f"pad: {label} must broadcast to ({ndim}, 2), got {given!r}") from None
+
+
+@composite
+def pad(array: Array, pad_width: Any, mode: str = "constant", *, constant_values: Any = 0) -> Array:
+    """``array`` with a border: constant, or by mode edge, reflect, symmetric or wrap.
+
+    ``pad_width`` and ``constant_values`` are one number, a pair (before, after), or a pair for
+    each axis.
+
+    >>> pad(arange(3), (1, 2), "reflect").tolist()
+    [1, 0, 1, 2, 1, 0]
+    """
+    x = tensor_of("pad", array)
+    if mode not in _PAD_MODES:
+        raise ValueError(f"pad: mode must be one of {', '.join(_PAD_MODES)}, got {mode!r}")
+    widths = [
+        list(integers_of("pad", "pad_width", pair))
+        for pair in _pairs("pad_width", pad_width, x.ndim)
+    ]
+    if any(min(pair) < 0 for pair in widths):
+        raise ValueError(f"pad: a width cannot be negative, got {pad_width!r}")
+    if mode == "constant":
+        pairs = _pairs("constant_values", constant_values, x.ndim)
+        values = [[assigned("pad", x, value, ()) for value in pair] for pair in pairs]
+        return wrap_mutable(with_constants(x, widths, values))
+    if any(any(pair) and not size for size, pair in zip(x.shape, widths, strict=True)):
+        raise ValueError(f"pad: mode {mode!r} cannot extend an empty axis of {x.shape}")
+    return wrap_mutable(with_own_elements(x, widths, mode))

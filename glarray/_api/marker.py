@@ -1,0 +1,129 @@
+"""Marks where a call of a public function begins and ends.
+
+The outermost marked call of a thread is the one that the user made. Its name starts the message
+of a ``MemoryError`` and labels its kernels in a profile, and ``CHECK_NUMERICS`` compares its
+results with its arguments.
+
+``@composite`` marks a function. Ufuncs, operators and indexing are too quick to pay for its
+wrapper, so they write out the same two steps::
+
+    if (flags.CHECK_NUMERICS or open_profiles) and is_outermost():
+        return watch(name, this_function, *its_arguments)
+    try:
+        ...
+    except MemoryError as error:
+        name_memory_error(name, error)
+        raise
+"""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import re
+import threading
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
+
+from glarray._api.numerics import check_results
+from glarray._dtypes import DType
+from glarray._errors import is_interrupt
+from glarray._flags import flags
+from glarray._recording.tensor import Tensor
+from glarray._runtime.profile import active as open_profiles
+from glarray._runtime.profile import labelled
+
+__all__ = [
+    "call_marked",
+    "check_write",
+    "composite",
+    "is_outermost",
+    "name_memory_error",
+    "open_profiles",
+    "watch",
+]
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+_Result = TypeVar("_Result")
+_NAME_PREFIX = re.compile(r"^[\w.]+: ")
+
+
+class _Call(NamedTuple):
+    name: str
+    arguments: tuple[object, ...]
+
+
+class _ThreadState(threading.local):
+    watched: _Call | None = None
+
+
+_thread = _ThreadState()
+
+
+def composite(function: _Function) -> _Function:
+    """Mark a public function, so that all that it records counts as one op with its name."""
+    name = function.__qualname__
+
+    @functools.wraps(function)
+    def marked(*arguments: Any, **keywords: Any) -> Any:
+        if (flags.CHECK_NUMERICS or open_profiles) and is_outermost():
+            return watch(name, function, *arguments, **keywords)
+        try:
+            return function(*arguments, **keywords)
+        except MemoryError as error:
+            name_memory_error(name, error)
+            raise
+
+    return marked  # type: ignore[return-value]
+
+
+def call_marked(
+    name: str, function: Callable[..., _Result], /, *arguments: Any, **keywords: Any
+) -> _Result:
+    """Make one marked call, for a function whose name is only known at run time."""
+    if (flags.CHECK_NUMERICS or open_profiles) and is_outermost():
+        return watch(name, function, *arguments, **keywords)
+    try:
+        return function(*arguments, **keywords)
+    except MemoryError as error:
+        name_memory_error(name, error)
+        raise
+
+
+def is_outermost() -> bool:
+    """Whether this thread is not yet inside ``watch``."""
+    return _thread.watched is None
+
+
+def watch(
+    name: str, function: Callable[..., _Result], /, *arguments: Any, **keywords: Any
+) -> _Result:
+    """Make an outermost call, with its work labelled and its results checked as is asked for."""
+    call = _Call(name, (*arguments, *keywords.values()))
+    try:
+        _thread.watched = call
+        with labelled(name) if open_profiles else contextlib.nullcontext():
+            results = function(*arguments, **keywords)
+        if flags.CHECK_NUMERICS:
+            check_results(name, call.arguments, results)
+        return results
+    except MemoryError as error:
+        name_memory_error(name, error)
+        raise
+    finally:
+        _thread.watched = None
+
+
+def check_write(value: Tensor, dtype: DType) -> None:
+    """Under CHECK_NUMERICS, check ``value`` before the current call stores it as ``dtype``.
+
+    The target is one of the call's arguments, so afterwards the fault would seem to be given.
+    """
+    if flags.CHECK_NUMERICS and (call := _thread.watched):
+        check_results(call.name, call.arguments, value.astype(dtype))
+
+
+def name_memory_error(name: str, error: MemoryError) -> None:
+    """Start the message with ``name``, in place of any other. The outermost call does so last."""
+    if type(error) is MemoryError and error.args and not is_interrupt(error):
+        error.args = (f"{name}: {_NAME_PREFIX.sub('', str(error))}",)

@@ -1,0 +1,382 @@
+"""Binds the methods and properties that ``Array`` declares, apart from its operators."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator
+from types import ModuleType
+from typing import Any, TypeVar
+
+import numpy as np
+
+from glarray import _dtypes as dtypes
+from glarray._api import (
+    creation,
+    data_types,
+    elementwise,
+    exchange,
+    inspection,
+    manipulation,
+    printing,
+    protocols,
+    searching,
+    sorting,
+    subscripts,
+)
+from glarray._api.array import Array
+from glarray._api.conventions.arguments import DTypeLike, device_of
+from glarray._api.conventions.keywords import Out, require_c_order
+from glarray._api.conventions.scalars import base_of_views, wrap, wrap_like, wrap_mutable
+from glarray._api.linalg import contractions
+from glarray._api.marker import (
+    check_write,
+    composite,
+    is_outermost,
+    name_memory_error,
+    open_profiles,
+    watch,
+)
+from glarray._api.statistics import cumulative, moments, reductions
+from glarray._dtypes import Scalar
+from glarray._flags import flags
+from glarray._graph.tape import Host
+from glarray._recording import transfer
+from glarray._runtime.device import Device
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+# These methods are the public functions themselves, with the array as the first argument.
+for _function in (
+    cumulative.cumsum,
+    elementwise.clip,
+    elementwise.round,
+    manipulation.squeeze,
+    moments.mean,
+    moments.std,
+    moments.var,
+    reductions.all,
+    reductions.any,
+    reductions.max,
+    reductions.min,
+    reductions.prod,
+    reductions.sum,
+    searching.argmax,
+    searching.argmin,
+    sorting.argsort,
+):
+    setattr(Array, _function.__name__, _function)
+
+
+def _method(function: _Function) -> _Function:
+    function.__module__, function.__qualname__ = "glarray", f"Array.{function.__name__}"
+    setattr(Array, function.__name__, function)
+    return function
+
+
+def _property(function: Callable[[Array], Array]) -> None:
+    setattr(Array, function.__name__, property(function))
+
+
+@_property
+def T(self: Array) -> Array:  # noqa: N802
+    """The view with its axes reversed."""
+    return wrap_like(self, base_of_views(self).permute(range(self.ndim)[::-1]))
+
+
+@_property
+def mT(self: Array) -> Array:  # noqa: N802
+    """The view with its last two axes swapped."""
+    return contractions.matrix_transpose(self)
+
+
+@_property
+def real(self: Array) -> Array:
+    """The real parts. Of a complex array they are a read-only copy."""
+    is_complex = self.dtype in dtypes.COMPLEX
+    return wrap(elementwise.real(self)._tensor.read_only()) if is_complex else self
+
+
+@_property
+def imag(self: Array) -> Array:
+    """The imaginary parts, as a read-only copy."""
+    return wrap(elementwise.imag(self)._tensor.read_only())
+
+
+@_method
+def __getitem__(self: Array, key: Any, /) -> Array:
+    if (flags.CHECK_NUMERICS or open_profiles) and is_outermost():
+        return watch("indexing", __getitem__, self, key)
+    try:
+        source = self._tensor if self._tensor.layout.shape else base_of_views(self)
+        result = subscripts.read(source, key)
+        return wrap_mutable(result) if result.cell is source.cell else wrap(result)
+    except MemoryError as error:
+        name_memory_error("indexing", error)
+        raise
+
+
+@_method
+def __setitem__(self: Array, key: Any, value: Any, /) -> None:
+    if flags.CHECK_NUMERICS or open_profiles:
+        if is_outermost():
+            watch("assignment", __setitem__, self, key, value)
+            return
+        if type(value) is Array:
+            check_write(value._tensor, self.dtype)
+    try:
+        subscripts.write(self._tensor, key, value)
+    except MemoryError as error:
+        name_memory_error("assignment", error)
+        raise
+
+
+@_method
+def __divmod__(self: Array, other: Any) -> tuple[Array, Array]:
+    return self // other, self % other
+
+
+@_method
+def __rdivmod__(self: Array, other: Any) -> tuple[Array, Array]:
+    return other // self, other % self
+
+
+@_method
+def __iter__(self: Array) -> Iterator[Array]:
+    if not self.shape:
+        raise TypeError("iter: cannot iterate over a 0-d array")
+    return map(self.__getitem__, range(len(self)))
+
+
+@_method
+@composite
+def __contains__(self: Array, value: Any) -> bool:
+    return bool(reductions.any(self == value))
+
+
+def _only_element(name: str, x: Array) -> Any:
+    """Read back an array of size 1, which may run all pending work."""
+    try:
+        return transfer.item(x._tensor)
+    except MemoryError as error:
+        name_memory_error(name, error)
+        raise
+
+
+def _scalar_value(name: str, x: Array) -> Any:
+    if x._tensor.layout.shape:
+        raise TypeError(f"{name}: only a 0-d array converts to a scalar, got shape {x.shape}")
+    try:
+        return transfer.item(x._tensor)
+    except MemoryError as error:
+        name_memory_error(name, error)
+        raise
+
+
+@_method
+def __bool__(self: Array) -> bool:
+    if self._tensor.layout.size != 1:
+        raise ValueError(
+            f"bool: the truth of an array of shape {self.shape} is ambiguous; use any or all"
+        )
+    return bool(_only_element("bool", self))
+
+
+@_method
+def __int__(self: Array) -> int:
+    return int(_scalar_value("int", self))
+
+
+@_method
+def __float__(self: Array) -> float:
+    return float(_scalar_value("float", self))
+
+
+@_method
+def __complex__(self: Array) -> complex:
+    return complex(_scalar_value("complex", self))
+
+
+@_method
+def __index__(self: Array) -> int:
+    if self.dtype not in dtypes.INTEGER:
+        raise TypeError(f"index: only an integer array can be an index, got {self.dtype}")
+    return int(_scalar_value("index", self))
+
+
+@_method
+def __round__(self: Array, ndigits: int | None = None) -> Any:
+    return round(_scalar_value("round", self)) if ndigits is None else self.round(ndigits)
+
+
+@_method
+@composite
+def __repr__(self: Array) -> str:
+    return printing.represent(self._tensor)
+
+
+@_method
+@composite
+def __str__(self: Array) -> str:
+    return printing.values(self._tensor)
+
+
+@_method
+def __format__(self: Array, spec: str) -> str:
+    return format(_scalar_value("format", self), spec) if spec else str(self)
+
+
+@_method
+def __array_namespace__(self: Array, /, *, api_version: str | None = None) -> ModuleType:
+    inspection.require_version(api_version)
+    return sys.modules["glarray"]
+
+
+@_method
+@composite
+def __array__(self: Array, dtype: Any = None, copy: bool | None = None) -> Host:
+    if copy is False:
+        raise ValueError("asarray: the array is on a GPU, so NumPy cannot have it without a copy")
+    return np.asarray(transfer.to_host(self._tensor), dtype)
+
+
+@_method
+def __array_ufunc__(
+    self: Array, ufunc: np.ufunc, method: str, *inputs: Any, **keywords: Any
+) -> Any:
+    return protocols.dispatch_ufunc(ufunc, method, inputs, keywords)
+
+
+@_method
+def __array_function__(
+    self: Array, function: Any, types: Any, arguments: Any, keywords: Any
+) -> Any:
+    return protocols.dispatch_function(function, types, arguments, keywords)
+
+
+@_method
+@composite
+def __dlpack__(
+    self: Array,
+    /,
+    *,
+    stream: Any = None,
+    max_version: tuple[int, int] | None = None,
+    dl_device: tuple[int, int] | None = None,
+    copy: bool | None = None,
+) -> Any:
+    return exchange.export(self._tensor, stream, max_version, dl_device, copy)
+
+
+@_method
+def __dlpack_device__(self: Array) -> tuple[int, int]:
+    return exchange.HOST
+
+
+@_method
+@composite
+def __reduce__(self: Array) -> tuple[Any, ...]:
+    return exchange.pickled(self)
+
+
+@_method
+def __copy__(self: Array) -> Array:
+    return self.copy()
+
+
+@_method
+def __deepcopy__(self: Array, memo: object) -> Array:
+    return self.copy()
+
+
+@_method
+@composite
+def to_device(self: Array, device: Device, /, *, stream: Any = None) -> Array:
+    """This array if it is on ``device``, or else a copy that is."""
+    if stream is not None:
+        raise ValueError(f"to_device: OpenGL has no streams, got stream={stream!r}")
+    return creation.asarray(self, device=device_of("to_device", device))
+
+
+@_method
+def item(self: Array) -> Scalar:
+    """The only element, as a Python scalar."""
+    if self._tensor.layout.size != 1:
+        raise ValueError(f"item: the array must have one element, got shape {self.shape}")
+    return _only_element("item", self)  # type: ignore[no-any-return]
+
+
+@_method
+@composite
+def to_numpy(self: Array) -> Host:
+    """A NumPy array with a copy of the elements."""
+    return transfer.to_host(self._tensor)
+
+
+@_method
+@composite
+def tolist(self: Array) -> Any:
+    """The elements as nested lists of Python scalars."""
+    return transfer.to_host(self._tensor).tolist()
+
+
+@_method
+@composite
+def copy(self: Array, order: str | None = "C") -> Array:
+    """An independent array with the same elements."""
+    if order != "C":
+        require_c_order("copy", order, "K")
+    return wrap_like(self, self._tensor.copy())
+
+
+@_method
+@composite
+def fill(self: Array, value: Scalar | Array) -> None:
+    """Set every element to ``value``."""
+    value = subscripts.storable("fill", self._tensor, value)
+    self[...] = wrap(subscripts.assigned("fill", self._tensor, value, self.shape))
+
+
+@_method
+def astype(self: Array, dtype: DTypeLike, *, copy: bool = True) -> Array:
+    """The elements converted to ``dtype``."""
+    return data_types.astype(self, dtype, copy=copy)
+
+
+@_method
+def reshape(self: Array, *shape: Any, order: str | None = "C", copy: bool | None = None) -> Array:
+    """The elements under another shape, given as one sequence or as separate sizes."""
+    return manipulation.reshape(self, shape[0] if len(shape) == 1 else shape, order, copy=copy)
+
+
+@_method
+def transpose(self: Array, *axes: Any) -> Array:
+    """The view with its axes in this order, or reversed if none is given."""
+    order = axes[0] if len(axes) == 1 else axes or None
+    return self.T if order is None else manipulation.permute_dims(self, order)
+
+
+@_method
+def ravel(self: Array, order: str | None = "C") -> Array:
+    """The elements along one axis: a view if they are contiguous, or else a copy."""
+    return manipulation.ravel(self, order)
+
+
+@_method
+@composite
+def flatten(self: Array, order: str | None = "C") -> Array:
+    """A copy of the elements along one axis."""
+    require_c_order("flatten", order)
+    return wrap_mutable(self._tensor.copy().reshape((self.size,)))
+
+
+@_method
+def conj(self: Array) -> Array:
+    """The complex conjugates."""
+    conjugates = elementwise.conj(self)
+    return conjugates if self.dtype in dtypes.COMPLEX else wrap_like(self, conjugates._tensor)
+
+
+@_method
+def dot(self: Array, other: Any, out: Out = None) -> Array:
+    """The dot product with ``other``, by NumPy's rules."""
+    return contractions.dot(self, other, out)

@@ -1,0 +1,177 @@
+"""NumPy's signatures, for the functions whose signatures in glarray differ from them.
+
+The standard names most parameters otherwise, and takes fewer by position. A function that has
+exactly NumPy's parameters needs no row. A test compares the rows with the installed NumPy.
+"""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+RENAMED = {"a_min": "min", "a_max": "max", "newshape": "shape"}
+HINTS = frozenset({"kind", "stable", "subok", "assume_unique", "optimize"})  # change no result
+
+
+class Signature(NamedTuple):
+    """The parameters of one of NumPy's functions, under its names and in its order."""
+
+    leading: tuple[str, ...] | None  # those that ours takes by position; None for ``*arrays``
+    named: tuple[str, ...]  # the rest, which ours takes by name
+    lacking: Mapping[str, object]  # those of the rest that ours lacks, with their defaults
+
+
+def _row(leading: str | None, named: str = "", **lacking: object) -> Signature:
+    names = None if leading is None else tuple(leading.split())
+    return Signature(names, tuple(named.split()), lacking)
+
+
+SIGNATURES: dict[str, dict[str, Signature]] = {
+    "numpy": {
+        "all": _row("a", "axis out keepdims where", where=True),
+        "amax": _row("a", "axis out keepdims initial where", initial=None, where=True),
+        "amin": _row("a", "axis out keepdims initial where", initial=None, where=True),
+        "any": _row("a", "axis out keepdims where", where=True),
+        "arange": _row("start_or_stop", "stop step dtype device"),
+        "argmax": _row("a", "axis out keepdims"),
+        "argmin": _row("a", "axis out keepdims"),
+        "argsort": _row("a", "axis kind order stable", order=None),
+        "around": _row("a", "decimals out"),
+        "array": _row("object", "dtype copy order subok ndmin ndmax", subok=False, ndmax=0),
+        "asanyarray": _row("a", "dtype order device copy"),
+        "asarray": _row("a", "dtype order device copy"),
+        "average": _row("a", "axis weights returned keepdims", returned=False),
+        "broadcast_arrays": _row(None, "subok", subok=False),
+        "broadcast_to": _row("array shape", "subok", subok=False),
+        "can_cast": _row("from_ to", "casting", casting="safe"),
+        "clip": _row("a", "a_min a_max out min max"),
+        "concatenate": _row("arrays", "axis out dtype casting", dtype=None, casting="same_kind"),
+        "copy": _row("a", "order subok", subok=False),
+        "corrcoef": _row("x", "y rowvar dtype", dtype=None),
+        "count_nonzero": _row("a", "axis keepdims"),
+        "cov": _row(
+            "m",
+            "y rowvar bias ddof fweights aweights dtype",
+            fweights=None,
+            aweights=None,
+            dtype=None,
+        ),
+        "cross": _row("a b", "axisa axisb axisc axis", axisa=-1, axisb=-1, axisc=-1),
+        "cumulative_prod": _row("x", "axis dtype out include_initial"),
+        "cumulative_sum": _row("x", "axis dtype out include_initial"),
+        "diff": _row("a", "n axis prepend append"),
+        "einsum": _row(None, "out optimize dtype"),
+        "empty_like": _row("prototype", "dtype order subok shape device", subok=True),
+        "expand_dims": _row("a", "axis"),
+        "eye": _row("N M", "k dtype order device"),
+        "flip": _row("m", "axis"),
+        "full_like": _row("a fill_value", "dtype order subok shape device", subok=True),
+        "hstack": _row("tup", "dtype casting", dtype=None, casting="same_kind"),
+        "imag": _row("val"),
+        "isin": _row(
+            "element test_elements", "assume_unique invert kind", assume_unique=False, kind=None
+        ),
+        "linspace": _row(
+            "start stop", "num endpoint retstep dtype axis device", retstep=False, axis=0
+        ),
+        "max": _row("a", "axis out keepdims initial where", initial=None, where=True),
+        "may_share_memory": _row("a b", "max_work", max_work=0),
+        "mean": _row("a", "axis dtype out keepdims where", where=True),
+        "meshgrid": _row(None, "copy sparse indexing", copy=True, sparse=False),
+        "min": _row("a", "axis out keepdims initial where", initial=None, where=True),
+        "moveaxis": _row("a source destination"),
+        "nanmax": _row("a", "axis out keepdims initial where", initial=None, where=True),
+        "nanmean": _row("a", "axis dtype out keepdims where", where=True),
+        "nanmin": _row("a", "axis out keepdims initial where", initial=None, where=True),
+        "nanprod": _row("a", "axis dtype out keepdims initial where", initial=None, where=True),
+        "nanstd": _row(
+            "a",
+            "axis dtype out ddof keepdims where mean correction",
+            where=True,
+            mean=None,
+            correction=None,
+        ),
+        "nansum": _row("a", "axis dtype out keepdims initial where", initial=None, where=True),
+        "nanvar": _row(
+            "a",
+            "axis dtype out ddof keepdims where mean correction",
+            where=True,
+            mean=None,
+            correction=None,
+        ),
+        "nonzero": _row("a"),
+        "ones_like": _row("a", "dtype order subok shape device", subok=True),
+        "pad": _row("array pad_width", "mode constant_values"),
+        "prod": _row("a", "axis dtype out keepdims initial where", initial=None, where=True),
+        "real": _row("val"),
+        "repeat": _row("a repeats", "axis"),
+        "reshape": _row("a shape", "order copy newshape"),
+        "roll": _row("a shift", "axis"),
+        "round": _row("a", "decimals out"),
+        "searchsorted": _row("a v", "side sorter"),
+        "sort": _row("a", "axis kind order stable", order=None),
+        "squeeze": _row("a", "axis"),
+        "stack": _row("arrays", "axis out dtype casting", dtype=None, casting="same_kind"),
+        "std": _row(
+            "a", "axis dtype out ddof keepdims where mean correction", where=True, mean=None
+        ),
+        "sum": _row("a", "axis dtype out keepdims initial where", initial=None, where=True),
+        "take": _row("a indices", "axis out mode", mode="raise"),
+        "take_along_axis": _row("arr indices", "axis"),
+        "tensordot": _row("a b", "axes"),
+        "tile": _row("A reps"),
+        "tril": _row("m", "k"),
+        "triu": _row("m", "k"),
+        "unique": _row(
+            "ar",
+            "return_index return_inverse return_counts axis equal_nan sorted",
+            axis=None,
+            sorted=True,
+        ),
+        "unique_all": _row("x"),
+        "unique_counts": _row("x"),
+        "unique_inverse": _row("x"),
+        "unique_values": _row("x"),
+        "var": _row(
+            "a", "axis dtype out ddof keepdims where mean correction", where=True, mean=None
+        ),
+        "vstack": _row("tup", "dtype casting", dtype=None, casting="same_kind"),
+        "where": _row("condition x y"),
+        "zeros_like": _row("a", "dtype order subok shape device", subok=True),
+    },
+    "numpy.fft": {
+        "fft": _row("a", "n axis norm out"),
+        "fft2": _row("a", "s axes norm out"),
+        "fftn": _row("a", "s axes norm out"),
+        "fftshift": _row("x", "axes"),
+        "hfft": _row("a", "n axis norm out"),
+        "ifft": _row("a", "n axis norm out"),
+        "ifft2": _row("a", "s axes norm out"),
+        "ifftn": _row("a", "s axes norm out"),
+        "ifftshift": _row("x", "axes"),
+        "ihfft": _row("a", "n axis norm out"),
+        "irfft": _row("a", "n axis norm out"),
+        "irfft2": _row("a", "s axes norm out"),
+        "irfftn": _row("a", "s axes norm out"),
+        "rfft": _row("a", "n axis norm out"),
+        "rfft2": _row("a", "s axes norm out"),
+        "rfftn": _row("a", "s axes norm out"),
+    },
+    "numpy.linalg": {
+        "cholesky": _row("a", "upper"),
+        "det": _row("a"),
+        "eig": _row("a"),
+        "eigh": _row("a", "UPLO"),
+        "eigvals": _row("a"),
+        "eigvalsh": _row("a", "UPLO"),
+        "inv": _row("a"),
+        "matmul": _row("x1 x2"),
+        "matrix_power": _row("a n"),
+        "matrix_rank": _row("A", "tol hermitian rtol", tol=None, hermitian=False),
+        "pinv": _row("a", "rcond hermitian rtol", rcond=None, hermitian=False),
+        "qr": _row("a", "mode"),
+        "slogdet": _row("a"),
+        "solve": _row("a b"),
+        "svd": _row("a", "full_matrices compute_uv hermitian", compute_uv=True, hermitian=False),
+        "tensordot": _row("x1 x2", "axes"),
+        "vecdot": _row("x1 x2", "axis"),
+    },
+}

@@ -1,0 +1,1 @@
+"""Functions that summarize an array over its axes."""

@@ -1,0 +1,190 @@
+"""Means, variances and covariances."""
+
+from __future__ import annotations
+
+from glarray import _dtypes as dtypes
+from glarray._algorithms.variance import correlation, covariance, mean_over, variance_over
+from glarray._api.array import Array
+from glarray._api.conventions.arguments import (
+    Axes,
+    DTypeLike,
+    array_of,
+    arrays_of,
+    as_floating,
+    axes_of,
+    dtype_of,
+    real_of,
+    require_dtype,
+    tensor_of,
+    tensors_of,
+)
+from glarray._api.conventions.conversion import cast
+from glarray._api.conventions.keywords import Out, call_into
+from glarray._api.conventions.scalars import wrap, wrap_mutable
+from glarray._api.joining import joined
+from glarray._api.marker import composite
+from glarray._recording.tensor import Tensor, apply
+
+
+def floating(name: str, x: Array, dtype: DTypeLike | None) -> Tensor:
+    """``x`` in the floating dtype that its mean has."""
+    source = tensor_of(name, x)
+    if dtype is not None:
+        source = cast(name, source, dtype_of(name, dtype))
+        require_dtype(name, source, dtypes.FLOATING)
+    return as_floating(source)
+
+
+def variates(name: str, x: Array, dtype: DTypeLike | None) -> Tensor:
+    """``x`` in the dtype that its variance is computed in. A real one keeps the imaginary parts."""
+    source = tensor_of(name, x)
+    if dtype is not None and source.dtype in dtypes.COMPLEX:
+        wanted = dtype_of(name, dtype)
+        dtype = dtypes.complex_of(wanted) if wanted in dtypes.FLOATING else wanted
+    return floating(name, wrap(source), dtype)
+
+
+@composite
+def mean(
+    x: Array,
+    /,
+    axis: Axes = None,
+    dtype: DTypeLike | None = None,
+    out: Out = None,
+    keepdims: bool = False,
+) -> Array:
+    """The mean over ``axis``. Integers give the default float dtype."""
+    if out is not None:
+        return call_into("mean", out, mean, x, axis, dtype=dtype, keepdims=keepdims)
+    source = floating("mean", x, dtype)
+    return wrap(mean_over(source, axes_of("mean", axis, len(source.layout.shape)), keepdims))
+
+
+def _variance(
+    name: str, x: Tensor, axis: Axes, correction: float, ddof: float, keepdims: bool
+) -> Tensor:
+    correction, ddof = real_of(name, "correction", correction), real_of(name, "ddof", ddof)
+    if correction and ddof:
+        raise ValueError(f"{name}: give correction or ddof, not both")
+    return variance_over(x, axes_of(name, axis, x.ndim), correction or ddof, keepdims)
+
+
+@composite
+def var(
+    x: Array,
+    /,
+    axis: Axes = None,
+    dtype: DTypeLike | None = None,
+    out: Out = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    correction: float = 0.0,
+) -> Array:
+    """The variance over ``axis``, in two passes. ``ddof`` is NumPy's name for ``correction``."""
+    if out is not None:
+        return call_into(
+            "var",
+            out,
+            var,
+            x,
+            axis,
+            dtype=dtype,
+            ddof=ddof,
+            keepdims=keepdims,
+            correction=correction,
+        )
+    return wrap(_variance("var", variates("var", x, dtype), axis, correction, ddof, keepdims))
+
+
+@composite
+def std(
+    x: Array,
+    /,
+    axis: Axes = None,
+    dtype: DTypeLike | None = None,
+    out: Out = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    correction: float = 0.0,
+) -> Array:
+    """The standard deviation over ``axis``: the square root of ``var``."""
+    if out is not None:
+        return call_into(
+            "std",
+            out,
+            std,
+            x,
+            axis,
+            dtype=dtype,
+            ddof=ddof,
+            keepdims=keepdims,
+            correction=correction,
+        )
+    variance = _variance("std", variates("std", x, dtype), axis, correction, ddof, keepdims)
+    return wrap(apply("sqrt", variance))
+
+
+@composite
+def average(
+    a: Array, axis: Axes = None, weights: Array | None = None, *, keepdims: bool = False
+) -> Array:
+    """The weighted mean over ``axis``. Waits for the sums of the weights, to refuse a zero.
+
+    ``weights`` has the shape of ``a``, or of the axes that ``axis`` names.
+    """
+    x = array_of("average", a)
+    axes = axes_of("average", axis, x.ndim)
+    if weights is None:
+        return x.mean(axes, keepdims=keepdims)
+    x, shares = arrays_of("average", (x, weights))
+    if shares.shape != x.shape:
+        message = f"average: weights of shape {shares.shape} do not fit axis {axis} of {x.shape}"
+        if axis is None:
+            raise TypeError(message)
+        if shares.shape != tuple([x.shape[k] for k in axes]):
+            raise ValueError(message)
+        shares = shares.transpose(sorted(range(len(axes)), key=axes.__getitem__))
+        shares = shares.reshape([size if k in axes else 1 for k, size in enumerate(x.shape)])
+    floats = floating("average", x, None)
+    shares = shares.astype(x.device.promote(floats.dtype, shares.dtype), copy=False)
+    total = shares.sum(axes, keepdims=keepdims)
+    if not total.all():
+        raise ZeroDivisionError("average: the weights sum to zero")
+    return (x * shares).sum(axes, keepdims=keepdims) / total
+
+
+def _variables(name: str, m: Array, y: Array | None, rowvar: bool) -> Tensor:
+    """A floating matrix with a row for each variable."""
+    parts = []
+    for x in tensors_of(name, [m] if y is None else [m, y]):
+        if x.ndim > 2:
+            raise ValueError(f"{name}: the data may have at most 2 axes, got shape {x.shape}")
+        parts.append(x.mT if x.ndim == 2 and not rowvar else x[(None,) * (2 - x.ndim)])
+    rows = parts[0] if y is None else joined(name, parts, 0)
+    return rows.astype(rows.device.promote(rows.dtype, rows.device.config.default_float))
+
+
+def _squeezed(matrix: Tensor) -> Tensor:
+    return matrix.reshape(()) if matrix.size == 1 else matrix
+
+
+@composite
+def cov(
+    m: Array,
+    y: Array | None = None,
+    rowvar: bool = True,
+    bias: bool = False,
+    ddof: int | None = None,
+) -> Array:
+    """The covariance matrix of the rows of ``m`` and ``y``, or of their columns."""
+    rows = _variables("cov", m, y, rowvar)
+    correction = real_of("cov", "ddof", (not bias) if ddof is None else ddof)
+    return wrap_mutable(_squeezed(covariance(rows, correction)))
+
+
+@composite
+def corrcoef(x: Array, y: Array | None = None, rowvar: bool = True) -> Array:
+    """The matrix of Pearson's correlations between the rows of ``x`` and ``y``, or the columns."""
+    return wrap(_squeezed(correlation(_variables("corrcoef", x, y, rowvar))))
