@@ -6,7 +6,7 @@ from types import ModuleType
 
 import glarray as xp
 import glarray.dask
-from glarray._api.ufuncs import Ufunc
+from glarray._api.ufuncs import BinaryUfunc
 
 ARRAYS = {
     *("x", "x1", "x2", "a", "b", "a1", "a2", "m", "v", "z", "ar", "arr", "ary", "array", "obj"),
@@ -34,7 +34,7 @@ def namespaces():
 
 
 def is_function(value):
-    return isinstance(value, Ufunc) or (
+    return isinstance(value, BinaryUfunc) or (
         callable(value) and inspect.isfunction(inspect.unwrap(value))
     )
 

@@ -55,6 +55,7 @@ def term_of(x: Tensor, labels: Sequence[Label], sizes: dict[Label, int]) -> Term
 
 
 def _product(first: Term, second: Term, wanted: Collection[Label], sizes: dict[Label, int]) -> Term:
+    """The product of two terms, summed over each label that is not ``wanted``."""
     first = first.keeping({*wanted, *second.labels})
     second = second.keeping({*wanted, *first.labels})
     summed = [k for k in first.labels if k not in wanted]
@@ -89,3 +90,13 @@ def contract_terms(terms: list[Term], output: list[Label], sizes: dict[Label, in
         terms[i] = _product(terms[i], terms[j], needed(pair), sizes)
         del terms[j]
     return terms[0].keeping(output)
+
+
+def repeated_product(base: Tensor, n: int) -> Tensor:
+    """Each matrix to a positive power, by repeated squaring."""
+    result = base.copy()
+    for bit in f"{n:b}"[1:]:
+        result = matmul(result, result)
+        if bit == "1":
+            result = matmul(result, base)
+    return result

@@ -15,14 +15,14 @@ def with_constants(x: Tensor, widths: list[list[int]], values: list[list[Tensor]
     result[tuple(inner)] = x
     for axis, (middle, pair) in enumerate(zip(inner, values, strict=True)):
         # The corners go to the last axis, as in NumPy.
-        for border, value in zip(
-            (slice(middle.start), slice(middle.stop, None)), pair, strict=True
-        ):
+        borders = slice(middle.start), slice(middle.stop, None)
+        for border, value in zip(borders, pair, strict=True):
             result[(*(slice(None),) * axis, border, *inner[axis + 1 :])] = value
     return result
 
 
 def _source_index(mode: str, index: Tensor, size: int) -> Tensor:
+    """The element of an axis of this size that stands at ``index``, which may lie outside it."""
     if mode == "edge" or size == 1:
         return apply("minimum", apply("maximum", index, 0), size - 1)
     if mode == "wrap":
@@ -42,7 +42,6 @@ def with_own_elements(x: Tensor, widths: list[list[int]], mode: str) -> Tensor:
         if before or after:
             dtype = place_dtype(2 * shape[axis])
             line = (shape[axis], *(1,) * (x.ndim - axis - 1))
-            coordinates[axis] = _source_index(
-                mode, indices(line, 0, dtype, x.device) - before, size
-            )
+            unbounded = indices(line, 0, dtype, x.device) - before
+            coordinates[axis] = _source_index(mode, unbounded, size)
     return gather(x, coordinates, shape)

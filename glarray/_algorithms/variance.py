@@ -7,6 +7,7 @@ no digits.
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 from glarray import _dtypes as dtypes
 from glarray._algorithms.linalg import matrices
@@ -26,9 +27,8 @@ def count_over(x: Tensor, axes: tuple[int, ...]) -> int:
 def mean_over(x: Tensor, axes: tuple[int, ...], keepdims: bool) -> Tensor:
     """The mean of a floating tensor."""
     total, count = reduce("add", x, axes, keepdims=keepdims), float(count_over(x, axes))
-    if (
-        x.layout.dtype.category == "complex"
-    ):  # a complex division would spread a NaN to the other part
+    if x.layout.dtype.category == "complex":
+        # A complex division would spread a NaN to the other part.
         return make_complex(apply("real", total) / count, apply("imag", total) / count)
     return total / count
 
@@ -45,6 +45,13 @@ def variance_over(x: Tensor, axes: tuple[int, ...], correction: float, keepdims:
     return reduce("add", squares, axes, keepdims=keepdims) / (freedom if freedom > 0 else math.nan)
 
 
+def mean_and_variance(x: Tensor, axes: Sequence[int]) -> tuple[Tensor, Tensor]:
+    """The mean and the variance of a real tensor, with ``axes`` kept at size 1."""
+    count = math.prod(x.shape[axis] for axis in axes)
+    mean = reduce("add", x, axes, keepdims=True) / count
+    return mean, reduce("add", apply("square", x - mean), axes, keepdims=True) / count
+
+
 def nan_replaced(x: Tensor, value: float) -> Tensor:
     """``x`` with ``value`` in place of each NaN."""
     return where(apply("isnan", x), value, x) if x.dtype in dtypes.FLOATING else x
@@ -57,9 +64,8 @@ def _count_numbers(x: Tensor, axes: tuple[int, ...], keepdims: bool) -> Tensor:
 
 def nan_mean_over(x: Tensor, axes: tuple[int, ...], keepdims: bool) -> Tensor:
     """The mean of the elements that are not NaN."""
-    return reduce("add", nan_replaced(x, 0), axes, keepdims=keepdims) / _count_numbers(
-        x, axes, keepdims
-    )
+    total = reduce("add", nan_replaced(x, 0), axes, keepdims=keepdims)
+    return total / _count_numbers(x, axes, keepdims)
 
 
 def nan_variance_over(

@@ -53,6 +53,9 @@ def asarray(
     copy: bool | None = None,
 ) -> Array:
     """An array from an array, a scalar, nested sequences or a buffer. Host data is copied."""
+    is_plain = dtype is None and order is None and device is None and copy is None
+    if is_plain and type(obj) is Array and obj._tensor.layout.shape:
+        return obj
     if copy is False and not isinstance(obj, Array):
         raise ValueError(f"asarray: a {type(obj).__name__} cannot reach the GPU without a copy")
     if order is not None:
@@ -66,7 +69,7 @@ def asarray(
         "asarray", obj, wanted, None if device is None else device_of("asarray", device)
     )
     if isinstance(obj, Array) and result is obj._tensor:
-        if copy is None and not result.layout.shape and is_scalar(obj):
+        if copy is None and is_scalar(obj):
             return wrap_mutable(result.snapshot())  # as NumPy makes an array of a scalar
         return wrap_mutable(result.copy()) if copy else obj
     if copy is False:

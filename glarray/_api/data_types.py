@@ -67,8 +67,8 @@ def astype(
     x: Array, dtype: DTypeLike, /, *, copy: bool = True, device: Device | None = None
 ) -> Array:
     """``x`` converted to ``dtype``. Floats become integers by truncation."""
-    source = tensor_of("astype", x)
-    result = cast("astype", source, dtype_of("astype", dtype))
+    source = x._tensor if type(x) is Array else tensor_of("astype", x)
+    result = cast("astype", source, dtype if type(dtype) is DType else dtype_of("astype", dtype))
     if device is not None:
         result = moved(result, device_of("astype", device))
     if not isinstance(x, Array):

@@ -16,7 +16,14 @@ from glarray._api.conventions.conversion import operand
 from glarray._api.conventions.keywords import Out, call_into
 from glarray._api.conventions.scalars import wrap, wrap_like
 from glarray._api.marker import composite
-from glarray._api.ufuncs import BinaryUfunc, Operand, UnaryUfunc, binary_op, unary_op
+from glarray._api.ufuncs import (
+    Operand,
+    UnaryUfunc,
+    binary_op,
+    binary_ufunc,
+    unary_op,
+    unary_ufunc,
+)
 from glarray._graph.layout import broadcast_shapes
 from glarray._recording.indexing import bounds
 from glarray._recording.primitives import make_complex
@@ -92,11 +99,11 @@ def _has_negative(exponent: Tensor | int) -> bool:
     return exponent.dtype in dtypes.SIGNED and bounds(exponent, (0, 1 << 63))[0] < 0
 
 
-@BinaryUfunc.of
-def pow(base: Any, exponent: Any) -> Tensor:
+@binary_ufunc
+def pow(x1: Any, x2: Any) -> Tensor:
     """``x1 ** x2``. Signed integer exponents are read back, to refuse a negative one."""
-    result = power(base, exponent)
-    if result.layout.dtype.category == "signed" and result.size and _has_negative(exponent):
+    result = power(x1, x2)
+    if result.layout.dtype.category == "signed" and result.size and _has_negative(x2):
         raise ValueError("pow: integers have no negative powers; convert the base to a float")
     return result
 
@@ -107,31 +114,31 @@ def _floating(name: str, source: Tensor, *, real: bool = True) -> Tensor:
     return source.astype(source.device.promote(source.dtype, dtypes.float32))
 
 
-@UnaryUfunc.of
+@unary_ufunc
 def fabs(x: Tensor) -> Tensor:
     """The absolute value, as a float."""
     return apply("abs", _floating("fabs", x))
 
 
-@UnaryUfunc.of
+@unary_ufunc
 def rint(x: Tensor) -> Tensor:
     """The nearest whole number, as a float, with ties to even."""
     return apply("round", _floating("rint", x, real=False))
 
 
-@UnaryUfunc.of
+@unary_ufunc
 def exp2(x: Tensor) -> Tensor:
     """``2 ** x``."""
     return power(2.0, _floating("exp2", x, real=False))
 
 
-@UnaryUfunc.of
+@unary_ufunc
 def deg2rad(x: Tensor) -> Tensor:
     """An angle in degrees, in radians."""
     return _floating("deg2rad", x) * (math.pi / 180)
 
 
-@UnaryUfunc.of
+@unary_ufunc
 def rad2deg(x: Tensor) -> Tensor:
     """An angle in radians, in degrees."""
     return _floating("rad2deg", x) * (180 / math.pi)
@@ -149,13 +156,13 @@ def _ignoring_nan(name: str, op: str, first: Any, second: Any) -> Tensor:
     return result
 
 
-@BinaryUfunc.of
+@binary_ufunc
 def fmax(x1: Any, x2: Any) -> Tensor:
     """The greater of the two, which is NaN only if both are."""
     return _ignoring_nan("fmax", "maximum", x1, x2)
 
 
-@BinaryUfunc.of
+@binary_ufunc
 def fmin(x1: Any, x2: Any) -> Tensor:
     """The lesser of the two, which is NaN only if both are."""
     return _ignoring_nan("fmin", "minimum", x1, x2)

@@ -28,6 +28,7 @@ from glarray._api.conventions.keywords import Out, call_into
 from glarray._api.conventions.scalars import wrap, wrap_mutable
 from glarray._api.marker import composite
 from glarray._dtypes import DType
+from glarray._integers import ceil_div
 from glarray._recording.creation import arange, place_dtype
 from glarray._recording.indexing import roll
 from glarray._recording.tensor import Tensor, where
@@ -262,7 +263,7 @@ def _frequencies(
     integer = place_dtype(n)
     cycles = arange(n if signed else n // 2 + 1, integer, device)
     if signed:
-        cycles = where(cycles < (n + 1) // 2, cycles, cycles - n)
+        cycles = where(cycles < ceil_div(n, 2), cycles, cycles - n)
     return wrap(cycles.astype(dtype) * (1 / (n * float(d))))
 
 

@@ -165,11 +165,7 @@ def _only_element(name: str, x: Array) -> Any:
 def _scalar_value(name: str, x: Array) -> Any:
     if x._tensor.layout.shape:
         raise TypeError(f"{name}: only a 0-d array converts to a scalar, got shape {x.shape}")
-    try:
-        return transfer.item(x._tensor)
-    except MemoryError as error:
-        name_memory_error(name, error)
-        raise
+    return _only_element(name, x)
 
 
 @_method

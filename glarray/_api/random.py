@@ -47,7 +47,7 @@ _REAL = dtypes.ALL - dtypes.COMPLEX
 class Generator:
     """A stream of random numbers. Get one from ``default_rng``.
 
-    Draws are lazy, and fuse with what consumes them. Any thread may draw.
+    Draws are deferred, and fuse with what consumes them. Any thread may draw.
     """
 
     __module__ = "glarray.random"

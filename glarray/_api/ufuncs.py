@@ -1,10 +1,10 @@
-"""Elementwise functions as objects, with the keywords and the methods of NumPy's ufuncs."""
+"""Makes elementwise functions, with the keywords and the methods of NumPy's ufuncs."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
 from types import MethodType
-from typing import Any, Self
+from typing import Any, Protocol
 
 from glarray import _dtypes as dtypes
 from glarray._algorithms.scan import scan
@@ -63,31 +63,8 @@ def operand_pair(name: str, inputs: Sequence[Any]) -> Sequence[Any]:
     return operands(name, x1, x2)
 
 
-class Ufunc:
-    """A public function, made from ``compute``, which takes operands and gives a tensor."""
-
-    def __init__(
-        self, name: str, doc: str | None, compute: Callable[..., Tensor], module: str
-    ) -> None:
-        self.__name__ = self.__qualname__ = name
-        self.__doc__ = doc
-        self.__module__ = module
-        self.compute = compute
-
-    @classmethod
-    def of(cls, compute: Callable[..., Tensor]) -> Self:
-        """A decorator: the ufunc with the name and the docstring of a function of operands."""
-        return cls(compute.__name__, compute.__doc__, compute, compute.__module__)
-
-    def __repr__(self) -> str:
-        return f"<glarray ufunc {self.__name__}>"
-
-    def __reduce__(self) -> str:
-        return self.__name__
-
-
-class UnaryUfunc(Ufunc):
-    """An elementwise function of one array."""
+class UnaryUfunc(Protocol):
+    """An elementwise function of one array. It has no methods, so it is a plain function."""
 
     def __call__(
         self,
@@ -100,12 +77,27 @@ class UnaryUfunc(Ufunc):
         order: str | None = "K",
         dtype: DTypeLike | None = None,
         subok: bool = True,
+    ) -> Array: ...
+
+
+def _unary_ufunc(
+    name: str, doc: str | None, compute: Callable[[Tensor], Tensor], module: str
+) -> UnaryUfunc:
+    def ufunc(
+        x: Array,
+        /,
+        out: Out = None,
+        *,
+        where: Any = True,
+        casting: str = "same_kind",
+        order: str | None = "K",
+        dtype: DTypeLike | None = None,
+        subok: bool = True,
     ) -> Array:
-        name = self.__name__
         if (flags.CHECK_NUMERICS or open_profiles) and is_outermost():
             return watch(
                 name,
-                self,
+                ufunc,
                 x,
                 out,
                 where=where,
@@ -117,17 +109,34 @@ class UnaryUfunc(Ufunc):
         try:
             is_plain = out is None and where is True and dtype is None and subok is True
             if is_plain and casting == "same_kind" and order == "K" and type(x) is Array:
-                return wrap(self.compute(x._tensor))
+                return wrap(compute(x._tensor))
             return call_ufunc(
-                name, self.compute, _single_operand, (x,), out, where, casting, order, dtype, subok
+                name, compute, _single_operand, (x,), out, where, casting, order, dtype, subok
             )
         except MemoryError as error:
             name_memory_error(name, error)
             raise
 
+    ufunc.__name__ = ufunc.__qualname__ = name
+    ufunc.__doc__, ufunc.__module__ = doc, module
+    return ufunc
 
-class BinaryUfunc(Ufunc):
-    """An elementwise function of two arrays, which broadcast."""
+
+class BinaryUfunc:
+    """An elementwise function of two arrays, which broadcast. ``compute`` takes their operands."""
+
+    def __init__(
+        self, name: str, doc: str | None, compute: Callable[..., Tensor], module: str
+    ) -> None:
+        self.__name__ = self.__qualname__ = name
+        self.__doc__, self.__module__ = doc, module
+        self.compute = compute
+
+    def __repr__(self) -> str:
+        return f"<glarray ufunc {self.__name__}>"
+
+    def __reduce__(self) -> str:
+        return self.__name__
 
     def __call__(
         self,
@@ -159,6 +168,8 @@ class BinaryUfunc(Ufunc):
         try:
             is_plain = out is None and where is True and dtype is None and subok is True
             if is_plain and casting == "same_kind" and order == "K":
+                if type(x1) is Array and type(x2) is Array:
+                    return wrap(self.compute(x1._tensor, x2._tensor))
                 first, second = operand_pair(name, (x1, x2))
                 return wrap(self.compute(first, second))
             return call_ufunc(
@@ -244,9 +255,19 @@ class BinaryUfunc(Ufunc):
 # These bind the row as a method would, because that calls faster than functools.partial.
 def unary_op(name: str, doc: str) -> UnaryUfunc:
     """The function ``glarray.<name>`` for a row of the op table that has one operand."""
-    return UnaryUfunc(name, doc, MethodType(unary, OPS[name]), "glarray")
+    return _unary_ufunc(name, doc, MethodType(unary, OPS[name]), "glarray")
 
 
 def binary_op(name: str, doc: str) -> BinaryUfunc:
     """The function ``glarray.<name>`` for a row of the op table that has two operands."""
     return BinaryUfunc(name, doc, MethodType(binary, OPS[name]), "glarray")
+
+
+def unary_ufunc(compute: Callable[[Tensor], Tensor]) -> UnaryUfunc:
+    """A decorator: the public function for an elementwise function of a tensor."""
+    return _unary_ufunc(compute.__name__, compute.__doc__, compute, compute.__module__)
+
+
+def binary_ufunc(compute: Callable[[Any, Any], Tensor]) -> BinaryUfunc:
+    """``unary_ufunc`` for two operands, of which one may be a Python scalar."""
+    return BinaryUfunc(compute.__name__, compute.__doc__, compute, compute.__module__)

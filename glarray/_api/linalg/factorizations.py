@@ -10,12 +10,12 @@ from collections.abc import Callable
 from math import prod
 from typing import Literal, NamedTuple, overload
 
+from glarray._algorithms.contraction import repeated_product
 from glarray._algorithms.floats import widened
 from glarray._algorithms.linalg import cholesky as cholesky_factor
 from glarray._algorithms.linalg import lu, triangular
 from glarray._algorithms.linalg import qr as householder
 from glarray._algorithms.linalg.matrices import conjugate, eye, has_zero_on_diagonal
-from glarray._algorithms.matmul.route import matmul
 from glarray._api.array import Array
 from glarray._api.conventions.arguments import as_floating, integer_of, tensor_of, tensors_of
 from glarray._api.conventions.scalars import wrap
@@ -188,12 +188,7 @@ def matrix_power(x: Array, n: int, /) -> Array:
         return wrap(eye(base.shape, base.dtype, base.device))
     if n < 0:
         base, n = _inverse("matrix_power", base), -n
-    result = base.copy()
-    for bit in f"{n:b}"[1:]:
-        result = matmul(result, result)
-        if bit == "1":
-            result = matmul(result, base)
-    return wrap(result)
+    return wrap(repeated_product(base, n))
 
 
 @composite

@@ -14,6 +14,7 @@ from glarray._api.conventions.arguments import integer_of, real_of, require_dtyp
 from glarray._api.conventions.scalars import wrap
 from glarray._api.marker import composite
 from glarray._api.nn.operands import Pair, batch_of, floating, pair_of, promoted, require_shapes
+from glarray._integers import ceil_div
 from glarray._recording.tensor import Tensor
 
 _MODES = ("nearest", "nearest-exact", "bilinear")
@@ -29,7 +30,8 @@ def _sweep(
 ) -> Sweep:
     """``padding`` is that of both sides together. An odd pixel of it goes at the end."""
     reach, before = (taps - 1) * dilation + 1, padding // 2
-    steps = (size + padding - reach + (stride - 1) * ceil) // stride + 1
+    room = size + padding - reach
+    steps = (ceil_div(room, stride) if ceil else room // stride) + 1
     if ceil and (steps - 1) * stride >= size + before:  # no window may start in the end's padding
         steps -= 1
     if steps < 1:

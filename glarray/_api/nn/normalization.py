@@ -4,42 +4,33 @@ from collections.abc import Sequence
 from math import prod
 
 from glarray import _dtypes as dtypes
+from glarray._algorithms.softmax import log_softmax_over, softmax_over
+from glarray._algorithms.variance import mean_and_variance
 from glarray._api.array import Array
 from glarray._api.conventions.arguments import axis_of, real_of, require_dtype, shape_of
 from glarray._api.conventions.scalars import wrap
 from glarray._api.marker import check_write, composite
 from glarray._api.nn.operands import floating, promoted, require_shapes
-from glarray._recording.reductions import reduce
 from glarray._recording.tensor import Tensor, apply, assign, exclusive, require_writable
 
 
-def _shifted(name: str, input: Array, dim: int) -> tuple[Tensor, list[int]]:
-    """The input less its maximum, so that no exponential overflows, and the axes to sum."""
+def _softmax_arguments(name: str, input: Array, dim: int) -> tuple[Tensor, list[int]]:
+    """The input, and the axes to sum: none if it is 0-d."""
     x = floating(name, input)
-    axes = [axis_of(name, dim, max(x.ndim, 1))][: x.ndim]
-    return x - reduce("maximum", x, axes, keepdims=True), axes
+    axis = axis_of(name, dim, max(x.ndim, 1))
+    return x, [axis] if x.ndim else []
 
 
 @composite
 def softmax(input: Array, dim: int) -> Array:
     """``exp(input)``, scaled to sum to 1 along ``dim``."""
-    shifted, axes = _shifted("softmax", input, dim)
-    powers = apply("exp", shifted)
-    return wrap(powers / reduce("add", powers, axes, keepdims=True))
+    return wrap(softmax_over(*_softmax_arguments("softmax", input, dim)))
 
 
 @composite
 def log_softmax(input: Array, dim: int) -> Array:
     """The logarithm of ``softmax``, which stays finite where that underflows."""
-    shifted, axes = _shifted("log_softmax", input, dim)
-    return wrap(shifted - apply("log", reduce("add", apply("exp", shifted), axes, keepdims=True)))
-
-
-def _moments(x: Tensor, axes: Sequence[int]) -> tuple[Tensor, Tensor]:
-    """The mean, then the variance about it, so that a large mean cancels no digits."""
-    count = prod(x.shape[axis] for axis in axes)
-    mean = reduce("add", x, axes, keepdims=True) / count
-    return mean, reduce("add", apply("square", x - mean), axes, keepdims=True) / count
+    return wrap(log_softmax_over(*_softmax_arguments("log_softmax", input, dim)))
 
 
 def _normalized(
@@ -68,7 +59,7 @@ def layer_norm(
         )
     require_shapes("layer_norm", given, shape)
     eps = real_of("layer_norm", "eps", eps)
-    return _normalized(x, *_moments(x, range(x.ndim - len(shape), x.ndim)), eps, given)
+    return _normalized(x, *mean_and_variance(x, range(x.ndim - len(shape), x.ndim)), eps, given)
 
 
 def _running(label: str, value: object) -> Tensor:
@@ -117,7 +108,7 @@ def batch_norm(
         raise ValueError(
             f"batch_norm: training needs more than one value a channel, got shape {x.shape}"
         )
-    mean, variance = _moments(x, [0, *range(2, x.ndim)])
+    mean, variance = mean_and_variance(x, [0, *range(2, x.ndim)])
     result = _normalized(x, mean, variance, eps, given)
     if tracked and count:
         check_write(result._tensor, result.dtype)
