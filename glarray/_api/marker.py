@@ -4,11 +4,11 @@ The outermost marked call of a thread is the one that the user made. Its name st
 of a ``MemoryError`` and labels its kernels in a profile, and ``CHECK_NUMERICS`` compares its
 results with its arguments.
 
-``@composite`` marks a function. Ufuncs, operators and indexing are too quick to pay for its
-wrapper, so they write out the same two steps::
+``@composite`` marks a function. Ufuncs, operators, ``where`` and indexing are too quick to pay for
+its wrapper, and have no label because they fuse into other kernels. They write out its steps::
 
-    if (flags.CHECK_NUMERICS or open_profiles) and is_outermost():
-        return watch(name, this_function, *its_arguments)
+    if flags.CHECK_NUMERICS and is_outermost():
+        return call_checked(name, this_function, *its_arguments)
     try:
         ...
     except MemoryError as error:
@@ -33,16 +33,6 @@ from glarray._recording.tensor import Tensor
 from glarray._runtime.profile import active as open_profiles
 from glarray._runtime.profile import labelled
 
-__all__ = [
-    "call_marked",
-    "check_write",
-    "composite",
-    "is_outermost",
-    "name_memory_error",
-    "open_profiles",
-    "watch",
-]
-
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _Result = TypeVar("_Result")
 _NAME_PREFIX = re.compile(r"^[\w.]+: ")
@@ -54,7 +44,7 @@ class _Call(NamedTuple):
 
 
 class _ThreadState(threading.local):
-    watched: _Call | None = None
+    call: _Call | None = None
 
 
 _thread = _ThreadState()
@@ -67,7 +57,7 @@ def composite(function: _Function) -> _Function:
     @functools.wraps(function)
     def marked(*arguments: Any, **keywords: Any) -> Any:
         if (flags.CHECK_NUMERICS or open_profiles) and is_outermost():
-            return watch(name, function, *arguments, **keywords)
+            return _call_labelled(name, function, *arguments, **keywords)
         try:
             return function(*arguments, **keywords)
         except MemoryError as error:
@@ -82,7 +72,7 @@ def call_marked(
 ) -> _Result:
     """Make one marked call, for a function whose name is only known at run time."""
     if (flags.CHECK_NUMERICS or open_profiles) and is_outermost():
-        return watch(name, function, *arguments, **keywords)
+        return _call_labelled(name, function, *arguments, **keywords)
     try:
         return function(*arguments, **keywords)
     except MemoryError as error:
@@ -91,19 +81,18 @@ def call_marked(
 
 
 def is_outermost() -> bool:
-    """Whether this thread is not yet inside ``watch``."""
-    return _thread.watched is None
+    """Whether this thread is not yet inside a call that is checked or labelled."""
+    return _thread.call is None
 
 
-def watch(
+def call_checked(
     name: str, function: Callable[..., _Result], /, *arguments: Any, **keywords: Any
 ) -> _Result:
-    """Make an outermost call, with its work labelled and its results checked as is asked for."""
+    """Make the outermost call, and under CHECK_NUMERICS check its results."""
     call = _Call(name, (*arguments, *keywords.values()))
     try:
-        _thread.watched = call
-        with labelled(name) if open_profiles else contextlib.nullcontext():
-            results = function(*arguments, **keywords)
+        _thread.call = call
+        results = function(*arguments, **keywords)
         if flags.CHECK_NUMERICS:
             check_results(name, call.arguments, results)
         return results
@@ -111,7 +100,14 @@ def watch(
         name_memory_error(name, error)
         raise
     finally:
-        _thread.watched = None
+        _thread.call = None
+
+
+def _call_labelled(
+    name: str, function: Callable[..., _Result], /, *arguments: Any, **keywords: Any
+) -> _Result:
+    with labelled(name) if open_profiles else contextlib.nullcontext():
+        return call_checked(name, function, *arguments, **keywords)
 
 
 def check_write(value: Tensor, dtype: DType) -> None:
@@ -119,7 +115,7 @@ def check_write(value: Tensor, dtype: DType) -> None:
 
     The target is one of the call's arguments, so afterwards the fault would seem to be given.
     """
-    if flags.CHECK_NUMERICS and (call := _thread.watched):
+    if flags.CHECK_NUMERICS and (call := _thread.call):
         check_results(call.name, call.arguments, value.astype(dtype))
 
 

@@ -29,12 +29,11 @@ from glarray._api.conventions.keywords import Out, require_c_order
 from glarray._api.conventions.scalars import base_of_views, wrap, wrap_like, wrap_mutable
 from glarray._api.linalg import contractions
 from glarray._api.marker import (
+    call_checked,
     check_write,
     composite,
     is_outermost,
     name_memory_error,
-    open_profiles,
-    watch,
 )
 from glarray._api.statistics import cumulative, moments, reductions
 from glarray._dtypes import Scalar
@@ -104,8 +103,8 @@ def imag(self: Array) -> Array:
 
 @_method
 def __getitem__(self: Array, key: Any, /) -> Array:
-    if (flags.CHECK_NUMERICS or open_profiles) and is_outermost():
-        return watch("indexing", __getitem__, self, key)
+    if flags.CHECK_NUMERICS and is_outermost():
+        return call_checked("indexing", __getitem__, self, key)
     try:
         source = self._tensor if self._tensor.layout.shape else base_of_views(self)
         result = subscripts.read(source, key)
@@ -117,9 +116,9 @@ def __getitem__(self: Array, key: Any, /) -> Array:
 
 @_method
 def __setitem__(self: Array, key: Any, value: Any, /) -> None:
-    if flags.CHECK_NUMERICS or open_profiles:
+    if flags.CHECK_NUMERICS:
         if is_outermost():
-            watch("assignment", __setitem__, self, key, value)
+            call_checked("assignment", __setitem__, self, key, value)
             return
         if type(value) is Array:
             check_write(value._tensor, self.dtype)

@@ -27,7 +27,12 @@ from glarray._api.conventions.conversion import (
 )
 from glarray._api.conventions.keywords import Out, call_into
 from glarray._api.conventions.scalars import wrap, wrap_mutable
-from glarray._api.marker import composite, is_outermost, name_memory_error, open_profiles, watch
+from glarray._api.marker import (
+    call_checked,
+    composite,
+    is_outermost,
+    name_memory_error,
+)
 from glarray._dtypes import NEEDS_DOUBLES, Scalar
 from glarray._flags import flags
 from glarray._recording import tensor
@@ -94,8 +99,8 @@ def where(
     condition: Array, x1: Array | Scalar | None = None, x2: Array | Scalar | None = None, /
 ) -> Array | tuple[Array, ...]:
     """``x1`` where ``condition`` is true, and ``x2`` elsewhere. With neither, ``nonzero``."""
-    if (flags.CHECK_NUMERICS or open_profiles) and is_outermost():
-        return watch("where", where, condition, x1, x2)
+    if flags.CHECK_NUMERICS and is_outermost():
+        return call_checked("where", where, condition, x1, x2)
     try:
         if type(condition) is Array:
             first = x1._tensor if type(x1) is Array else x1

@@ -22,12 +22,11 @@ from glarray._api.conventions.keywords import Out, call_into, call_ufunc, unsupp
 from glarray._api.conventions.scalars import wrap
 from glarray._api.indexing import combine_at
 from glarray._api.marker import (
+    call_checked,
     call_marked,
     check_write,
     is_outermost,
     name_memory_error,
-    open_profiles,
-    watch,
 )
 from glarray._api.statistics import reductions
 from glarray._dtypes import Scalar
@@ -46,13 +45,14 @@ _REDUCTIONS: dict[str, Callable[..., Array]] = {
     "logical_or": reductions.any,
 }
 _WIDENING = ("add", "multiply")
+_new = object.__new__
 
 
 def _single_operand(name: str, inputs: Sequence[Any]) -> Sequence[Tensor]:
     return [tensor_of(name, inputs[0])]
 
 
-def operand_pair(name: str, inputs: Sequence[Any]) -> Sequence[Any]:
+def _operand_pair(name: str, inputs: Sequence[Any]) -> Sequence[Any]:
     """Two tensors, or a tensor and a Python scalar."""
     x1, x2 = inputs
     if type(x1) is Array:
@@ -94,8 +94,8 @@ def _unary_ufunc(
         dtype: DTypeLike | None = None,
         subok: bool = True,
     ) -> Array:
-        if (flags.CHECK_NUMERICS or open_profiles) and is_outermost():
-            return watch(
+        if flags.CHECK_NUMERICS and is_outermost():
+            return call_checked(
                 name,
                 ufunc,
                 x,
@@ -109,7 +109,10 @@ def _unary_ufunc(
         try:
             is_plain = out is None and where is True and dtype is None and subok is True
             if is_plain and casting == "same_kind" and order == "K" and type(x) is Array:
-                return wrap(compute(x._tensor))
+                result = _new(Array)  # `wrap`, written out
+                result._tensor = compute(x._tensor)
+                result._scalar_if_0d = True
+                return result
             return call_ufunc(
                 name, compute, _single_operand, (x,), out, where, casting, order, dtype, subok
             )
@@ -152,8 +155,8 @@ class BinaryUfunc:
         subok: bool = True,
     ) -> Array:
         name = self.__name__
-        if (flags.CHECK_NUMERICS or open_profiles) and is_outermost():
-            return watch(
+        if flags.CHECK_NUMERICS and is_outermost():
+            return call_checked(
                 name,
                 self,
                 x1,
@@ -170,10 +173,19 @@ class BinaryUfunc:
             if is_plain and casting == "same_kind" and order == "K":
                 if type(x1) is Array and type(x2) is Array:
                     return wrap(self.compute(x1._tensor, x2._tensor))
-                first, second = operand_pair(name, (x1, x2))
+                first, second = _operand_pair(name, (x1, x2))
                 return wrap(self.compute(first, second))
             return call_ufunc(
-                name, self.compute, operand_pair, (x1, x2), out, where, casting, order, dtype, subok
+                name,
+                self.compute,
+                _operand_pair,
+                (x1, x2),
+                out,
+                where,
+                casting,
+                order,
+                dtype,
+                subok,
             )
         except MemoryError as error:
             name_memory_error(name, error)

@@ -22,7 +22,7 @@ UNMARKED = """broadcast_shapes can_cast finfo iinfo isdtype memory reset_peak_me
 def test_every_function_that_records_work_is_marked():
     def is_marked(function):
         code = (BinaryUfunc.__call__ if isinstance(function, BinaryUfunc) else function).__code__
-        return marker.watch.__name__ in code.co_names
+        return marker.is_outermost.__name__ in code.co_names
 
     unmarked = {f.__name__ for f in array_functions().values() if not is_marked(f)}
     assert unmarked == set(UNMARKED.split())
@@ -40,12 +40,12 @@ def test_a_marked_function_keeps_its_signature_and_docstring():
         ("median", np.median),
         ("cumsum", lambda x: x.cumsum()),
         ("add.accumulate", xp.add.accumulate),
-        ("exp", xp.exp),
-        ("multiply", lambda x: 2 * x),
+        (None, xp.exp),
+        (None, lambda x: 2 * x[1:] ** 2),
         ("matmul", lambda x: x @ x),
     ],
 )
-def test_only_the_outermost_call_labels_its_work(name, call, monkeypatch):
+def test_only_the_outermost_composite_labels_its_work(name, call, monkeypatch):
     x, labels = xp.asarray(np.linspace(0, 1, 100, dtype=np.float32)), []
 
     def labelled(label):
@@ -57,7 +57,7 @@ def test_only_the_outermost_call_labels_its_work(name, call, monkeypatch):
     assert not labels
     with xp.profile():
         call(x)
-    assert labels == [name]
+    assert labels == ([name] if name else [])
 
 
 @each(

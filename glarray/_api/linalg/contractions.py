@@ -28,7 +28,7 @@ from glarray._recording.signatures import device_of
 from glarray._recording.tensor import Tensor, apply
 
 
-def matrix_product(first: Tensor, second: Tensor) -> Tensor:
+def _matrix_product(first: Tensor, second: Tensor) -> Tensor:
     """``matmul`` of two tensors, whose shapes it checks."""
     a, b = first.layout, second.layout
     if len(a.shape) == 1 and a.shape == b.shape and a.dtype is b.dtype:
@@ -65,9 +65,9 @@ def matmul(
     """The matrix product. Leading axes broadcast; a vector is a row on the left, else a column."""
     if out is None and dtype is None and (casting, order, subok) == ("same_kind", "K", True):
         first, second = tensors_of("matmul", (x1, x2))
-        return wrap(matrix_product(first, second))
+        return wrap(_matrix_product(first, second))
     return call_ufunc(
-        "matmul", matrix_product, tensors_of, (x1, x2), out, True, casting, order, dtype, subok
+        "matmul", _matrix_product, tensors_of, (x1, x2), out, True, casting, order, dtype, subok
     )
 
 

@@ -28,7 +28,7 @@ from glarray._recording.tensor import Tensor, apply
 
 def floating(name: str, x: Array, dtype: DTypeLike | None) -> Tensor:
     """``x`` in the floating dtype that its mean has."""
-    source = tensor_of(name, x)
+    source = x._tensor if type(x) is Array else tensor_of(name, x)
     if dtype is not None:
         source = cast(name, source, dtype_of(name, dtype))
         require_dtype(name, source, dtypes.FLOATING)

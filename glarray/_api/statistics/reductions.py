@@ -23,6 +23,8 @@ from glarray._dtypes import DType
 from glarray._recording.reductions import reduce
 from glarray._recording.tensor import Tensor
 
+_ORDERED = dtypes.REAL | dtypes.BOOLEAN
+
 
 def accumulator(name: str, x: Tensor, dtype: DTypeLike | None) -> DType:
     """The dtype of a sum or product: narrow integers widen to the default integer's size."""
@@ -81,9 +83,9 @@ def prod(
 def extreme(name: str, op: str, x: Array, axis: Axes, keepdims: bool) -> Array:
     """The maximum or the minimum, as the function called ``name``."""
     source = tensor_of(name, x)
-    require_dtype(name, source, dtypes.REAL | dtypes.BOOLEAN)
-    axes = axes_of(name, axis, source.ndim)
-    if not count_over(source, axes):
+    require_dtype(name, source, _ORDERED)
+    axes = axes_of(name, axis, len(source.layout.shape))
+    if not source.layout.size and not count_over(source, axes):
         raise ValueError(f"{name}: there is no element to choose in shape {source.shape}")
     return wrap(reduce(op, source, axes, keepdims=keepdims))
 
