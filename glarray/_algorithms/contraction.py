@@ -7,7 +7,7 @@ from itertools import combinations
 from math import prod
 from typing import NamedTuple
 
-from glarray._algorithms.matmul.route import matmul
+from glarray._algorithms.matmul import matmul
 from glarray._recording.reductions import reduce
 from glarray._recording.tensor import Tensor
 

@@ -10,7 +10,7 @@ from glarray._algorithms.floats import exponents, largest_parts, ldexp
 from glarray._algorithms.linalg import svd as singular
 from glarray._algorithms.linalg.matrices import conjugate
 from glarray._algorithms.linalg.norms import largest
-from glarray._algorithms.matmul.route import matmul
+from glarray._algorithms.matmul import matmul
 from glarray._recording.reductions import reduce
 from glarray._recording.tensor import Tensor, full, where
 from glarray._recording.transfer import any_true, item

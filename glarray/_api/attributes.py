@@ -11,7 +11,7 @@ from glarray._api.array import Array
 from glarray._api.conventions.arguments import axis_of, tensor_of
 from glarray._api.marker import composite
 from glarray._graph.access import Shape, reach
-from glarray._graph.tape import Cell
+from glarray._graph.node import Cell
 from glarray._recording.tensor import Tensor
 
 

@@ -38,7 +38,7 @@ from glarray._api.marker import (
 from glarray._api.statistics import cumulative, moments, reductions
 from glarray._dtypes import Scalar
 from glarray._flags import flags
-from glarray._graph.tape import Host
+from glarray._graph.node import Host
 from glarray._recording import transfer
 from glarray._runtime.device import Device
 

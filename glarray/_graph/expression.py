@@ -1,16 +1,17 @@
 """Expressions: the value of one element, as a tree over stored nodes and scalars.
 
-In an operation, ``source`` and ``slot`` number its operands. The planner replaces those by
-places on the tape, and grafts the trees of other operations in, which is all that fusion is.
+In an operation, a leaf refers to an operand by its position. The scheduler replaces that by the
+number of a node or a scalar, and grafts in the trees of other operations, which is inlining.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from glarray._dtypes import DType, Scalar
-from glarray._graph.access import Access, Shape
+from glarray._graph.access import Access, Shape, compose
 
 # The source whose every element is its own index. It takes no memory.
 POSITIONS = -1
@@ -46,14 +47,16 @@ class Whole(NamedTuple):
     offset: Offset | None = None
 
 
-class Parameter(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Parameter:
     """A Python scalar that may differ each time the plan runs."""
 
     dtype: DType
     slot: int
 
 
-class Constant(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Constant:
     """A number that follows from shapes and dtypes. It too reaches the shader as a uniform."""
 
     dtype: DType
@@ -61,7 +64,7 @@ class Constant(NamedTuple):
 
 
 class Function(Protocol):
-    """What the planner needs to know about a function of elements."""
+    """What the scheduler needs to know about a function of elements."""
 
     @property
     def name(self) -> str:
@@ -119,6 +122,11 @@ def loads_of(expression: Expression) -> list[Load]:
     return [read for read in reads_of(expression) if isinstance(read, Load)]
 
 
+def nodes_read(expression: Expression) -> set[int]:
+    """The nodes that an expression loads from."""
+    return {read.source for read in reads_of(expression)} - {POSITIONS}
+
+
 def cost_of(expression: Expression) -> int:
     """The code size of an expression."""
     return expression.cost if isinstance(expression, Apply) else 0
@@ -147,3 +155,14 @@ def substitute(expression: Expression, replace: Callable[[Leaf], Expression]) ->
 def with_loads(expression: Expression, loads: dict[Load, Load]) -> Expression:
     """The same expression with other loads."""
     return substitute(expression, lambda leaf: loads[leaf] if isinstance(leaf, Load) else leaf)
+
+
+def seen_through(value: Expression, view: Access) -> Expression | None:
+    """``value`` as read through a view that covers it, if its loads can follow the view."""
+    loads = {}
+    for load in loads_of(value):
+        access = compose(view, load.access)
+        if access is None:
+            return None
+        loads[load] = load._replace(access=access)
+    return with_loads(value, loads)

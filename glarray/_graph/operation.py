@@ -1,25 +1,28 @@
-"""Operations: what an instruction on the tape does, without its data.
+"""Operations: what an instruction does, without its data.
 
-An operation is made once for each combination of operand layouts and is compared by identity.
-With the references to its operands, it is all that the planner knows of an instruction.
+An operation is made once for each combination of operand layouts and is compared by identity. It
+says what to compute, not in how many passes or with which tiles: the scheduler chooses those.
 """
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import ClassVar, Literal, NamedTuple
 
-from glarray._graph.access import Access
+from glarray._dtypes import DType
+from glarray._graph.access import Access, Shape
 from glarray._graph.expression import Expression, Function, Load, Parameter, Whole
 from glarray._graph.layout import Layout
+from glarray._graph.steps import MatmulMethod
 
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Operation:
-    """``layout`` is that of the result. ``scalars`` are the operands that are Python scalars."""
+    """``layout`` is that of the result. ``scalars`` numbers the operands that are scalars."""
 
     layout: Layout
     scalars: frozenset[int]
+    has_value: ClassVar[bool] = True
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -41,25 +44,31 @@ class Map(Operation):
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Reduce(Operation):
-    """Combines ``value`` over the axes on which ``kept`` has stride 0.
-
-    With several ``parts``, the result gains a first axis with one partial result for each.
-    """
+    """Combines ``value`` over all the positions that ``output_map`` sends to one element."""
 
     value: Expression
     combine: Function
-    kept: Access
-    parts: int
-    tuned: bool
+    output_map: Access  # has stride 0 on the reduced axes
 
 
 @dataclass(frozen=True, eq=False, slots=True)
-class Product(Operation):
-    """A tiled matrix product of two stacks with equal batch shapes. ``parts`` as in Reduce."""
+class Matmul(Operation):
+    """The matrix product of two stacks with equal batch shapes, by one of matmul's kernels."""
 
     left: Whole
     right: Whole
-    parts: int
+    method: MatmulMethod
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Partial(Operation):
+    """Split-K: ``whole`` with its sums cut into ``splits`` runs, and one result for each run.
+
+    Only the scheduler makes these. The results lie along a new first axis.
+    """
+
+    whole: Reduce | Matmul
+    splits: int
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -74,25 +83,33 @@ class Update(Operation):
     value: Expression
     index: Expression | None = None
     combine: Literal["add", "max"] | None = None
-    apart: bool = False  # the value is a view of operand 0 that does not touch the region
+    disjoint: bool = False  # the value is a view of operand 0 that does not touch the region
+
+
+class NewArray(NamedTuple):
+    """An output of a hand-written kernel that starts with nothing in it."""
+
+    dtype: DType
+    shape: Shape
 
 
 @dataclass(frozen=True, eq=False, slots=True)
-class Cooperative(Operation):
-    """A hand-written compute shader. It has no value: its outputs are Result operations.
+class KernelCall(Operation):
+    """A hand-written compute shader. Its outputs are the values of KernelResult instructions.
 
-    Each of ``outputs`` starts as the operand its ``source`` names, or is new if that is -1.
+    An output that is a view of an operand starts with that operand's elements.
     """
 
     function: Function
     arguments: tuple[Whole | Parameter, ...]
-    outputs: tuple[Whole, ...]
+    outputs: tuple[Whole | NewArray, ...]
     groups: int
     work: int
+    has_value: ClassVar[bool] = False
 
 
 @dataclass(frozen=True, eq=False, slots=True)
-class Result(Operation):
-    """Output ``number`` of the Cooperative instruction that is operand 0."""
+class KernelResult(Operation):
+    """Output ``number`` of the KernelCall that is operand 0."""
 
     number: int

@@ -1,17 +1,20 @@
-"""Steps: what the planner decides and the code generator turns into launches.
+"""Steps: what the scheduler decides and the code generator turns into launches.
 
-Nodes are numbered by their place on the tape; the planner's own temporaries follow those.
+A kernel is a list of statements over one run of positions. Nodes keep their numbers from the
+program, and the scheduler's own temporaries follow those.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 from glarray._dtypes import DType
 from glarray._graph.access import Access, footprint
 from glarray._graph.expression import (
     POSITIONS,
+    Constant,
     Expression,
     Function,
     Load,
@@ -19,6 +22,9 @@ from glarray._graph.expression import (
     Whole,
     reads_of,
 )
+
+if TYPE_CHECKING:
+    from glarray._gl.texture_config import TextureConfig
 
 
 class Extent(NamedTuple):
@@ -28,67 +34,164 @@ class Extent(NamedTuple):
     size: int
 
 
+# Statements.
+
+
 @dataclass(eq=False, slots=True)
 class Statement:
-    """Computes ``value`` at each position of its group. ``place`` is where the results belong.
+    """Computes ``value`` at each position of its kernel, for the elements of ``target``.
 
-    A later statement of the group that loads exactly ``place`` takes the value from a register.
+    A later statement of the kernel that loads exactly ``target`` takes the value from a register,
+    so it need be ``stored`` only if something outside the kernel reads it.
     """
 
-    place: Load
+    target: Load
     value: Expression
     stored: bool = False
-    # In a group that reduces, phase n+1 walks the row again once the results of phase n are in.
-    phase: int = 0
-    per_row: bool = False  # one result a row: a reduction, or a function of such results
-    combine: Function | None = None
-    # A write into part of a node either keeps its base's storage, or copies `background` around.
-    in_place: bool = False
-    background: Load | None = None
-    index: Expression | None = None
-    atomic: str | None = None
 
-    def reads(self) -> list[Load | Whole]:
+    @property
+    def node(self) -> int:
+        """The node that it computes."""
+        return self.target.source
+
+    def reads(self) -> Sequence[Load | Whole]:
         """All that it loads, positions included."""
-        extra = [e for e in (self.index, self.background) if e is not None]
-        return [read for expression in (self.value, *extra) for read in reads_of(expression)]
+        return reads_of(self.value)
 
 
-class Factors(NamedTuple):
-    """The stacks of matrices whose product is a group's first statement."""
+@dataclass(eq=False, slots=True)
+class Assign(Statement):
+    """``target = value``, for all of a new node."""
 
-    left: Whole
-    right: Whole
+
+@dataclass(eq=False, slots=True)
+class RowAssign(Statement):
+    """In a kernel that reduces, a function of the totals: one result for each row."""
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class Accumulate(Statement):
+    """Combines ``value`` over each row."""
+
+    combine: Function
+
+
+@dataclass(eq=False, slots=True)
+class MatmulResult(Statement):
+    """Stands for the sums of a matrix product, which its kernel computes by itself."""
+
+    @classmethod
+    def into(cls, target: Load) -> MatmulResult:
+        """The statement for this node. Its value reads nothing and costs nothing."""
+        return cls(target, Constant(target.dtype, 0))
+
+
+@dataclass(eq=False, slots=True)
+class RegionWrite(Statement):
+    """``target = value``, for a part of a node whose storage already holds the rest."""
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class Overlay(Statement):
+    """Fills all of a new node: with ``value`` inside ``target``, and ``background`` elsewhere."""
+
+    background: Load
+
+    def reads(self) -> Sequence[Load | Whole]:
+        """All that it loads, positions included."""
+        return (*reads_of(self.value), self.background)
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class Scatter(Statement):
+    """``target[index] = value`` wherever ``index`` is not negative, in storage that is filled."""
+
+    index: Expression
+    atomic: Literal["add", "max"] | None = None  # joins the value with what is there
+
+    def reads(self) -> Sequence[Load | Whole]:
+        """All that it loads, positions included."""
+        return (*reads_of(self.value), *reads_of(self.index))
+
+
+def is_per_row(statement: Statement) -> bool:
+    """Whether a statement of a kernel that reduces has one result for each row."""
+    return isinstance(statement, Accumulate | RowAssign)
+
+
+# Generated kernels.
 
 
 @dataclass(slots=True)
-class Group:
-    """Statements over one run of ``size`` positions, fused into one kernel."""
+class FusedKernel:
+    """Statements over one run of ``size`` positions. ``tuned`` allows work groups to cooperate."""
 
     size: int
-    statements: list[Statement] = field(default_factory=list)
-    tuned: bool = False
-    kept: Access | None = None  # set if the group reduces: the row of each position
-    parts: int = 1
-    factors: Factors | None = None
-
-    @property
-    def rows(self) -> int:
-        """How many results each reduction has, partial ones aside."""
-        return self.size if self.kept is None else footprint(self.kept)
+    statements: list[Statement]
+    tuned: bool
 
     def reads(self) -> set[int]:
         """The nodes that it reads from memory."""
         sources = {read.source for s in self.statements for read in s.reads()}
-        sources.update(factor.source for factor in self.factors or ())
-        return sources - {POSITIONS} - {s.place.source for s in self.statements}
+        return sources - {POSITIONS} - {s.node for s in self.statements}
 
     def writes(self) -> list[int]:
         """The nodes that it stores."""
-        return [s.place.source for s in self.statements if s.stored]
+        return [s.node for s in self.statements if s.stored]
 
 
-class Call(NamedTuple):
+@dataclass(slots=True)
+class MapKernel(FusedKernel):
+    """Elementwise work: some Assigns, or one RegionWrite, Overlay or Scatter."""
+
+
+@dataclass(slots=True)
+class ReduceKernel(FusedKernel):
+    """Walks the rows that ``output_map`` forms, each in ``splits`` runs.
+
+    A statement in phase n + 1 walks its row again, once the totals of phase n are in.
+    """
+
+    output_map: Access
+    splits: int
+    phases: dict[int, int]  # by node
+
+    @property
+    def rows(self) -> int:
+        """How many results each reduction has, partial ones aside."""
+        return footprint(self.output_map)
+
+
+@dataclass(slots=True)
+class MatmulKernel(FusedKernel):
+    """A MatmulResult, and then the Assigns that are its epilogue."""
+
+    left: Whole
+    right: Whole
+    method: MatmulMethod
+    splits: int
+
+    def reads(self) -> set[int]:
+        """The nodes that it reads from memory."""
+        return FusedKernel.reads(self) | {self.left.source, self.right.source}
+
+
+class MatmulMethod(Protocol):
+    """One of matmul's kernels, as the scheduler and the code generator see it."""
+
+    has_epilogue: bool
+
+    def count_splits(self, config: TextureConfig, left: Whole, right: Whole) -> int:
+        """Into how many runs to cut the sums, so that they are short and the device is busy."""
+
+    def lower(self, config: TextureConfig, extents: Sequence[Extent], kernel: MatmulKernel) -> Any:
+        """The kernel's launch."""
+
+
+# Other steps.
+
+
+class HandWrittenKernel(NamedTuple):
     """A launch of a hand-written compute shader."""
 
     function: Function
@@ -106,20 +209,37 @@ class Call(NamedTuple):
         return [output.source for output in self.outputs]
 
 
-class Prepare(NamedTuple):
-    """Gives ``node`` its storage ahead of a write: that of ``base``, a copy of it, or any."""
+@dataclass(frozen=True, slots=True)
+class Allocate:
+    """Gives a node storage with nothing in it, ahead of writes that fill it."""
 
     node: int
-    base: int | None = None
-    copy: bool = False
 
     def reads(self) -> set[int]:
-        """The base, if there is one."""
-        return set() if self.base is None else {self.base}
+        """No node."""
+        return set()
 
     def writes(self) -> list[int]:
         """The node."""
         return [self.node]
 
 
-Step = Group | Call | Prepare
+@dataclass(frozen=True, slots=True)
+class _FromBase(Allocate):
+    base: int
+
+    def reads(self) -> set[int]:
+        return {self.base}
+
+
+@dataclass(frozen=True, slots=True)
+class TakeOver(_FromBase):
+    """Gives a node the very storage of ``base``, which nothing needs any more, ahead of a write."""
+
+
+@dataclass(frozen=True, slots=True)
+class Copy(_FromBase):
+    """Gives a node a copy of the storage of ``base``, ahead of a write."""
+
+
+Step = FusedKernel | HandWrittenKernel | Allocate

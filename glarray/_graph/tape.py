@@ -1,21 +1,18 @@
-"""Nodes, cells, and the tape on which operations wait until a result is needed.
+"""The tape, on which operations wait until a result is needed.
 
-A node is a value that never changes. It is in one of three states:
+Only this module knows how instructions are kept: as plain tuples, which are quick to make and are
+the key of the plan cache as they are. Others write through ``record`` and read through ``decode``
+and ``program``.
 
-- finished: ``buffer`` or ``host`` holds its elements;
-- on the tape: ``epoch`` is the tape's, and ``index`` is its instruction;
-- parked: ``recipe`` says how to put it on a tape again.
-
-The tape refers to nodes only weakly, so a node is alive exactly while an array, an algorithm or
-a recipe needs it. The instructions hold no data, which makes them the key of the plan cache.
-An interrupt between any two lines of this module leaves at worst an unused instruction.
+The tape refers to nodes only weakly, so a node is alive exactly while an array, an algorithm or a
+thunk needs it. An interrupt between any two lines here leaves at worst an unused instruction.
 """
 
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from typing import Any
 from weakref import ref
 
 import numpy as np
@@ -23,76 +20,38 @@ import numpy as np
 from glarray._graph.cache import Cache
 from glarray._graph.expression import ALIGNMENT, Offset
 from glarray._graph.layout import Layout
-from glarray._graph.operation import Cooperative, Input, Operation
+from glarray._graph.node import Host, Node, Thunk
+from glarray._graph.operation import Input, Operation, Update
+from glarray._graph.program import ArrayOperand, Instruction, Program, ScalarOperand
 
-Host = np.ndarray[Any, Any]
+# An operation, then for each operand its scalar's number, its node's index, or (index, Offset).
+_Encoded = tuple[Any, ...]
 
-# An operation, then for each operand its scalar's slot, its node's index, or (index, Offset).
-Instruction = tuple[Any, ...]
-
-
-class Node:
-    """An immutable, flat run of elements, with the layout of the array that it was made as."""
-
-    # Defaults on the class cost nothing when a node is made, which is once for each op.
-    buffer: Any = None
-    host: Host | None = None
-    recipe: Recipe | None = None
-    origin: tuple[Node, int] | None = None  # a node that has this one's only element, and where
-    bounds: tuple[int, int] | None = None  # no integer element lies outside them
-
-    def __init__(self, layout: Layout, epoch: object = None, index: int = -1) -> None:
-        self.layout = layout
-        self.epoch = epoch
-        self.index = index
+_new = object.__new__
+_input_instructions: Cache[Layout, _Encoded] = Cache(1 << 14)
 
 
-class Cell:
-    """What views share. A write points the cell at a new node."""
-
-    __slots__ = ("node", "shared")
-
-    def __init__(self, node: Node) -> None:
-        self.node = node
-
-    shared: Any  # set only while the cell lives in host memory
-
-
-class Recipe(NamedTuple):
-    """An instruction off the tape. An operand is a packed scalar, or a node and an offset."""
-
-    operation: Operation
-    operands: tuple[bytes | tuple[Node, int], ...]
-
-
-def source_of(reference: int | tuple[int, Offset]) -> tuple[int, Offset | None]:
-    """The index and the offset in an instruction's reference to an array operand."""
-    return (reference, None) if isinstance(reference, int) else reference
-
-
-def sources_of(instruction: Instruction) -> list[int]:
-    """The indices of the instructions that this one reads."""
-    scalars = instruction[0].scalars
-    return [source_of(r)[0] for k, r in enumerate(instruction[1:]) if k not in scalars]
-
-
-_inputs: Cache[Layout, tuple[Input]] = Cache(1 << 14)
+def _input_of(layout: Layout) -> _Encoded:
+    known = _input_instructions.get(layout)
+    return known or _input_instructions.remember(layout, (Input(layout, frozenset()),))
 
 
 class Tape:
-    """The instructions recorded since the last run, with their parameters and inputs.
+    """The instructions recorded since the last run, with the data that they refer to.
 
     ``elements`` lists the nodes that have an ``origin``. Each tape hands it on to the next.
     """
 
     __slots__ = (
-        "code",
+        "_code",
+        "_handles",
+        "_labels",
+        "_offset_of",
         "elements",
         "epoch",
-        "handles",
         "held",
         "inputs",
-        "labels",
+        "length",
         "offsets",
         "scalars",
     )
@@ -100,115 +59,159 @@ class Tape:
     def __init__(self, previous: Tape | None = None) -> None:
         self.elements: deque[ref[Node]] = deque() if previous is None else previous.elements
         self.epoch = object()
-        self.code: list[Instruction] = []
-        self.handles: list[ref[Node]] = []
-        self.scalars: list[bytes] = []
-        self.offsets: dict[int, Offset] = {}
-        self.inputs: dict[int, Any] = {}  # by index: a buffer, or host data to upload
+        self.length = 0  # of the code; after an interrupt it may lag until the next instruction
+        self.scalars: list[bytes] = []  # by number
+        self.offsets: list[int] = []  # by number
+        self.inputs: dict[int, Any] = {}  # by node: a buffer, or host data to upload
         self.held = 0  # bytes of the inputs
-        self.labels: dict[int, str] = {}
-        if previous is not None and previous.labels:
-            self.set_label(next(reversed(previous.labels.values())))
+        self._code: list[_Encoded] = []
+        self._handles: list[ref[Node]] = []
+        self._offset_of: dict[int, Offset] = {}
+        self._labels: dict[int, str] = {}  # by the first instruction that has each
+        if previous is not None and previous._labels:
+            self.set_label(next(reversed(previous._labels.values())))
 
-    def set_label(self, label: str) -> None:
-        """Label the instructions from here on."""
-        self.labels[len(self.code)] = label
+    # Writing.
 
-    def append(self, instruction: Instruction) -> Node:
-        """Record an instruction, and return the node that stands for its result."""
-        code = self.code
-        node = Node(instruction[0].layout, self.epoch, len(code))
-        code.append(instruction)
-        self.handles.append(ref(node))
-        return node
+    def record(self, operation: Operation, operands: Iterable[Any], node: Any = None) -> Node:
+        """Append an instruction, and return the node of its result, which is new unless given.
 
-    def scalar(self, packed: bytes) -> int:
-        """The reference to a new scalar operand."""
-        self.scalars.append(packed)
-        return len(self.scalars) - 1
+        An operand is a packed scalar, a tensor, or a node with an offset. Every op comes through
+        here, so the usual cases are written out.
+        """
+        epoch, code = self.epoch, self._code
+        encoded: _Encoded = (operation,)
+        for operand in operands:
+            if (kind := type(operand)) is bytes:
+                encoded += (len(self.scalars),)
+                self.scalars.append(operand)
+            elif kind is tuple:
+                encoded += (self._reference(*operand),)
+            elif (source := operand.cell.node).epoch is epoch and not operand.offset:
+                encoded += (source.index,)
+            elif source.origin and (type(operation) is not Update or len(encoded) > 1):
+                encoded += (self._reference(*source.origin),)  # not for the base of a write
+            else:
+                encoded += (self._reference(source, operand.offset),)
+        if node is None:
+            node = _new(Node)
+            node.layout = operation.layout
+        node.index = index = len(code)
+        code.append(encoded)
+        if operation.has_value:
+            self._handles.append(ref(node))
+        node.epoch, self.length = epoch, index + 1
+        return node  # type: ignore[no-any-return]
 
-    def reference(self, node: Node, offset: int) -> int | tuple[int, Offset]:
-        """The reference to an array operand."""
+    def _reference(self, node: Node, offset: int) -> int | tuple[int, Offset]:
         if node.epoch is not self.epoch:
-            self._admit(node)
+            self.admit(node)
         if not offset:
             return node.index
-        # Equal offsets share a slot, so that the planner can tell when two views are the same.
-        known = self.offsets.get(offset)
+        # Equal offsets share a number, so that the scheduler can tell when two views are the same.
+        known = self._offset_of.get(offset)
         if known is None:
-            known = self.offsets[offset] = Offset(len(self.offsets), offset % ALIGNMENT == 0)
+            known = Offset(len(self.offsets), offset % ALIGNMENT == 0)
+            self.offsets.append(offset)
+            self._offset_of[offset] = known
         return node.index, known
 
-    def _admit(self, wanted: Node) -> None:
-        """Put a finished or parked node on the tape, after whatever its recipe needs."""
+    def admit(self, wanted: Node) -> None:
+        """Make a node pending here: as an input, or by its thunk after what that reads."""
         stack = [wanted]
         while stack:
             node = stack[-1]
-            recipe, layout = node.recipe, node.layout
+            thunk, layout = node.thunk, node.layout
             if node.epoch is self.epoch:
                 stack.pop()
-            elif recipe is None:
-                index = len(self.code)
-                self.inputs[index] = node.host if node.buffer is None else node.buffer
+            elif thunk is None:
+                self.inputs[len(self._code)] = node.host if node.buffer is None else node.buffer
                 self.held += layout.size * layout.dtype.itemsize
-                known = _inputs.get(layout) or _inputs.remember(
-                    layout, (Input(layout, frozenset()),)
-                )
-                self._bind(node, known)
+                self.record(_input_of(layout)[0], (), node)
             elif missing := [
                 operand[0]
-                for operand in recipe.operands
+                for operand in thunk.operands
                 if isinstance(operand, tuple) and operand[0].epoch is not self.epoch
             ]:
                 stack += missing
             else:
-                references = [
-                    self.reference(*operand) if isinstance(operand, tuple) else self.scalar(operand)
-                    for operand in recipe.operands
-                ]
-                self._bind(node, (recipe.operation, *references))
-                # A launch has no value to finish with, so its other results may need it again.
-                if not isinstance(recipe.operation, Cooperative):
-                    node.recipe = None
+                self.record(thunk.operation, thunk.operands, node)
+                # A kernel call never finishes as a node, and its other results may need it again.
+                if thunk.operation.has_value:
+                    node.thunk = None
 
-    def _bind(self, node: Node, instruction: Instruction) -> None:
-        node.index = len(self.code)
-        self.code.append(instruction)
-        if not isinstance(instruction[0], Cooperative):
-            self.handles.append(ref(node))
-        node.epoch = self.epoch
+    def resolve(self, index: int, host: Host) -> None:
+        """Turn an instruction into an input, now that its result is known."""
+        self.inputs[index] = host
+        self._code[index] = _input_of(self._code[index][0].layout)
+
+    def set_label(self, label: str) -> None:
+        """Label the instructions from here on, for profiles."""
+        self._labels[len(self._code)] = label
+
+    # Reading.
+
+    def decode(self, index: int) -> Instruction:
+        """The instruction that computes a node."""
+        operation, *references = self._code[index]
+        operands = [
+            ScalarOperand(reference)
+            if position in operation.scalars
+            else ArrayOperand(*reference)
+            if isinstance(reference, tuple)
+            else ArrayOperand(reference)
+            for position, reference in enumerate(references)
+        ]
+        return Instruction(operation, tuple(operands))
+
+    def operations(self, start: int = 0) -> list[Operation]:
+        """The operation of each instruction from ``start`` on."""
+        return [encoded[0] for encoded in self._code[start:]]
+
+    def program(self, outputs: Collection[int], wanted: Collection[int]) -> Program:
+        """All the instructions, as a program with these outputs."""
+        instructions = tuple(map(self.decode, range(len(self._code))))
+        return Program(instructions, frozenset(outputs), frozenset(wanted))
+
+    def key(self) -> Hashable:
+        """A value that is equal for tapes whose instructions are."""
+        return tuple(self._code)
 
     def live(self) -> dict[int, Node]:
         """The nodes that something still needs, by index."""
-        return {node.index: node for handle in self.handles if (node := handle()) is not None}
+        return {node.index: node for handle in self._handles if (node := handle()) is not None}
 
-    def recipes(
-        self, indices: Iterable[int], nodes: dict[int, Node], data: Sequence[Any] | dict[int, Any]
-    ) -> list[tuple[Node, Recipe]]:
-        """Recipes for the instructions at ``indices``, in order, which leave the tape unchanged.
+    def label_of(self, index: int) -> str:
+        """The label that an instruction was recorded under, if any."""
+        return self._labels.get(max((k for k in self._labels if k <= index), default=0), "")
+
+    def thunks(
+        self,
+        instructions: Mapping[int, Instruction],
+        nodes: dict[int, Node],
+        layouts: Sequence[Layout],
+        data: Mapping[int, Any],
+    ) -> list[tuple[Node, Thunk]]:
+        """Thunks that carry some instructions off this tape, which stays as it is.
 
         ``nodes`` gains a node for each instruction and operand that has none. An operand that is
-        not among ``indices`` is finished, with the buffer or host data that ``data`` gives.
+        not among the instructions is finished, with the buffer or host data that ``data`` gives.
         """
-        offsets = [*self.offsets]
-        result = []
 
-        def operand(reference: int | tuple[int, Offset]) -> tuple[Node, int]:
-            index, offset = source_of(reference)
+        def carried(operand: ArrayOperand | ScalarOperand) -> bytes | tuple[Node, int]:
+            if isinstance(operand, ScalarOperand):
+                return self.scalars[operand.number]
+            index, offset = operand
             if index not in nodes:
-                node = nodes[index] = Node(self.code[index][0].layout)
+                node = nodes[index] = Node(layouts[index])
                 if isinstance(data[index], np.ndarray):
                     node.host = data[index]
                 else:
                     node.buffer = data[index]
-            return nodes[index], 0 if offset is None else offsets[offset.slot]
+            return nodes[index], 0 if offset is None else self.offsets[offset.slot]
 
-        for index in indices:
-            operation, *references = self.code[index]
-            operands = tuple(
-                self.scalars[reference] if k in operation.scalars else operand(reference)
-                for k, reference in enumerate(references)
-            )
-            node = nodes.setdefault(index, Node(operation.layout))
-            result.append((node, Recipe(operation, operands)))
+        result = []
+        for index, (operation, operands) in instructions.items():
+            thunk = Thunk(operation, tuple(map(carried, operands)))
+            result.append((nodes.setdefault(index, Node(operation.layout)), thunk))
         return result

@@ -1,25 +1,32 @@
 """Elementwise kernels. The tuned form gives an invocation several elements, 16 bytes if it can."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from math import prod
 
 from glarray._gl.texture_config import TextureConfig
 from glarray._graph.access import dense, dense_strides, reach
 from glarray._graph.expression import POSITIONS, Load, Whole, cost_of, loops_of
-from glarray._graph.steps import Extent, Group, Statement
-from glarray._integers import ceil_div
+from glarray._graph.steps import (
+    Assign,
+    Extent,
+    FusedKernel,
+    Overlay,
+    RegionWrite,
+    Scatter,
+    Statement,
+)
+from glarray._integers import ceil_div, floor_power_of_two
 from glarray._kernels import stages, transposition
 from glarray._kernels.evaluator import Block, Evaluator, Space, is_run, lanes_from
 from glarray._kernels.launch import Launch
 from glarray._kernels.shader import Shader
-from glarray._kernels.types import SHORT
+from glarray._kernels.types import SHORT, representation, width
 
 MIN_TUNED_SIZE = 1025  # a smaller launch is all overhead, and the portable form compiles sooner
-MAX_WIDE_COST = 200  # above this code size, arithmetic hides the latency of narrow loads
 MAX_FOURFOLD_COST = 48  # of a kernel that takes four scattered elements rather than two
 # A load and a store at a random place in a large array, as operations of equal time on an H100.
 _GATHER_WORK, _SCATTER_WORK = 64, 1024
+_NAMES = {Assign: "elementwise", RegionWrite: "update", Overlay: "update", Scatter: "scatter"}
 _PAGE_BYTES = 1 << 16
 _ENOUGH_GROUPS = 4096  # to keep a large GPU evenly loaded
 
@@ -31,8 +38,8 @@ def work_of(statements: Sequence[Statement]) -> int:
 
 def _traffic_of(statement: Statement) -> int:
     """The operations that would take as long as one position's loads and stores."""
-    total = _SCATTER_WORK if statement.index is not None else 0
-    for view in (*statement.reads(), *[statement.place] * statement.stored):
+    total = _SCATTER_WORK if isinstance(statement, Scatter) else 0
+    for view in (*statement.reads(), *[statement.target] * statement.stored):
         if isinstance(view, Whole):
             total += _GATHER_WORK * max(loops_of(statement.value), 1)
         elif view.source != POSITIONS and view.access:
@@ -48,16 +55,15 @@ def with_traffic(launch: Launch, statements: Sequence[Statement]) -> Launch:
 
 def is_light(config: TextureConfig, statements: Sequence[Statement]) -> bool:
     """Whether the code is small enough to repeat for several lanes."""
-    # llvmpipe compiles too slowly to repeat much.
-    limit = MAX_WIDE_COST // 4 if config.software else MAX_WIDE_COST
-    return sum(cost_of(s.value) + 100 * loops_of(s.value) for s in statements) <= limit
+    return (
+        sum(cost_of(s.value) + 100 * loops_of(s.value) for s in statements)
+        <= config.tuning.most_lane_cost
+    )
 
 
-def _overlay(shader: Shader, block: Block, space: Space, statement: Statement) -> stages.Results:
+def _overlay(shader: Shader, block: Block, space: Space, statement: Overlay) -> stages.Results:
     """Walk all of a node, taking the new value inside the region and the old one outside."""
-    region, background = statement.place, statement.background
-    if background is None:
-        raise AssertionError("an overlay needs a background")
+    region, background = statement.target, statement.background
     sizes = [size for size, _ in region.access]
     axes = sorted(
         zip(region.access, dense_strides(sizes), strict=True), key=lambda a: -abs(a[0][1])
@@ -88,67 +94,70 @@ def _overlay(shader: Shader, block: Block, space: Space, statement: Statement) -
         block.let(kind, "{} ? {} : {}".format(*lane))
         for lane in zip(insides, new, old, strict=True)
     ]
-    place = Load(region.dtype, region.source, dense(shader.extents[region.source].size))
-    return [(replace(statement, place=place), values)]
+    whole = Load(region.dtype, region.source, dense(shader.extents[region.source].size))
+    return [(Assign(whole, statement.value, stored=True), values)]
 
 
 def _views(statements: Sequence[Statement]) -> tuple[list[Load], list[Load]]:
     """What the statements store to memory, and what they load from it."""
-    own = {s.place.source for s in statements} | {POSITIONS}
+    own = {s.node for s in statements} | {POSITIONS}
     reads = [read for s in statements for read in s.reads() if read.source not in own]
-    return [s.place for s in statements if s.stored], [r for r in reads if isinstance(r, Load)]
+    return [s.target for s in statements if s.stored], [r for r in reads if isinstance(r, Load)]
 
 
 def _choose_lanes(config: TextureConfig, statements: Sequence[Statement]) -> tuple[int, bool]:
     """How many elements an invocation takes, and whether they are consecutive."""
     stores, loads = _views(statements)
     reads = [read for s in statements for read in s.reads()]
-    if not is_light(config, statements) or statements[0].index is not None:
+    if not is_light(config, statements) or isinstance(statements[0], Scatter):
         return 1, False
-    if any(place.dtype.itemsize < 4 and is_run(place.access, (), 4, place) for place in stores):
+    if any(
+        representation(place.dtype).per_word > 1 and is_run(place.access, (), 4, place)
+        for place in stores
+    ):
         return 4, True  # to own whole words
-    lanes = 16 // max(4, *(view.dtype.itemsize for view in (*stores, *loads)))
+    lanes = 16 // max(width(view.dtype) for view in (*stores, *loads))
     moving = [load for load in loads if load.access and load.access[-1][1]]
-    plain = statements[0].background is None and not any(isinstance(r, Whole) for r in reads)
+    plain = not isinstance(statements[0], Overlay) and not any(isinstance(r, Whole) for r in reads)
     if lanes > 1 and plain and all(is_run(x.access, (), lanes, x) for x in (*stores, *moving)):
         return lanes, True
     return (4 if sum(cost_of(s.value) for s in statements) <= MAX_FOURFOLD_COST else 2), False
 
 
-def _count_steps(statements: Sequence[Statement], count: int, width: int) -> int:
-    """How many runs of ``width`` positions a work group takes in turn.
+def _count_steps(statements: Sequence[Statement], count: int, run: int) -> int:
+    """How many runs of ``run`` positions a work group takes in turn.
 
     Groups that share a page each miss it in their own TLB, so a large launch gives each a page.
     """
     if any(loops_of(s.value) for s in statements):
         return 1
     stores, loads = _views(statements)
-    page = _PAGE_BYTES // (width * max(view.dtype.itemsize for view in (*stores, *loads)))
-    return max(min(page, 1 << (count // (width * _ENOUGH_GROUPS)).bit_length() >> 1), 1)
+    page = _PAGE_BYTES // (run * max(view.dtype.itemsize for view in (*stores, *loads)))
+    affordable = floor_power_of_two(count // (run * _ENOUGH_GROUPS))
+    return max(min(page, affordable), 1)
 
 
-def lower(config: TextureConfig, extents: Sequence[Extent], group: Group) -> Launch:
-    """The launch of an elementwise group that needs no splitting."""
-    shader, statements, first = Shader(config, extents), group.statements, group.statements[0]
-    shader.aliased = first.in_place
-    updates = first.in_place or first.background is not None
-    name = "scatter" if first.index is not None else "update" if updates else "elementwise"
-    count = group.size if first.background is None else extents[first.place.source].size
+def lower(config: TextureConfig, extents: Sequence[Extent], kernel: FusedKernel) -> Launch:
+    """The launch of an elementwise kernel that needs no splitting."""
+    shader, statements, first = Shader(config, extents), kernel.statements, kernel.statements[0]
+    shader.aliased = isinstance(first, RegionWrite | Scatter)
+    name = _NAMES[type(first)]
+    count = extents[first.node].size if isinstance(first, Overlay) else kernel.size
 
     def body(block: Block, space: Space) -> stages.Results:
-        if first.background is not None:
+        if isinstance(first, Overlay):
             return _overlay(shader, block, space, first)
         evaluator = Evaluator(shader, block, [space])
         results = [(statement, evaluator.define(statement)) for statement in statements]
         return [result for result in results if result[0].stored]
 
     work = work_of(statements)
-    if not (group.tuned and count >= MIN_TUNED_SIZE):
+    if not (kernel.tuned and count >= MIN_TUNED_SIZE):
         return stages.portable(shader, name, count, work, body)
     lanes, consecutive = _choose_lanes(config, statements)
     size, block = stages.group_size(config), Block()
     stores, loads = _views(statements)
-    tileable = first.background is None and first.index is None and is_light(config, statements)
+    tileable = isinstance(first, Assign | RegionWrite) and is_light(config, statements)
     if tileable and (tiling := transposition.choose([*loads, *stores], count)):
         header, loop, space = transposition.enter(shader, block, tiling, size)
         groups, each = prod(tiling.counts), transposition.SIDE**2

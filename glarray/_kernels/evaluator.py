@@ -7,18 +7,18 @@ sides become one variable, which is all the common-subexpression elimination the
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from glarray import _dtypes as dtypes
 from glarray._graph.access import Access
 from glarray._graph.expression import POSITIONS, Apply, Constant, Expression, Load, Parameter
-from glarray._graph.steps import Statement
+from glarray._graph.steps import Scatter, Statement
 from glarray._kernels import routines
 from glarray._kernels.functions import name_of
 from glarray._kernels.primitive import Routine
 from glarray._kernels.shader import Shader, View, is_aligned
-from glarray._kernels.types import SHORT, WORDS
+from glarray._kernels.types import SHORT, WORDS, representation
 
 
 class Block:
@@ -48,8 +48,10 @@ class Block:
 
 
 class Space(NamedTuple):
-    """Each lane's index in a space, kept inside it, and the condition that it needed no keeping.
+    """The positions that an invocation's lanes take along one dimension of a kernel.
 
+    A lane past the end repeats the last index, so that its loads are safe. ``valid`` has the GLSL
+    condition under which each lane is not such a repeat, or "" if it never is.
     ``consecutive`` lanes follow each other from a multiple of their number.
     """
 
@@ -67,7 +69,9 @@ def lanes_from(first: str, end: str, lanes: int, step: int = 1) -> Space:
 
 def is_run(walk: Access, others: Sequence[Access], lanes: int, load: Load) -> bool:
     """Whether consecutive lanes along ``walk`` are neighbours in storage, and aligned."""
-    if not walk or walk[-1][1] != 1 or lanes * load.dtype.itemsize < 4 or not is_aligned(load):
+    if not walk or walk[-1][1] != 1 or not is_aligned(load):
+        return False
+    if lanes < representation(load.dtype).per_word:
         return False
     strides = [stride for access in (walk[:-1], *others) for _, stride in access]
     return not any(value % lanes for value in (*strides, *[walk[-1][0]] * (len(walk) > 1)))
@@ -78,6 +82,17 @@ def load_run(shader: Shader, block: Block, view: View, place: str, lanes: int) -
     pieces, values = shader.load_run(view, place, lanes)
     names = [block.let(WORDS[lanes * view.dtype.itemsize // len(pieces)], p) for p in pieces]
     return [block.let(SHORT[view.dtype], value.format(*names)) for value in values]
+
+
+def unravel(
+    shader: Shader, block: Block, index: str, counts: Mapping[str, int]
+) -> tuple[dict[str, str], str]:
+    """The indices along axes of these sizes, innermost first, and the quotient that is left."""
+    indices = {}
+    for name, count in counts.items():
+        quotient = block.let("int", shader.divide(index, count, name))
+        indices[name], index = f"{index} - {quotient} * {shader.integer(name, count)}", quotient
+    return indices, index
 
 
 class Evaluator:
@@ -103,7 +118,7 @@ class Evaluator:
 
     def define(self, statement: Statement) -> list[str]:
         """Evaluate a statement, for later ones to use."""
-        values = self.values[statement.place.source] = self.evaluate(statement.value)
+        values = self.values[statement.node] = self.evaluate(statement.value)
         return values
 
     def evaluate(self, expression: Expression) -> list[str]:
@@ -134,7 +149,11 @@ class Evaluator:
         return [self.block.let(kind, f"{name}({', '.join(row)})") for row in rows]
 
     def _walk(self, walk: Access, index: str) -> list[str]:
-        """The terms of a walk's place. With adjusted strides, quotients need no remainders."""
+        """The terms whose sum is the offset of element ``index`` of an access.
+
+        For sizes (m, n) and strides (s, t) that is ``i / n * s + i % n * t``. Writing the remainder
+        out gives ``i * t + i / n * (s - n * t)``, which needs only one division for each axis.
+        """
         terms, divisor, covered = [], 1, 0
         for axis, (size, stride) in enumerate(reversed(walk)):
             if stride != covered:
@@ -192,8 +211,8 @@ class Evaluator:
 
         Lanes past the end write too, which is harmless only in a buffer's padding.
         """
-        place = statement.place
-        if statement.index is not None or not self.is_run(place):
+        place = statement.target
+        if isinstance(statement, Scatter) or not self.is_run(place):
             return False
         size = self.split(place.access)[self._wide][-1][0]
         ends = place.offset is None and place.shift + size == self.shader.extents[place.source].size
@@ -201,18 +220,18 @@ class Evaluator:
 
     def store(self, statement: Statement, values: Sequence[str], guard: str = "") -> list[str]:
         """The lines that store a statement. They go last, so that no load waits for them."""
-        shader, place = self.shader, statement.place
+        shader, place = self.shader, statement.target
         if self.stores_run(statement):
             lines = shader.store_run(place, self.place(place), values)
             return [_guarded([guard], line) for line in lines]
         lines = []
         for lane, valid in enumerate(self.spaces[self._wide].valid):
-            if statement.index is None:
-                inside, at = "", self.place(place, lane)
-            else:
+            if isinstance(statement, Scatter):
                 index = self.evaluate(statement.index)[lane]
                 inside, at = f"{index} >= 0", f"{shader.start(place)} + {index}"
-            if statement.atomic:
+            else:
+                inside, at = "", self.place(place, lane)
+            if isinstance(statement, Scatter) and statement.atomic:
                 line = shader.atomic(place, at, statement.atomic, values[lane]) + ";"
             else:
                 line = shader.store(place, at, values[lane])

@@ -8,20 +8,20 @@ from glarray._gl.programs import ShaderSource
 class Binding(NamedTuple):
     """A node's buffer. One too large to bind whole is bound around the elements in use.
 
-    Those are ``length`` elements, from ``low`` past the offset in ``slot`` (-1 for none).
+    Those are ``length`` elements, from ``low`` past the offset in ``slot``, if any.
     """
 
     node: int
     length: int = 0  # 0 binds the whole buffer
     low: int = 0
-    slot: int = -1
+    slot: int | None = None
 
 
 class Start(NamedTuple):
     """A word of parameters that holds where a view starts, which is known only at run time."""
 
     word: int
-    slot: int
+    slot: int | None
     shift: int
     binding: Binding
 
@@ -45,7 +45,7 @@ class Launch(NamedTuple):
     blocks: tuple[Binding, ...]
     units: int
     work: int
-    target: int = -1
+    target: int | None = None  # the node that a draw renders to
     points: bool = False
     by_lane: bool = False  # a draw that is repeated for each lane of a texel, under its mask
     waves: tuple[int, ...] = ()  # runs of the units, each of which waits for the one before

@@ -10,7 +10,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -20,8 +19,16 @@ from glarray._dtypes import DType, Scalar
 from glarray._gl.texture_config import TextureConfig
 from glarray._graph.access import Access, count, dense, footprint, separate
 from glarray._graph.expression import POSITIONS, Load, loads_of
-from glarray._graph.steps import Extent, Group, Statement
-from glarray._integers import ceil_div
+from glarray._graph.steps import (
+    Accumulate,
+    Assign,
+    Extent,
+    ReduceKernel,
+    RowAssign,
+    Statement,
+    is_per_row,
+)
+from glarray._integers import ceil_div, round_up
 from glarray._kernels import stages
 from glarray._kernels.elementwise import is_light, work_of
 from glarray._kernels.evaluator import Block, Evaluator, Space, is_run, lanes_from
@@ -32,7 +39,8 @@ from glarray._kernels.types import SHORT, WORDS, decode, encode, width
 # The most elements that one invocation combines in turn. It bounds rounding error as well as loops.
 MAX_SERIAL = 2048
 _TEAM_SERIAL = 512
-_BUSY_INVOCATIONS = 1 << 18  # about what a large GPU holds at once
+_SHORT_RUN = 128
+_MANY_ROWS = 1 << 12  # enough to keep a device busy with one invocation each
 _ONE_GROUP_SIZE = 1 << 14  # so few elements are not worth a second launch
 _WARP = 32
 
@@ -49,48 +57,50 @@ def identity(name: str, dtype: DType) -> Scalar:
     return -math.inf if name == "maximum" else math.inf
 
 
-def _walks(access: Access, kept: Access) -> tuple[Access, Access]:
-    walks = separate(access, kept)
+def _walks(access: Access, output_map: Access) -> tuple[Access, Access]:
+    walks = separate(access, output_map)
     if walks is None:
-        raise AssertionError(f"{access} does not separate on {kept}")
+        raise AssertionError(f"{access} does not separate on {output_map}")
     return walks
 
 
-def _runs_along_rows(accesses: Iterable[Access], kept: Access) -> bool:
+def _runs_along_rows(accesses: Iterable[Access], output_map: Access) -> bool:
     """Whether the largest operand's neighbours in storage share a row."""
-    largest = max(accesses, key=footprint, default=dense(count(kept)))
+    largest = max(accesses, key=footprint, default=dense(count(output_map)))
     across, along = (
         min((abs(stride) for _, stride in walk if stride), default=math.inf)
-        for walk in _walks(largest, kept)
+        for walk in _walks(largest, output_map)
     )
-    return along <= across or footprint(kept) < 8
+    return along <= across or footprint(output_map) < 8
 
 
-def _part_length(length: int, parts: int) -> int:
-    return ceil_div(length, 4 * parts) * 4
+def _split_length(length: int, splits: int) -> int:
+    return round_up(ceil_div(length, splits), 4)
 
 
-def count_parts(accesses: Sequence[Access], kept: Access, *, tuned: bool) -> int:
-    """Into how many parts to cut each row, so that loops are short and the device is busy."""
-    rows = footprint(kept)
-    length = count(kept) // rows
+def count_splits(
+    config: TextureConfig, accesses: Sequence[Access], output_map: Access, *, tuned: bool
+) -> int:
+    """Into how many runs to cut each row, so that loops are short and the device is busy."""
+    rows, size = footprint(output_map), count(output_map)
+    length, busy = size // rows, config.tuning.reduction_invocations
     if not tuned:
-        longest = MAX_SERIAL if rows >= 1 << 12 else 128
-    elif rows * length <= _ONE_GROUP_SIZE:
+        longest = MAX_SERIAL if rows >= _MANY_ROWS else _SHORT_RUN
+    elif size <= _ONE_GROUP_SIZE:
         return 1
-    elif _runs_along_rows(accesses, kept):
-        busy = rows * length // (_BUSY_INVOCATIONS // 256)
-        longest = 128 * _TEAM_SERIAL
-        if rows < 256:
-            longest = min(max(busy, 4096 if length > _ONE_GROUP_SIZE else length), longest)
+    elif _runs_along_rows(accesses, output_map):
+        longest = 128 * _TEAM_SERIAL  # what the smallest work group takes
+        if rows < 256:  # too few to give every work group a row
+            fair_share = size // (busy // 256)
+            longest = min(max(fair_share, 4096 if length > _ONE_GROUP_SIZE else length), longest)
     else:
-        longest = min(max(rows * length // (_BUSY_INVOCATIONS // 2), 128), 4 * _TEAM_SERIAL)
-    return ceil_div(length, _part_length(length, ceil_div(length, longest)))
+        longest = min(max(size // (busy // 2), _SHORT_RUN), 4 * _TEAM_SERIAL)
+    return ceil_div(length, _split_length(length, ceil_div(length, longest)))
 
 
-def most_steps(group: Group) -> int:
+def most_steps(kernel: ReduceKernel) -> int:
     """A bound on the iterations of the loop over a row."""
-    return min(_part_length(group.size // group.rows, group.parts), MAX_SERIAL)
+    return min(_split_length(kernel.size // kernel.rows, kernel.splits), MAX_SERIAL)
 
 
 class _Teams(NamedTuple):
@@ -101,39 +111,49 @@ class _Teams(NamedTuple):
     lanes: int = 1
 
 
-def _choose_teams(config: TextureConfig, group: Group, kept: Access) -> _Teams:
-    own = {s.place.source for s in group.statements} | {POSITIONS}
-    loads = [x for s in group.statements for x in loads_of(s.value) if x.source not in own]
-    loads += [s.place for s in group.statements if s.stored and not s.per_row]
-    along = _runs_along_rows([load.access for load in loads], kept)
-    length = _part_length(group.size // group.rows, group.parts)
+def _choose_teams(config: TextureConfig, kernel: ReduceKernel) -> _Teams:
+    """How to deal a work group out, so that neighbouring invocations read neighbouring elements.
+
+    If a row is contiguous, a team walks along it. If not, neighbours take neighbouring rows, and a
+    team's members are far apart in the work group. Lanes follow the same direction.
+    """
+    own = {s.node for s in kernel.statements} | {POSITIONS}
+    loads = [x for s in kernel.statements for x in loads_of(s.value) if x.source not in own]
+    loads += [s.target for s in kernel.statements if s.stored and not is_per_row(s)]
+    along = _runs_along_rows([load.access for load in loads], kernel.output_map)
+    length = _split_length(kernel.size // kernel.rows, kernel.splits)
     lanes = 1
-    if loads and group.size > _ONE_GROUP_SIZE and is_light(config, group.statements):
+    if loads and kernel.size > _ONE_GROUP_SIZE and is_light(config, kernel.statements):
         largest = max(loads, key=lambda load: footprint(load.access))
-        across, within = _walks(largest.access, kept)
+        across, within = _walks(largest.access, kernel.output_map)
         walk, other = (within, across) if along else (across, within)
-        lanes = 16 // max(largest.dtype.itemsize, 4)
+        lanes = 16 // width(largest.dtype)
         lanes = lanes if is_run(walk, [other], lanes, largest) else 1
     steps = length // lanes if along else length
-    most = stages.group_size(config)
-    if along:
-        few = group.rows * group.parts * _WARP < _BUSY_INVOCATIONS
-        size = 1 if steps <= 2 else 2 if steps <= 8 else 8 if steps < 64 else _WARP
-        if steps > 512 >> 2 * few:
-            size = most
-        elif steps > 4 * _WARP and any(s.phase for s in group.statements):
-            size = 2 * _WARP if steps <= 8 * _WARP else 4 * _WARP  # so that rows stay in the cache
-    else:
-        size = 1 if steps <= 32 else 8 if steps <= 8 * _TEAM_SERIAL else _WARP
-    # llvmpipe runs a work group on one core, where a barrier costs more than a long loop.
-    if config.software and size > 8 and steps <= 8 * _TEAM_SERIAL:
-        size = 8
+    size = _size_along(config, kernel, steps) if along else _size_across(steps)
+    if config.tuning.team_barriers_are_slow and steps <= 8 * _TEAM_SERIAL:
+        size = min(size, 8)
     return _Teams(size, along, lanes)
 
 
-def _team_function(shader: Shader, statement: Statement, teams: _Teams) -> str:
+def _size_along(config: TextureConfig, kernel: ReduceKernel, steps: int) -> int:
+    """The invocations that share a contiguous row of so many steps."""
+    leaves_device_idle = kernel.rows * kernel.splits * _WARP < config.tuning.reduction_invocations
+    if steps > (_TEAM_SERIAL // 4 if leaves_device_idle else _TEAM_SERIAL):
+        return stages.group_size(config)
+    if steps > 4 * _WARP and any(kernel.phases.values()):  # so that the rows stay in the cache
+        return 2 * _WARP if steps <= 8 * _WARP else 4 * _WARP
+    return 1 if steps <= 2 else 2 if steps <= 8 else 8 if steps < 64 else _WARP
+
+
+def _size_across(steps: int) -> int:
+    """The invocations that share a row whose elements lie far apart."""
+    return 1 if steps <= 32 else 8 if steps <= 8 * _TEAM_SERIAL else _WARP
+
+
+def _team_function(shader: Shader, statement: Accumulate, teams: _Teams) -> str:
     """Define the function that joins a team's totals and gives each member the result."""
-    dtype, config = statement.place.dtype, shader.config
+    dtype, config = statement.target.dtype, shader.config
     kind, unit, combine = SHORT[dtype], width(dtype), _combine(statement)
     name, scratch = f"team_{combine}", f"scratch{unit}"
     if name in shader.routines:
@@ -165,46 +185,51 @@ def _team_function(shader: Shader, statement: Statement, teams: _Teams) -> str:
     return name
 
 
-def _combine(statement: Statement) -> str:
-    return f"{statement.combine and statement.combine.name}_{SHORT[statement.place.dtype]}"
+def _combine(statement: Accumulate) -> str:
+    return f"{statement.combine.name}_{SHORT[statement.target.dtype]}"
 
 
 class _Rows:
-    """Writes the phases of a group, for the row or rows in ``space``."""
+    """Writes the phases of a kernel, for the row or rows in ``space``."""
 
     def __init__(
-        self, shader: Shader, block: Block, group: Group, teams: _Teams, space: Space
+        self, shader: Shader, block: Block, kernel: ReduceKernel, teams: _Teams, space: Space
     ) -> None:
-        self.shader, self.block, self.group, self.teams = shader, block, group, teams
-        self.kept = group.kept or ()
+        self.shader, self.block, self.kernel, self.teams = shader, block, kernel, teams
+        self.output_map = kernel.output_map
         self.space = space
-        self.length = group.size // group.rows
-        self.rows = Evaluator(shader, block, [space], split=lambda a: _walks(a, self.kept)[:1])
+        self.length = kernel.size // kernel.rows
+        self.rows = Evaluator(
+            shader, block, [space], split=lambda a: _walks(a, self.output_map)[:1]
+        )
 
     def run(self, part: str, member: str, guard: str) -> list[tuple[Statement, list[str]]]:
         """Write every phase, and return the stored results of the rows."""
-        shader, group = self.shader, self.group
+        shader, kernel = self.shader, self.kernel
         begin, end = "0", shader.integer("length", self.length)
-        if group.parts > 1:
-            each = shader.integer("part length", _part_length(self.length, group.parts))
+        if kernel.splits > 1:
+            each = shader.integer("part length", _split_length(self.length, kernel.splits))
             begin = self.block.let("int", f"{part} * {each}")
             end = self.block.let("int", f"min({begin} + {each}, {end})")
-        for phase in range(max(s.phase for s in group.statements) + 1):
-            current = [s for s in group.statements if s.phase == phase]
+        for phase in range(max(kernel.phases.values()) + 1):
+            current = [s for s in kernel.statements if kernel.phases[s.node] == phase]
             self._walk(current, f"{begin} + {member}", end, guard)
             for statement in current:
-                if statement.per_row and statement.combine is None:
+                if isinstance(statement, RowAssign):
                     self.rows.define(statement)
-        stored = [s for s in group.statements if s.per_row and s.stored]
-        return [(s, self.rows.values[s.place.source]) for s in stored]
+        stored = [s for s in kernel.statements if is_per_row(s) and s.stored]
+        return [(s, self.rows.values[s.node]) for s in stored]
 
     def _needs(self, current: Sequence[Statement]) -> list[Statement]:
         """A phase's statements along the row, after those of earlier phases that they read."""
-        wanted = {s.place.source for s in current if s.combine or (s.stored and not s.per_row)}
+        wanted = {
+            s.node for s in current if isinstance(s, Accumulate) or (s.stored and not is_per_row(s))
+        }
         needed = []
-        for statement in reversed(self.group.statements):
-            walks_row = not statement.per_row or (statement in current and statement.combine)
-            if statement.place.source in wanted and walks_row:
+        for statement in reversed(self.kernel.statements):
+            totals_now = statement in current and isinstance(statement, Accumulate)
+            walks_row = totals_now or not is_per_row(statement)
+            if statement.node in wanted and walks_row:
                 needed.append(statement)
                 wanted.update(load.source for load in loads_of(statement.value))
         return needed[::-1]
@@ -216,28 +241,32 @@ class _Rows:
         lanes = teams.lanes if teams.along else 1
         totals = {}
         for statement in needed:
-            if statement.combine:
+            if isinstance(statement, Accumulate):
                 node, dtype, name = (
-                    statement.place.source,
-                    statement.place.dtype,
+                    statement.node,
+                    statement.target.dtype,
                     statement.combine.name,
                 )
                 start = shader.constant((name, dtype), identity(name, dtype), dtype)
-                number = self.group.statements.index(statement)
+                number = self.kernel.statements.index(statement)
                 totals[node] = [f"total{number}_{k}" for k in range(teams.lanes)]
                 self.block.lines += [f"{SHORT[dtype]} {total} = {start};" for total in totals[node]]
                 shader.ops[f"reduce {name}"] = None
         loop, columns = Block(self.block), lanes_from("column", end, lanes)
         evaluator = Evaluator(
-            shader, loop, [self.space, columns], self.rows.values, lambda a: _walks(a, self.kept)
+            shader,
+            loop,
+            [self.space, columns],
+            self.rows.values,
+            lambda a: _walks(a, self.output_map),
         )
         # One row's length may be anything without changing the program.
-        ragged = lanes > 1 and (self.length % lanes or self.group.rows == 1)
+        ragged = lanes > 1 and (self.length % lanes or self.kernel.rows == 1)
         last = []
         for statement in needed:
-            if statement.combine:
+            if isinstance(statement, Accumulate):
                 values = evaluator.evaluate(statement.value)
-                for lane, total in enumerate(totals[statement.place.source]):
+                for lane, total in enumerate(totals[statement.node]):
                     condition = f"if ({columns.valid[lane]}) " if ragged and lane else ""
                     last.append(
                         f"{condition}{total} = {_combine(statement)}({total}, {values[lane]});"
@@ -250,10 +279,10 @@ class _Rows:
         header = f"for (int column = {first}; column < {end}; column += {teams.size * lanes})"
         self.block.nest(header, loop)
         for statement in needed:
-            if statement.combine:
-                self._finish(statement, totals[statement.place.source])
+            if isinstance(statement, Accumulate):
+                self._finish(statement, totals[statement.node])
 
-    def _finish(self, statement: Statement, totals: list[str]) -> None:
+    def _finish(self, statement: Accumulate, totals: list[str]) -> None:
         teams, combine = self.teams, _combine(statement)
         while teams.along and len(totals) > 1:
             totals = [
@@ -262,45 +291,44 @@ class _Rows:
         if teams.size > 1:
             team = _team_function(self.shader, statement, teams)
             totals = [f"{team}({total}, local)" for total in totals]
-        kind = SHORT[statement.place.dtype]
-        self.rows.values[statement.place.source] = [self.block.let(kind, t) for t in totals]
+        kind = SHORT[statement.target.dtype]
+        self.rows.values[statement.node] = [self.block.let(kind, t) for t in totals]
 
 
 def _as_dense(statement: Statement, size: int) -> Statement:
-    return replace(
-        statement, place=Load(statement.place.dtype, statement.place.source, dense(size))
-    )
+    target = Load(statement.target.dtype, statement.node, dense(size))
+    return Assign(target, statement.value, stored=True)
 
 
-def _portable(shader: Shader, group: Group, work: int) -> Launch:
-    total = group.rows * group.parts
+def _portable(shader: Shader, kernel: ReduceKernel, work: int) -> Launch:
+    total = kernel.rows * kernel.splits
 
     def body(block: Block, space: Space) -> stages.Results:
         (row,), part = space.indices, "0"
-        if group.parts > 1:
-            part = block.let("int", shader.divide(row, group.rows, "rows"))
-            row = block.let("int", f"{row} - {part} * {shader.integer('rows', group.rows)}")
-        results = _Rows(shader, block, group, _Teams(), Space([row], [""])).run(part, "0", "")
+        if kernel.splits > 1:
+            part = block.let("int", shader.divide(row, kernel.rows, "rows"))
+            row = block.let("int", f"{row} - {part} * {shader.integer('rows', kernel.rows)}")
+        results = _Rows(shader, block, kernel, _Teams(), Space([row], [""])).run(part, "0", "")
         return [(_as_dense(statement, total), values) for statement, values in results]
 
     return stages.portable(shader, "reduce", total, work, body)
 
 
-def lower(config: TextureConfig, extents: Sequence[Extent], group: Group) -> Launch:
-    """The launch of a group that reduces."""
+def lower(config: TextureConfig, extents: Sequence[Extent], kernel: ReduceKernel) -> Launch:
+    """The launch of a kernel that reduces."""
     shader = Shader(config, extents)
-    work = work_of(group.statements) * _part_length(group.size // group.rows, group.parts)
-    if not group.tuned:
-        return _portable(shader, group, work)
-    teams, invocations = _choose_teams(config, group, group.kept or ()), stages.group_size(config)
+    work = work_of(kernel.statements) * _split_length(kernel.size // kernel.rows, kernel.splits)
+    if not kernel.tuned:
+        return _portable(shader, kernel, work)
+    teams, invocations = _choose_teams(config, kernel), stages.group_size(config)
     per_group, lanes = invocations // teams.size, 1 if teams.along else teams.lanes
-    blocks = ceil_div(group.rows, per_group * lanes)
-    rows, block = shader.integer("rows", group.rows), Block()
+    blocks = ceil_div(kernel.rows, per_group * lanes)
+    rows, block = shader.integer("rows", kernel.rows), Block()
     divisor = teams.size if teams.along else per_group
     member, team = f"local % {divisor}", f"local / {divisor}"
     if not teams.along:
         member, team = team, member
-    part = shader.divide("group", blocks, "blocks") if group.parts > 1 else "0"
+    part = shader.divide("group", blocks, "blocks") if kernel.splits > 1 else "0"
     # A team past the last row repeats row 0 and stores nothing, because it must reach the barriers.
     block.lines += [
         f"int member = {member};",
@@ -312,12 +340,12 @@ def lower(config: TextureConfig, extents: Sequence[Extent], group: Group) -> Lau
     ]
     space = lanes_from("row", rows, lanes)
     first = f"member * {teams.lanes if teams.along else 1}"
-    results = _Rows(shader, block, group, teams, space).run("part", first, "counts")
-    walks = dense(group.rows), ((group.parts, group.rows),) * (group.parts > 1)
+    results = _Rows(shader, block, kernel, teams, space).run("part", first, "counts")
+    walks = dense(kernel.rows), ((kernel.splits, kernel.rows),) * (kernel.splits > 1)
     writer = Evaluator(shader, block, [space, Space(["part"], [""])], split=lambda _: walks)
     lines = []
     for statement, values in results:
         lines += writer.store(statement, values, "counts && member == 0")
     block.lines += lines
     main = stages.compute_main(block, invocations)
-    return shader.finish("reduce", main, blocks * group.parts, work * per_group * lanes)
+    return shader.finish("reduce", main, blocks * kernel.splits, work * per_group * lanes)

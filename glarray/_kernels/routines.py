@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from glarray._gl.texture_config import TextureConfig
 from glarray._graph.expression import Expression, Parameter, Whole
-from glarray._graph.steps import Call, Extent
+from glarray._graph.steps import Extent, HandWrittenKernel
 from glarray._kernels.launch import Launch
 from glarray._kernels.primitive import Routine
 from glarray._kernels.shader import FIRST, Shader, view_reach
@@ -68,7 +68,7 @@ def define(
     return f"{shader.routines[key]}element", arguments[:passed]
 
 
-def lower(config: TextureConfig, extents: Sequence[Extent], call: Call) -> Launch:
+def lower(config: TextureConfig, extents: Sequence[Extent], call: HandWrittenKernel) -> Launch:
     """The launch of a tuned primitive."""
     routine, shader = call.function, Shader(config, extents)
     if not isinstance(routine, Routine):

@@ -121,10 +121,10 @@ class Shader:
     def start(self, view: View, low: int = 0) -> str:
         """A uniform with the place in its binding of ``low`` past the view's first element."""
         binding = self._binding(view)
-        slot = -1 if view.offset is None else view.offset.slot
+        slot = None if view.offset is None else view.offset.slot
         shift = low + (view.shift if isinstance(view, Load) else 0)
         key = ("start", binding, slot, shift)
-        if key not in self._names and (slot >= 0 or binding.length):
+        if key not in self._names and (slot is not None or binding.length):
             self._starts.append(Start(len(self._words), slot, shift, binding))
         return self.integer(key, shift)
 
@@ -134,7 +134,7 @@ class Shader:
         if not splitter.is_windowed(self.config, self.extents[view.source]):
             return Binding(view.source)
         low, high = view_reach(view)
-        slot = -1 if view.offset is None else view.offset.slot
+        slot = None if view.offset is None else view.offset.slot
         return Binding(view.source, high - low + 1, low, slot)
 
     def _port(self, view: View, *, output: bool) -> _Port:
@@ -311,7 +311,7 @@ class Shader:
         work: int,
         *,
         other_stage: str = "",
-        target: int = -1,
+        target: int | None = None,
         points: bool = False,
         by_lane: bool = False,
     ) -> Launch:

@@ -1,7 +1,7 @@
 """Cuts work down to what one launch can do.
 
 A launch must reach each operand through one binding, count in 32 bits, and keep its loops under
-llvmpipe's silent limit. ``axis_to_split`` serves the first two: here for fused elementwise groups,
+llvmpipe's silent limit. ``axis_to_split`` serves the first two: here for fused elementwise kernels,
 and at recording time for reductions and products, whose pieces have to be combined.
 """
 
@@ -13,8 +13,8 @@ from glarray._dtypes import DType
 from glarray._gl.texture_config import TextureConfig
 from glarray._graph.access import Shape, common_shape, merged, on_shape, span
 from glarray._graph.expression import POSITIONS, Load, with_loads
-from glarray._graph.steps import Extent, Group
-from glarray._integers import ceil_div
+from glarray._graph.steps import Extent, FusedKernel, Scatter, Statement
+from glarray._integers import ceil_div, round_up
 
 MAX_LOOPS = 16_384
 
@@ -26,7 +26,7 @@ _ROUND = 64  # pieces start at multiples of this where they can, so that wide lo
 
 def window(config: TextureConfig, dtype: DType) -> int:
     """The most elements that a binding spans, wherever they start."""
-    slack = 2 * config.binding_alignment if config.pipeline == "compute" else 0
+    slack = 2 * config.binding_alignment if config.abilities.buffers else 0
     return min((config.max_binding_bytes - slack) // dtype.itemsize, MAX_ELEMENTS)
 
 
@@ -39,14 +39,14 @@ def is_windowed(config: TextureConfig, extent: Extent) -> bool:
     """Whether a node is too large to be bound whole."""
     if extent.size * extent.dtype.itemsize * 2 < config.max_binding_bytes:
         return False
-    return config.pipeline == "compute" and (
+    return config.abilities.buffers and (
         extent.size > MAX_ELEMENTS or config.storage(*extent).nbytes > config.max_binding_bytes
     )
 
 
 def halve(size: int) -> int:
     """Where to cut an axis."""
-    return ceil_div(size, 2 * _ROUND) * _ROUND if size > 2 * _ROUND else size // 2
+    return round_up(ceil_div(size, 2), _ROUND) if size > 2 * _ROUND else size // 2
 
 
 def _widest(shape: Shape, walks: Sequence[tuple[Shape, int]], most: float) -> int | None:
@@ -70,16 +70,16 @@ def axis_to_split(
     return _widest(shape, limits, MAX_ELEMENTS if count_elements else float("inf"))
 
 
-def pieces(config: TextureConfig, group: Group) -> Iterator[Group]:
-    """Elementwise groups that each fit a launch, and together do the work of ``group``."""
-    loads = {r for s in group.statements for r in s.reads() if isinstance(r, Load)}
-    loads.update(s.place for s in group.statements if s.index is None)
-    if group.size <= MAX_ELEMENTS and all(span(x.access) <= reach_of(config, x) for x in loads):
-        yield group
+def pieces(config: TextureConfig, kernel: FusedKernel) -> Iterator[FusedKernel]:
+    """Elementwise kernels that each fit a launch, and together do the work of ``kernel``."""
+    loads = {r for s in kernel.statements for r in s.reads() if isinstance(r, Load)}
+    loads.update(s.target for s in kernel.statements if not isinstance(s, Scatter))
+    if kernel.size <= MAX_ELEMENTS and all(span(x.access) <= reach_of(config, x) for x in loads):
+        yield kernel
         return
-    whole = common_shape([load.access for load in loads], [group.size])
+    whole = common_shape([load.access for load in loads], [kernel.size])
     if whole is None:
-        raise AssertionError("the accesses of a group have no common shape")
+        raise AssertionError("the accesses of a kernel have no common shape")
     strides = {load: on_shape(load.access, whole) for load in loads}
     walks = [(strides[load], reach_of(config, load)) for load in sorted(loads, key=_order)]
     boxes = [((0,) * len(whole), whole)]
@@ -88,21 +88,20 @@ def pieces(config: TextureConfig, group: Group) -> Iterator[Group]:
         axis = _widest(shape, walks, MAX_ELEMENTS)
         if axis is None:
             moved = {load: _within(load, strides[load], start, shape) for load in loads}
-            statements = [
-                replace(
-                    s,
-                    place=moved[s.place] if s.index is None else s.place,
-                    value=with_loads(s.value, moved),
-                    index=s.index and with_loads(s.index, moved),
-                )
-                for s in group.statements
-            ]
-            yield replace(group, size=prod(shape), statements=statements)
+            statements = [_with_moved_loads(s, moved) for s in kernel.statements]
+            yield replace(kernel, size=prod(shape), statements=statements)
         else:
             half = halve(shape[axis])
             later = _changed(start, axis, start[axis] + half)
             boxes.append((later, _changed(shape, axis, shape[axis] - half)))
             boxes.append((start, _changed(shape, axis, half)))
+
+
+def _with_moved_loads(statement: Statement, moved: dict[Load, Load]) -> Statement:
+    value = with_loads(statement.value, moved)
+    if isinstance(statement, Scatter):
+        return replace(statement, value=value, index=with_loads(statement.index, moved))
+    return replace(statement, value=value, target=moved[statement.target])
 
 
 def _order(load: Load) -> tuple[int, object]:

@@ -11,7 +11,7 @@ from string import Template
 from glarray._dtypes import DType
 from glarray._gl.programs import COVERING_TRIANGLE
 from glarray._gl.texture_config import TextureConfig
-from glarray._graph.steps import Statement
+from glarray._graph.steps import RegionWrite, Scatter, Statement
 from glarray._integers import ceil_div
 from glarray._kernels.evaluator import Block, Evaluator, Space
 from glarray._kernels.launch import Launch
@@ -52,7 +52,7 @@ def portable(shader: Shader, name: str, count: int, work: int, body: Body) -> La
     results = body(block, _ONE_INDEX)
     if shader.in_textures:
         ((statement, (value,)),) = results
-        draw = _points if statement.in_place else _texels
+        draw = _points if isinstance(statement, RegionWrite | Scatter) else _texels
         return draw(shader, name, count, work, block, statement, value)
     size = group_size(shader.config)
     store_results(shader, block, _ONE_INDEX, results)
@@ -102,7 +102,7 @@ def cover(
 def _texels(
     shader: Shader, name: str, count: int, work: int, block: Block, statement: Statement, value: str
 ) -> Launch:
-    dtype, node = statement.place.dtype, statement.place.source
+    dtype, node = statement.target.dtype, statement.target.source
     lanes, kind = shader.config.storage(*shader.extents[node]).lanes, SHORT[dtype]
     block.lines.append(f"return {value};")
     shader.definitions.append(block.function(f"{kind} element(int index)"))
@@ -127,8 +127,8 @@ def _texels(
 def _points(
     shader: Shader, name: str, count: int, work: int, block: Block, statement: Statement, value: str
 ) -> Launch:
-    writer, place = Evaluator(shader, block, [_ONE_INDEX]), statement.place
-    if statement.index is None:
+    writer, place = Evaluator(shader, block, [_ONE_INDEX]), statement.target
+    if not isinstance(statement, Scatter):
         at = writer.place(place)
     else:
         (index,) = writer.evaluate(statement.index)

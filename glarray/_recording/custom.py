@@ -35,9 +35,7 @@ def record_custom(
     loops: int = 0,
 ) -> Tensor:
     """The kernel's result. An expression is passed ``operands``, and a body its index."""
-    config = device.config
-    textures = config.pipeline == "fragment" or config.texel_reads
-    most = config.max_textures if textures else config.max_blocks - 1
+    most = device.config.abilities.most_inputs
     if (count := len(operands) + len(arrays)) > most:
         raise ValueError(
             f"{definition.name}: it has {count} inputs, and this device binds at most {most}"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from glarray._graph.tape import Node
+from glarray._graph.node import Node
 from glarray._recording.tensor import Tensor
 from glarray._runtime import runner
 from glarray._runtime.device import Device, used_devices

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from glarray._graph.tape import Cell, Host, Node
+from glarray._graph.node import Cell, Host, Node
 from glarray._recording.tensor import Tensor
 from glarray._recording.transfer import to_host
 

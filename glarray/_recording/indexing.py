@@ -37,8 +37,6 @@ from glarray._recording.transfer import item, to_host
 Coordinate = Tensor | int
 Combine = Literal["add", "max"] | None
 
-# On an H100, random reads are five times slower once they range over more than this.
-_TLB_REACH = 1 << 27
 _MOST_PASSES = 4  # each walks all the indices, which is wasted on those that are in order
 
 _pack_index = Struct("<i").pack
@@ -143,8 +141,9 @@ def _gather_of(run: Layout, places: Layout) -> Operation:
 def _count_passes(x: Layout, coordinates: Sequence[Coordinate], size: int) -> int:
     """In how many passes, each over a part of ``x``, to read ``size`` scattered elements."""
     length, config = span(x.access), x.device.config
-    passes = ceil_div(length * x.dtype.itemsize, _TLB_REACH)
-    if not 1 < passes <= _MOST_PASSES or config.software or 8 * size < length:
+    fast_reach = config.tuning.gather_reach_bytes
+    passes = ceil_div(length * x.dtype.itemsize, fast_reach) if fast_reach else 1
+    if not 1 < passes <= _MOST_PASSES or 8 * size < length:
         return 1
     scattered = all(isinstance(c, Tensor) for c in coordinates)
     return passes if scattered and max(length, size) <= window(config, x.dtype) else 1
@@ -227,7 +226,7 @@ def scatter(
 
     Of several values for one place the last wins, as in NumPy; ``unique`` promises that there
     are none, which is faster. ``combine`` joins them with what is there instead, and is only for
-    the compute pipeline: add for int32 and uint32, max for uint32.
+    devices with atomics: add for int32 and uint32, max for uint32.
     """
     require_writable(x)
     if not isinstance(values, Tensor):
@@ -239,8 +238,7 @@ def scatter(
     places = _places(x, coordinates, shape)
     if mask is not None:
         places = where(mask, places, -1)
-    # Points are drawn in order, but invocations of a compute shader race.
-    if not (unique or combine or values.size == 1 or x.device.config.pipeline == "fragment"):
+    if not (unique or combine or values.size == 1 or x.device.config.abilities.ordered_scatter):
         places = _last_writers(x, places)
     _scatter_places(x, places, values, combine)
 

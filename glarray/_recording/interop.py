@@ -14,10 +14,11 @@ from glarray._gl.interop.exchange import Exchange
 from glarray._gl.interop.formats import Image, Pixel
 from glarray._gl.textures import Buffer
 from glarray._graph.access import Shape
-from glarray._graph.tape import Cell, Node
+from glarray._graph.node import Cell, Node
 from glarray._integers import ceil_div
+from glarray._kernels.library import read_glsl
 from glarray._kernels.primitive import Primitive
-from glarray._kernels.types import decode, encode, width
+from glarray._kernels.types import decode, encode, representation, width
 from glarray._recording.primitives import Constants, compute
 from glarray._recording.tensor import Tensor, without_elements
 from glarray._runtime import runner
@@ -30,8 +31,8 @@ FORMAT_ENDINGS = formats.ENDINGS
 
 _Result = TypeVar("_Result")
 
-_TO_WORDS = Primitive("to_words", file="to_words.glsl", size=8)
-_FROM_WORDS = Primitive("from_words", file="from_words.glsl", size=8)
+_TO_WORDS = Primitive("to_words", read_glsl(__package__, "to_words.glsl"), size=8)
+_FROM_WORDS = Primitive("from_words", read_glsl(__package__, "from_words.glsl"), size=8)
 
 
 def connect(*, share: bool) -> Device:
@@ -43,7 +44,7 @@ def _word_constants(dtype: DType) -> Constants:
     words = width(dtype) // 4
     return {
         "T": dtype,
-        "LANES": max(4 // dtype.itemsize, 1),
+        "LANES": representation(dtype).per_word,
         "WORDS": words,
         "SPREAD": f"uvec4({', '.join([encode(dtype, 'value')] * (4 // words))})",
         "VALUE": decode(dtype, f"words.{'xyzw'[:words]}"),
@@ -60,7 +61,7 @@ class Visit:
     def __init__(self, device: Device, exchange: Exchange) -> None:
         self.device = device
         self.exchange = exchange
-        self._in_words = device.config.pipeline == "fragment"
+        self._in_words = not device.config.abilities.buffers
 
     def _stored(self, x: Tensor) -> Buffer:
         """Storage that starts with the bytes of ``x``."""

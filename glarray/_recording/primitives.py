@@ -14,12 +14,12 @@ from typing import Any
 from glarray import _dtypes as dtypes
 from glarray._dtypes import DType, Scalar
 from glarray._flags import flags
-from glarray._graph.access import Shape, dense_strides, span
+from glarray._graph.access import Shape, span
 from glarray._graph.expression import Apply, Parameter, Whole
 from glarray._graph.layout import Layout, broadcast_shapes
-from glarray._graph.operation import Cooperative, Map, Operation, Result
+from glarray._graph.node import Cell
+from glarray._graph.operation import KernelCall, KernelResult, Map, NewArray, Operation
 from glarray._graph.scalars import PACKERS
-from glarray._graph.tape import Cell
 from glarray._kernels.primitive import Primitive, Routine
 from glarray._kernels.splitter import MAX_LOOPS, window
 from glarray._recording.creation import coordinate
@@ -37,7 +37,7 @@ _COMPLEX = Primitive("complex", source="$T element($R a, $R b) { return $T(a, b)
 
 def is_tuned(device: Device) -> bool:
     """Whether tuned forms are to be used on this device."""
-    return flags.TUNED and device.config.pipeline == "compute"
+    return flags.TUNED and device.config.abilities.work_groups
 
 
 def fits(x: Tensor) -> bool:
@@ -45,8 +45,7 @@ def fits(x: Tensor) -> bool:
     return span(x.layout.access) <= window(x.device.config, x.dtype)
 
 
-def whole(name: str, number: int, layout: Layout) -> Whole:
-    """Operand ``number`` of the kernel ``name``, to be read anywhere."""
+def _require_reachable(name: str, layout: Layout) -> None:
     limit = window(layout.device.config, layout.dtype)
     if span(layout.access) > limit:
         raise MemoryError(
@@ -56,6 +55,11 @@ def whole(name: str, number: int, layout: Layout) -> Whole:
         )
     if not layout.size:
         raise ValueError(f"{name}: an operand of shape {layout.shape} has no element to read")
+
+
+def whole(name: str, number: int, layout: Layout) -> Whole:
+    """Operand ``number`` of the kernel ``name``, to be read anywhere."""
+    _require_reachable(name, layout)
     return Whole(layout.dtype, number, layout.shape, layout.strides)
 
 
@@ -159,18 +163,21 @@ def _launch_of(
     device = device_of(name, [*dict(arrays).values(), *(view for _, view, _ in updates)])
     _check_loops(primitive, loops)
     named, scalars = _arguments(name, len(updates), arrays, values)
-    written = [whole(name, k, layout) for k, (_, layout, _) in enumerate(updates)]
+    written: list[Whole | NewArray] = [
+        whole(name, k, layout) for k, (_, layout, _) in enumerate(updates)
+    ]
     results = [base for _, _, base in updates]
     for _, (shape, dtype) in outputs:
         results.append(device.layout(name, shape, dtype))
-        written.append(whole(name, -1, results[-1])._replace(strides=dense_strides(shape)))
+        _require_reachable(name, results[-1])
+        written.append(NewArray(dtype, shape))
     names = (*dict(arrays), *dict(values), *(entry[0] for entry in updates), *dict(outputs))
     waves = groups if isinstance(groups, tuple) else (groups,)
     routine = Routine(primitive, names, constants, loops, waves)
-    operation = Cooperative(
+    operation = KernelCall(
         results[0], scalars, routine, tuple(named), tuple(written), sum(waves), work
     )
-    return operation, [Result(layout, frozenset(), k) for k, layout in enumerate(results)]
+    return operation, [KernelResult(layout, frozenset(), k) for k, layout in enumerate(results)]
 
 
 def launch(
@@ -215,10 +222,8 @@ def launch(
             (groups, loops, work),
         )
         tape = runner.make_room(device)
-        references = [tape.reference(x.cell.node, x.offset) for x in inputs]
-        index = len(tape.code)
-        tape.code.append((operation, *references, *map(tape.scalar, packed)))
-        nodes = [tape.append((result, index)) for result in results]
+        call = tape.record(operation, [*((x.cell.node, x.offset) for x in inputs), *packed])
+        nodes = [tape.record(result, [(call, 0)]) for result in results]
         for x, node in zip(updates.values(), nodes, strict=False):
             x.cell.node = node
     return [Tensor(Cell(node), node.layout) for node in nodes[len(updates) :]]

@@ -1,4 +1,4 @@
-"""Records reductions. A long one becomes passes of partial results, in a fixed order."""
+"""Records reductions. One that is too large for a kernel to reach is recorded in halves."""
 
 from collections.abc import Callable, Iterable, Sequence
 from math import prod
@@ -10,32 +10,31 @@ from glarray._graph.layout import Layout
 from glarray._graph.operation import Map, Operation, Reduce
 from glarray._kernels import splitter
 from glarray._kernels.calls import call, cast, from_zero
+from glarray._kernels.library import read_glsl
 from glarray._kernels.ops import OPS
 from glarray._kernels.primitive import Primitive
-from glarray._kernels.reduction import count_parts, identity
+from glarray._kernels.reduction import identity
+from glarray._kernels.types import representation
 from glarray._recording.creation import concatenate, indices, place_dtype
-from glarray._recording.primitives import is_tuned, portable_operation
+from glarray._recording.primitives import portable_operation
 from glarray._recording.signatures import device_of, load
 from glarray._recording.tensor import Tensor, apply, full, once, record, record_as, where
+from glarray._schedule.passes import count_splits
 
-_RANK = Primitive("rank", file="rank.glsl", size=6)
+_RANK = Primitive("rank", read_glsl(__package__, "rank.glsl"), size=6)
 
 
 def _reduce_of(
-    name: str, layouts: tuple[Layout, ...], axes: tuple[int, ...], dtype: DType, tuned: bool
-) -> Operation:
+    name: str, layouts: tuple[Layout, ...], axes: tuple[int, ...], dtype: DType
+) -> Map | Reduce:
     device, shape = device_of(name, layouts), layouts[0].shape
     factors = [cast(load(k, layout, shape), dtype) for k, layout in enumerate(layouts)]
     value = factors[0] if len(factors) == 1 else call("multiply", *factors)
-    result = reduced_shape(shape, axes, keepdims=True)
-    if result == shape:
-        value = from_zero(value) if name == "add" else value
-        return Map(device.layout(name, shape, dtype), frozenset(), value)
-    strides = [0 if k in axes else stride for k, stride in enumerate(dense_strides(result))]
-    kept = merged(zip(shape, strides, strict=True))
-    parts = count_parts([layout.access for layout in layouts], kept, tuned=tuned)
-    layout = device.layout(name, result if parts == 1 else (parts, prod(result)), dtype)
-    return Reduce(layout, frozenset(), value, OPS[name], kept, parts, tuned)
+    result = device.layout(name, reduced_shape(shape, axes, keepdims=True), dtype)
+    if result.shape == shape:
+        return Map(result, frozenset(), from_zero(value) if name == "add" else value)
+    strides = [0 if k in axes else stride for k, stride in enumerate(result.strides)]
+    return Reduce(result, frozenset(), value, OPS[name], merged(zip(shape, strides, strict=True)))
 
 
 def reduced_shape(shape: Shape, axes: Sequence[int], *, keepdims: bool) -> Shape:
@@ -69,24 +68,18 @@ def _axis_to_split(layouts: tuple[Layout, ...], axes: tuple[int, ...], dtype: DT
     return splitter.axis_to_split(layouts[0].device.config, shape, walks)
 
 
-def _passes_of(
-    name: str,
-    layouts: tuple[Layout, ...],
-    axes: tuple[int, ...],
-    dtype: DType,
-    keepdims: bool,
-    tuned: bool,
-) -> tuple[list[Operation], Layout]:
-    """The passes of a reduction, or none if it is empty or must be split, and its result."""
-    shape = reduced_shape(layouts[0].shape, axes, keepdims=keepdims)
-    result = layouts[0].device.layout(name, shape, dtype)
-    passes: list[Operation] = []
-    while layouts[0].size and _axis_to_split(layouts, axes, dtype) is None:
-        passes.append(operation := _reduce_of(name, layouts, axes, dtype, tuned))
-        if not isinstance(operation, Reduce) or operation.parts == 1:
-            return passes, result
-        layouts, axes = (operation.layout,), (0,)
-    return [], result
+def _operation_of(
+    name: str, layouts: tuple[Layout, ...], axes: tuple[int, ...], dtype: DType, keepdims: bool
+) -> tuple[Operation | None, Layout]:
+    """The reduction, unless it is empty or a kernel would not reach all of it, and its result."""
+    device, shape = layouts[0].device, reduced_shape(layouts[0].shape, axes, keepdims=keepdims)
+    result = device.layout(name, shape, dtype)
+    if not layouts[0].size or _axis_to_split(layouts, axes, dtype) is not None:
+        return None, result
+    operation = _reduce_of(name, layouts, axes, dtype)
+    splits = max(count_splits(operation, device.config, tuned=tuned) for tuned in (False, True))
+    fits = splits * result.size <= splitter.window(device.config, dtype)
+    return operation if fits else None, result
 
 
 def _reduce(
@@ -95,12 +88,9 @@ def _reduce(
     """Reduce the product of operands of one shape."""
     layouts = tuple([x.layout for x in operands])
     first = layouts[0]
-    tuned = is_tuned(first.device)
-    passes, layout = once(_passes_of, name, layouts, axes, dtype, bool(keepdims), tuned)
-    if passes:
-        for operation in passes[:-1]:
-            operands = [record(operation, *operands)]
-        return record_as(passes[-1], layout, *operands)
+    operation, layout = once(_operation_of, name, layouts, axes, dtype, bool(keepdims))
+    if operation is not None:
+        return record_as(operation, layout, *operands)
     if not first.size:
         return full(layout.shape, identity(name, dtype), dtype, first.device)
     axis = _axis_to_split(layouts, axes, dtype)
@@ -136,7 +126,7 @@ def _ranks_of(name: str, x: Layout, axis: int) -> Operation:
 def arg_reduce(name: str, x: Tensor, axis: int, dtype: DType, *, keepdims: bool = False) -> Tensor:
     """The index of the first NaN or else first ``maximum`` or ``minimum`` on a non-empty axis."""
     length = x.shape[axis]
-    if x.dtype.itemsize <= 4 and length <= 1 << 31:
+    if representation(x.dtype).words == 1 and length <= 1 << 31:
         ranks = record(once(_ranks_of, name, x.layout, axis), x)
         best = ~reduce("maximum", ranks, [axis], keepdims=keepdims).astype(dtypes.uint32)
     else:

@@ -5,21 +5,24 @@ from typing import NamedTuple
 
 from glarray._flags import flags
 from glarray._graph.layout import Layout
-from glarray._graph.operation import Cooperative, Input, Operation
-from glarray._graph.tape import Cell, Node, Tape, source_of, sources_of
+from glarray._graph.node import Cell, Node
+from glarray._graph.operation import Input
+from glarray._graph.program import ArrayOperand, Instruction, Program, ScalarOperand
+from glarray._graph.tape import Tape
 from glarray._recording.tensor import Tensor
 from glarray._runtime import runner
 
-# A packed scalar, or a node's number and an offset. Node 0 is the argument's, and its offsets count
-# from the argument's own. The constants' nodes come next, then one for each step.
-_Operand = bytes | tuple[int, int]
-
 
 class _Trace(NamedTuple):
+    """A program whose inputs are the argument and then ``constants``, and whose result is last."""
+
+    program: Program
     constants: tuple[Node, ...]
-    steps: list[tuple[Operation, list[_Operand]]]  # the last gives the result
-    layout: Layout
-    offset: int
+    scalars: list[bytes]
+    offsets: list[int]
+    argument_offset: int  # which those into the argument include
+    result_layout: Layout
+    result_offset: int
 
 
 def replayed(function: Callable[..., Tensor], x: Tensor, *arguments: Hashable) -> Tensor:
@@ -37,15 +40,13 @@ def replayed(function: Callable[..., Tensor], x: Tensor, *arguments: Hashable) -
             return _replay(trace, tape, node, x.offset)
         result = function(Tensor(Cell(node), x.layout, x.offset), *arguments)
         made = result.cell.node
-        if device.tape is tape and made is not node and made.epoch is node.epoch is tape.epoch:
-            trace = _trace(tape, node, x.offset, result)
-            # An input among the steps is a constant that has been dropped since it was read.
-            if not any(isinstance(operation, Input) for operation, _ in trace.steps):
-                device.tables.remember(key, trace)
+        on_one_tape = device.tape is tape and made.epoch is node.epoch is tape.epoch
+        if on_one_tape and made is not node and (trace := _trace(tape, node, x.offset, result)):
+            device.tables.remember(key, trace)
         return result
 
 
-def _trace(tape: Tape, argument: Node, start: int, result: Tensor) -> _Trace:
+def _trace(tape: Tape, argument: Node, start: int, result: Tensor) -> _Trace | None:
     """Walk back from the result to the nodes that something else keeps alive."""
     live, last = tape.live(), result.cell.node.index
     reached, stack = {argument.index}, [last]
@@ -54,38 +55,36 @@ def _trace(tape: Tape, argument: Node, start: int, result: Tensor) -> _Trace:
         if index not in reached:
             reached.add(index)
             if index == last or index not in live:
-                stack += sources_of(tape.code[index])
+                stack += tape.decode(index).sources
     constants = sorted(reached & live.keys() - {argument.index, last})
-    recorded = sorted(reached - {argument.index, *constants})
-    numbers = {index: k for k, index in enumerate([argument.index, *constants, *recorded])}
-    offsets = [*tape.offsets]
-
-    def operand(operation: Operation, place: int, reference: int) -> _Operand:
-        if place in operation.scalars:
-            return tape.scalars[reference]
-        index, offset = source_of(reference)
-        shift = 0 if offset is None else offsets[offset.slot]
-        return numbers[index], shift - start if index == argument.index else shift
-
-    steps = [
-        (operation, [operand(operation, *reference) for reference in enumerate(references)])
-        for operation, *references in map(tape.code.__getitem__, recorded)
-    ]
-    return _Trace(tuple(live[index] for index in constants), steps, result.layout, result.offset)
+    inputs = [argument.index, *constants]
+    recorded = sorted(reached.difference(inputs))
+    renumbered = {index: number for number, index in enumerate([*inputs, *recorded])}
+    instructions = [Instruction(Input(live[index].layout, frozenset())) for index in inputs]
+    for operation, operands in map(tape.decode, recorded):
+        if isinstance(operation, Input):  # a constant that has been dropped since it was read
+            return None
+        moved = [
+            x._replace(node=renumbered[x.node]) if isinstance(x, ArrayOperand) else x
+            for x in operands
+        ]
+        instructions.append(Instruction(operation, tuple(moved)))
+    program = Program(tuple(instructions), frozenset({len(instructions) - 1}))
+    nodes = tuple(live[index] for index in constants)
+    data = list(tape.scalars), list(tape.offsets)
+    return _Trace(program, nodes, *data, start, result.layout, result.offset)
 
 
 def _replay(trace: _Trace, tape: Tape, argument: Node, start: int) -> Tensor:
-    nodes = [argument, *trace.constants]
-    for operation, operands in trace.steps:
-        references = [
-            tape.scalar(operand)
-            if isinstance(operand, bytes)
-            else tape.reference(nodes[operand[0]], operand[1] + (0 if operand[0] else start))
-            for operand in operands
-        ]
-        if isinstance(operation, Cooperative):  # it has no value, so it must never count as live
-            nodes.append(Node(operation.layout, tape.epoch, len(tape.code)))
-            tape.code.append((operation, *references))
-        else:
-            nodes.append(tape.append((operation, *references)))
-    return Tensor(Cell(nodes[-1]), trace.layout, trace.offset)
+    nodes, shift = [argument, *trace.constants], start - trace.argument_offset
+    for operation, operands in trace.program.instructions[len(nodes) :]:
+        given: list[bytes | tuple[Node, int]] = []
+        for operand in operands:
+            if type(operand) is ScalarOperand:
+                given.append(trace.scalars[operand.number])
+            elif type(operand) is ArrayOperand:
+                number, view = operand
+                offset = 0 if view is None else trace.offsets[view.slot]
+                given.append((nodes[number], offset if number else offset + shift))
+        nodes.append(tape.record(operation, given))
+    return Tensor(Cell(nodes[-1]), trace.result_layout, trace.result_offset)

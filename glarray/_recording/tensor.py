@@ -21,9 +21,9 @@ from glarray._graph.access import Shape, reach
 from glarray._graph.cache import Cache
 from glarray._graph.expression import Expression, Load, Parameter
 from glarray._graph.layout import BasicIndex, Layout, dense_layout
+from glarray._graph.node import Cell, Node, Thunk
 from glarray._graph.operation import Map, Operation, Update
 from glarray._graph.scalars import PACKERS
-from glarray._graph.tape import Cell, Instruction, Node, Recipe
 from glarray._kernels.calls import cast
 from glarray._kernels.ops import OPS, Op
 from glarray._recording import signatures
@@ -210,7 +210,7 @@ def without_elements(layout: Layout) -> Tensor:
 def record(operation: Operation, *operands: Any) -> Tensor:
     """Put an operation on the tape. An operand is a tensor or a packed scalar.
 
-    Every op comes through here, so ``Tape.append`` and the constructors are written out.
+    Every op comes through here, so the constructors are written out.
     """
     layout = operation.layout
     if not layout.size:
@@ -218,24 +218,9 @@ def record(operation: Operation, *operands: Any) -> Tensor:
     device = layout.device
     with device.driver.lock:
         tape = device.tape
-        if len(tape.code) >= runner.SOFT_CAP:
+        if tape.length >= runner.SOFT_CAP:
             tape = runner.make_room(device)
-        epoch, code = tape.epoch, tape.code
-        instruction: Instruction = (operation,)
-        for operand in operands:
-            if type(operand) is bytes:
-                instruction += (len(tape.scalars),)
-                tape.scalars.append(operand)
-            elif (node := operand.cell.node).epoch is epoch and not operand.offset:
-                instruction += (node.index,)
-            elif node.origin and (type(operation) is not Update or len(instruction) > 1):
-                instruction += (tape.reference(*node.origin),)  # not for the base of a write
-            else:
-                instruction += (tape.reference(node, operand.offset),)
-        node = _new(Node)
-        node.layout, node.epoch, node.index = layout, epoch, len(code)
-        code.append(instruction)
-        tape.handles.append(ref(node))
+        node = tape.record(operation, operands)
     cell, result = _new(Cell), _new(Tensor)
     cell.node = node
     result.cell, result.layout, result.offset = cell, layout, 0
@@ -256,8 +241,8 @@ def element(node: Node, layout: Layout, offset: int) -> Tensor:
     if nbytes > elements.MOST_PINNED_BYTES:
         device, origin = layout.device, (node, offset)
         node, offset = _new(Node), 0
-        node.layout, node.epoch, node.origin = copy.layout, None, origin
-        node.recipe = _new_tuple(Recipe, (copy, (origin,)))
+        node.layout, node.origin = copy.layout, origin
+        node.thunk = _new_tuple(Thunk, (copy, (origin,)))
         attached = device.tape.elements
         if len(attached) >= elements.MOST_ATTACHED:
             with device.driver.lock:
@@ -353,16 +338,16 @@ def full(shape: Shape, value: Scalar, dtype: DType, device: Device) -> Tensor:
     return record(once(_fill_of, shape, dtype, device), PACKERS[dtype](value))
 
 
-def _update_of(base: Layout, target: Layout, source: Layout | None, apart: bool) -> Operation:
+def _update_of(base: Layout, target: Layout, source: Layout | None, disjoint: bool) -> Operation:
     value: Expression = Parameter(target.dtype, 1)
     if source is not None:
         signatures.device_of("assignment", [target, source])
         value = cast(signatures.load(1, source, target.shape), target.dtype)
     scalars = frozenset({1} if source is None else ())
-    return Update(base, scalars, Load(target.dtype, 0, target.access), value, apart=apart)
+    return Update(base, scalars, Load(target.dtype, 0, target.access), value, disjoint=disjoint)
 
 
-def _are_apart(first: Tensor, second: Tensor) -> bool:
+def _are_disjoint(first: Tensor, second: Tensor) -> bool:
     """Whether two views of one cell surely share no element, as two rows or two columns do."""
     one, other = first.layout.access, second.layout.access
     distance, step = second.offset - first.offset, gcd(*[stride for _, stride in one + other])
@@ -408,8 +393,8 @@ def assign(target: Tensor, value: Tensor | Scalar) -> None:
             if layout is base and (node := value.cell.node).layout is base:
                 cell.node = node
                 return
-        apart = value.cell is cell and _are_apart(target, value)
-        operation = once(_update_of, base, layout, value.layout, apart)
+        disjoint = value.cell is cell and _are_disjoint(target, value)
+        operation = once(_update_of, base, layout, value.layout, disjoint)
         if whole and layout.size:
             spread = value if value.shape == layout.shape else value.broadcast_to(layout.shape)
             cell.node = spread.astype(layout.dtype).copy().cell.node

@@ -14,11 +14,11 @@ from glarray._flags import flags
 from glarray._gl.transfers import Piece
 from glarray._graph.access import reach, span
 from glarray._graph.layout import Layout
-from glarray._graph.tape import Cell, Host, Node
+from glarray._graph.node import Cell, Host, Node
 from glarray._recording.creation import require_storable
 from glarray._recording.reductions import reduce
 from glarray._recording.tensor import Tensor
-from glarray._recording.uniform_inputs import recipe_for
+from glarray._recording.uniform_inputs import thunk_for
 from glarray._runtime import profile, runner
 from glarray._runtime.device import Device
 
@@ -38,7 +38,7 @@ def from_host(data: Host, device: Device) -> Tensor:
     node = Node(layout)
     if small:
         node.host = np.array(device.config.as_stored(data), dtype.dtype, order="C").reshape(-1)
-        node.recipe = None if flags.CPU_FORWARD else recipe_for(node.host, layout)
+        node.thunk = None if flags.CPU_FORWARD else thunk_for(node.host, layout)
     else:
         flat = np.ascontiguousarray(data, dtype.dtype).reshape(-1)
         node.buffer = runner.upload(device, flat, dtype)

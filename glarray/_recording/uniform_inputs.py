@@ -2,9 +2,9 @@
 
 from glarray._graph.expression import Apply, Parameter
 from glarray._graph.layout import Layout
+from glarray._graph.node import Host, Thunk
 from glarray._graph.operation import Map
 from glarray._graph.scalars import PACKERS
-from glarray._graph.tape import Host, Recipe
 from glarray._kernels.primitive import Primitive, Routine
 from glarray._recording.creation import position
 from glarray._recording.tensor import once
@@ -26,10 +26,10 @@ def _choice_of(layout: Layout) -> Map:
     return Map(layout, frozenset(range(size)), value)
 
 
-def recipe_for(flat: Host, layout: Layout) -> Recipe | None:
+def thunk_for(flat: Host, layout: Layout) -> Thunk | None:
     """How to make a node of these elements from uniforms, if it is small enough for that."""
     if not 0 < layout.size <= layout.device.config.max_uniform_elements:
         return None
     # A float goes by its bytes, because a Python float would change a signalling NaN.
     scalars = [x.tobytes() if flat.dtype.kind in "fc" else PACKERS[layout.dtype](x) for x in flat]
-    return Recipe(once(_choice_of, layout), tuple(scalars))
+    return Thunk(once(_choice_of, layout), tuple(scalars))

@@ -22,7 +22,7 @@ from glarray._gl.texture_config import TextureConfig
 from glarray._gl.workbench import Workbench
 from glarray._graph.access import dense
 from glarray._graph.expression import Apply, Load
-from glarray._graph.steps import Extent, Group, Statement
+from glarray._graph.steps import Assign, Extent, MapKernel
 from glarray._kernels import elementwise, library, reference
 from glarray._kernels.launch import Launch
 from glarray._kernels.ops import OPS, Op
@@ -74,8 +74,8 @@ def _circumstances(config: TextureConfig) -> list[str]:
 
 def _kernel(config: TextureConfig, op: Op, dtype: DType) -> Launch:
     *operands, result = (Load(dtype, node, dense(_COUNT)) for node in range(op.arity + 1))
-    group = Group(_COUNT, [Statement(result, Apply(op, dtype, *operands), stored=True)])
-    return elementwise.lower(config, [Extent(dtype, _COUNT)] * (op.arity + 1), group)
+    kernel = MapKernel(_COUNT, [Assign(result, Apply(op, dtype, *operands), True)], tuned=False)
+    return elementwise.lower(config, [Extent(dtype, _COUNT)] * (op.arity + 1), kernel)
 
 
 def _faults(bench: Workbench) -> Iterator[tuple[Op, DType, str]]:

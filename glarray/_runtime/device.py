@@ -14,7 +14,9 @@ from glarray._gl.texture_config import TextureConfig as TextureConfig  # noqa: P
 from glarray._graph.access import Shape
 from glarray._graph.cache import Cache
 from glarray._graph.layout import Layout, dense_layout
-from glarray._graph.tape import Node, Tape
+from glarray._graph.node import Node
+from glarray._graph.operation import Operation
+from glarray._graph.tape import Tape
 
 if TYPE_CHECKING:
     from glarray._runtime.plan import Plan
@@ -25,7 +27,7 @@ _MOST_TABLES = 64
 class Device:
     """A GPU that arrays live on. There is one object for each, so ``is`` and ``==`` agree."""
 
-    __slots__ = ("config", "driver", "last_cut", "parked", "plans", "tables", "tape", "warned")
+    __slots__ = ("config", "deferred", "driver", "last_cut", "plans", "tables", "tape", "warned")
 
     def __init__(self, driver: Driver) -> None:
         self.driver = driver
@@ -33,8 +35,8 @@ class Device:
         self.warned = False  # of emulated doubles
         self.tape = Tape()
         self.plans: dict[Any, Plan] = {}
-        self.last_cut: list[object] = []
-        self.parked: set[ref[Node]] = set()  # live nodes that were once taken off the tape
+        self.last_cut: list[Operation] = []
+        self.deferred: set[ref[Node]] = set()  # live nodes that were once taken off the tape
         # Tensors that algorithms keep from call to call. empty_cache drops them.
         self.tables: Cache[object, Any] = Cache(_MOST_TABLES)
 
@@ -132,5 +134,5 @@ def forget(device: Device) -> None:
     """Drop the work, the plans and the object of a device whose driver has been closed."""
     _devices.pop(device.driver, None)
     device.tape = Tape()
-    for cache in (device.plans, device.parked, device.tables):
+    for cache in (device.plans, device.deferred, device.tables):
         cache.clear()

@@ -1,6 +1,6 @@
 """Elements of small arrays, which cost nothing to take and do not keep their array for long.
 
-An element starts as a parked copy whose ``origin`` is its place in the array. Reads and ops go
+An element starts as a deferred copy whose ``origin`` is its place in the array. Reads and ops go
 straight to that place, so the copy is never made for an element that is dropped soon. One that is
 still alive at the next run is detached: it gets its own value, and lets go of the array.
 """
@@ -9,7 +9,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from weakref import ref
 
-from glarray._graph.tape import Node, Tape
+from glarray._graph.node import Node
+from glarray._graph.tape import Tape
 
 MOST_PINNED_BYTES = 1024  # of its array, that an element may keep alive for good
 MOST_ATTACHED = 256  # elements, dead or alive, that a tape lists before it goes over them
@@ -32,9 +33,9 @@ def detach(tape: Tape, wanted: Sequence[Node] = ()) -> None:
         for element, offset in elements:
             if source.host is not None:
                 element.host = source.host[offset : offset + 1].copy()
-                element.recipe = element.origin = None
+                element.thunk = element.origin = None
             elif source in wanted:
                 tape.elements.append(ref(element))
             else:
-                tape.reference(element, 0)
+                tape.admit(element)
                 element.origin = None

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import groupby
 
-from glarray._graph.tape import Node
+from glarray._graph.node import Node
 from glarray._runtime import runner
 from glarray._runtime.device import Device
 

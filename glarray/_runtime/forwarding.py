@@ -6,8 +6,7 @@ instruction that is computed here turns into an input, and the rest are left for
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -15,9 +14,10 @@ import numpy as np
 from glarray import _dtypes as dtypes
 from glarray._graph.access import count
 from glarray._graph.expression import POSITIONS, Apply, Constant, Expression, Load, Parameter
-from glarray._graph.layout import Layout
+from glarray._graph.node import Host
 from glarray._graph.operation import Input, Map, Reduce
-from glarray._graph.tape import Host, Instruction, Tape, source_of, sources_of
+from glarray._graph.program import Instruction
+from glarray._graph.tape import Tape
 from glarray._kernels.ops import CAST, OPS
 from glarray._runtime.device import Device
 
@@ -37,11 +37,6 @@ class _NeedsDeviceError(Exception):
     """NumPy has no such function, or would not give the device's answer."""
 
 
-@functools.lru_cache(maxsize=1024)
-def _input_of(layout: Layout) -> Instruction:
-    return (Input(layout, frozenset()),)
-
-
 def forward(device: Device) -> None:
     """Compute every instruction that qualifies, and give the live nodes their elements."""
     if device.config.float_precision < 32:  # NumPy would not round as the textures do
@@ -49,29 +44,30 @@ def forward(device: Device) -> None:
     tape = device.tape
     live = tape.live()
     known: dict[int, Host] = {}
-    for index, instruction in enumerate(tape.code):
-        operation, node = instruction[0], live.get(index)
+    for index, operation in enumerate(tape.operations()):
+        node = live.get(index)
         if node is not None and node.host is not None:
             known[index] = node.host
         elif type(operation) is Input:
             if isinstance(tape.inputs[index], np.ndarray):
                 known[index] = tape.inputs[index]
-        elif _is_tiny(operation) and all(source in known for source in sources_of(instruction)):
+        elif isinstance(operation, Map | Reduce) and _is_tiny(operation):
+            instruction = tape.decode(index)
+            if not known.keys() >= set(instruction.sources):
+                continue
             try:
                 with np.errstate(all="ignore"):
-                    known[index] = _Interpreter(tape, known, instruction[1:]).run(operation)
+                    known[index] = _Interpreter(tape, known, instruction).run(operation)
             except _NeedsDeviceError:
                 continue
             if node is not None:
                 node.host = known[index]
-            tape.inputs[index] = known[index]
-            tape.code[index] = _input_of(operation.layout)
+            tape.resolve(index, known[index])
 
 
-def _is_tiny(operation: object) -> bool:
-    if type(operation) is Reduce:
-        return operation.parts == 1 and count(operation.kept) <= MOST_ELEMENTS
-    return type(operation) is Map and operation.layout.size <= MOST_ELEMENTS
+def _is_tiny(operation: Map | Reduce) -> bool:
+    size = count(operation.output_map) if isinstance(operation, Reduce) else operation.layout.size
+    return size <= MOST_ELEMENTS
 
 
 def _function_of(call: Apply) -> Any:
@@ -93,18 +89,18 @@ def _function_of(call: Apply) -> Any:
 class _Interpreter:
     """Evaluates one instruction's expression at all of its positions."""
 
-    def __init__(self, tape: Tape, known: dict[int, Host], references: Sequence[Any]) -> None:
+    def __init__(self, tape: Tape, known: dict[int, Host], instruction: Instruction) -> None:
         self._tape = tape
         self._known = known
-        self._references = references
+        self._instruction = instruction
 
     def run(self, operation: Map | Reduce) -> Host:
         value, dtype = self._evaluate(operation.value), operation.layout.dtype.dtype
         if isinstance(operation, Map):
             return np.full(operation.layout.size, value, dtype)
-        kept = operation.kept
-        terms = np.broadcast_to(value, count(kept)).reshape([size for size, _ in kept])
-        axes = tuple([axis for axis, (_, stride) in enumerate(kept) if not stride])
+        output_map = operation.output_map
+        terms = np.broadcast_to(value, count(output_map)).reshape([size for size, _ in output_map])
+        axes = tuple([axis for axis, (_, stride) in enumerate(output_map) if not stride])
         return np.asarray(getattr(np, operation.combine.name).reduce(terms, axes, dtype)).ravel()
 
     def _evaluate(self, expression: Expression) -> Host:
@@ -119,7 +115,9 @@ class _Interpreter:
         if isinstance(expression, Constant):
             return np.array([expression.value], dtype)
         if isinstance(expression, Parameter):
-            return np.frombuffer(self._tape.scalars[self._references[expression.slot]], dtype, 1)
+            return np.frombuffer(
+                self._tape.scalars[self._instruction.scalar(expression.slot)], dtype, 1
+            )
         if isinstance(expression, Load):
             return self._load(expression).astype(dtype, copy=False)
         raise _NeedsDeviceError
@@ -130,7 +128,7 @@ class _Interpreter:
             places = (places[:, None] + np.arange(size) * stride).ravel()
         if load.source == POSITIONS:
             return places
-        source, offset = source_of(self._references[load.source])
-        start = 0 if offset is None else [*self._tape.offsets][offset.slot]
+        source, offset = self._instruction.array(load.source)
+        start = 0 if offset is None else self._tape.offsets[offset.slot]
         values: Host = self._known[source][places + start]
         return values

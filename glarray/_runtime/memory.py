@@ -41,7 +41,7 @@ def reset_peak(device: Device) -> None:
 def release(device: Device) -> None:
     """Give the driver back all that no live array needs."""
     device.tables.clear()
-    # Work that cannot run now is parked, and raises when its own result is read.
+    # Work that cannot run now is deferred, and raises when its own result is read.
     with ignoring(MemoryError):
         runner.run_pending(device)
     device.driver.run(device.driver.release_unused)

@@ -7,59 +7,34 @@ allocates everything before its first launch, and a failure to allocate changes 
 from __future__ import annotations
 
 import struct
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, cast
 
 from glarray._gl.commands import Commands
 from glarray._gl.driver import Driver
 from glarray._gl.programs import Program
 from glarray._gl.script import Dispatch, Script, picker
-from glarray._gl.texture_config import Storage, TextureConfig
 from glarray._gl.textures import Buffer, Window
-from glarray._graph.steps import Call, Extent, Group, Prepare
-from glarray._integers import ceil_div
-from glarray._kernels import elementwise, matmul, packed_matmul, reduction, routines, splitter
+from glarray._graph.steps import Allocate, Copy
+from glarray._integers import round_up
 from glarray._kernels.launch import Binding, Launch
-from glarray._runtime import canary, pacing
+from glarray._kernels.lowering import lower
+from glarray._runtime import canary, pacing, slots
 from glarray._runtime.profile import Description
-from glarray._runtime.slots import Slots
-from glarray._schedule.planner import Schedule
+from glarray._schedule.scheduler import Schedule
 
 _CHANNELS = range(4)
 
 
-class Copy(NamedTuple):
+def _offset(offsets: Sequence[int], number: int | None) -> int:
+    return 0 if number is None else offsets[number]
+
+
+class BufferCopy(NamedTuple):
     """A copy of a whole buffer, by slots."""
 
     source: int
     target: int
-
-
-def _lower(
-    config: TextureConfig, extents: Sequence[Extent], step: Group | Call
-) -> Iterator[Launch]:
-    if isinstance(step, Call):
-        yield routines.lower(config, extents, step)
-    elif not step.writes():
-        return
-    elif step.factors is not None:
-        kernel = matmul if config.pipeline == "compute" else packed_matmul
-        yield kernel.lower(config, extents, step)
-    elif step.kept is not None:
-        yield elementwise.with_traffic(reduction.lower(config, extents, step), step.statements)
-    else:
-        for piece in splitter.pieces(config, step):
-            launch = elementwise.lower(config, extents, piece)
-            yield elementwise.with_traffic(launch, piece.statements)
-
-
-def _lasting(schedule: Schedule) -> set[int]:
-    """The nodes whose storage outlives the plan, as their own or after updates in place."""
-    nodes = set(schedule.kept)
-    for step in reversed(schedule.steps):
-        if isinstance(step, Prepare) and step.node in nodes and step.base is not None:
-            nodes.update(() if step.copy else [step.base])
-    return nodes
 
 
 class BoundLaunch:
@@ -74,66 +49,38 @@ class BoundLaunch:
         self.textures = [slots[binding.node] for binding in launch.textures]
         self.blocks = [slots[binding.node] for binding in launch.blocks]
         windowed = any(binding.length for binding in (*launch.textures, *launch.blocks))
-        self.simple = launch.target < 0 and len(self.slices) == 1 and not windowed
+        self.simple = launch.target is None and len(self.slices) == 1 and not windowed
 
 
 class Plan:
     """Everything needed to run one kind of tape again, whatever its scalars, offsets and data."""
 
-    def __init__(self, schedule: Schedule, inputs: Sequence[int], driver: Driver) -> None:
+    def __init__(self, schedule: Schedule, driver: Driver) -> None:
         self.config = driver.config
-        self.extents = schedule.extents
-        self.parked = schedule.parked
-        uses = [(step.reads(), step.writes()) for step in schedule.steps]
-        last_use = {n: at for at, (reads, writes) in enumerate(uses) for n in (*reads, *writes)}
-        last_use.update(dict.fromkeys(schedule.kept, len(uses)))
-        self.inputs = [node for node in inputs if node in last_use]
-        self._slots = {node: slot for slot, node in enumerate(self.inputs)}
-        slots = Slots([self._storage(node) for node in self.inputs])
-        lowered = self._assign(schedule, uses, last_use, slots)
+        self.extents, self.layouts = schedule.extents, schedule.layouts
+        self.deferred = schedule.deferred
+        self.inputs, self.allocations, slot_of = slots.assign(schedule, self.config)
+        self.outputs = [(node, slot_of[node]) for node in schedule.stored]
+        lowered: list[Launch | BufferCopy] = []
+        self._recorded: list[list[int]] = []  # for each action, the tape's nodes that it computes
+        for step, nodes in zip(schedule.steps, schedule.origins, strict=True):
+            if isinstance(step, Copy):
+                lowered.append(BufferCopy(slot_of[step.base], slot_of[step.node]))
+            elif not isinstance(step, Allocate):
+                lowered += lower(self.config, self.extents, step)
+            self._recorded += [nodes] * (len(lowered) - len(self._recorded))
         launches = [action for action in lowered if isinstance(action, Launch)]
         slices = iter(pacing.slices_of(launches, driver))
         self.actions = [
-            BoundLaunch(action, self._slots, next(slices)) if isinstance(action, Launch) else action
+            BoundLaunch(action, slot_of, next(slices)) if isinstance(action, Launch) else action
             for action in lowered
         ]
-        self.allocations = slots.storages[len(self.inputs) :]
-        self.kept = [(node, self._slots[node]) for node in schedule.kept]
         self.sources = list(dict.fromkeys(launch.source for launch in launches))
         self.programs: list[Program] = []  # one for each action that launches
         self.last_used = self._runs = 0
         self._script: Script | None = None
-        self._heads: tuple[list[int], list[bytes]] = [], []  # for the latest offsets
-
-    def _storage(self, node: int) -> Storage:
-        return self.config.storage(*self.extents[node])
-
-    def _assign(
-        self,
-        schedule: Schedule,
-        uses: Sequence[tuple[set[int], list[int]]],
-        last_use: dict[int, int],
-        supply: Slots,
-    ) -> list[Launch | Copy]:
-        """Give every node a slot, and return what the steps do."""
-        actions: list[Launch | Copy] = []
-        slots, lasting = self._slots, _lasting(schedule)
-        owners = {slot: node for node, slot in slots.items()}
-        for at, (step, (reads, writes)) in enumerate(zip(schedule.steps, uses, strict=True)):
-            if isinstance(step, Prepare) and step.base is not None and not step.copy:
-                slots[step.node] = slots[step.base]
-            for node in writes:
-                if node not in slots:
-                    slots[node] = supply.take(self._storage(node), exact=node in lasting)
-                owners[slots[node]] = node
-            if not isinstance(step, Prepare):
-                actions += _lower(self.config, self.extents, step)
-            elif step.base is not None and step.copy:
-                actions.append(Copy(slots[step.base], slots[step.node]))
-            for node in sorted({*reads, *writes}):
-                if last_use[node] == at and owners[slots[node]] == node:
-                    supply.release(slots[node])
-        return actions
+        self._heads: list[bytes] = []
+        self._offsets_of_heads: list[int] | None = None
 
     def compile(self, driver: Driver) -> int:
         """Get the programs, and return how many had to be compiled."""
@@ -157,15 +104,12 @@ class Plan:
         offsets: Sequence[int],
         mark: Callable[[], None] | None,
     ) -> None:
-        """Add the plan's launches to a batch, and call ``mark`` ahead of each.
-
-        ``offsets`` ends with a 0, for slot -1.
-        """
+        """Add the plan's launches to a batch, and call ``mark`` ahead of each."""
         programs = iter(self.programs)
         for action in self.actions:
             if mark:
                 mark()
-            if isinstance(action, Copy):
+            if isinstance(action, BufferCopy):
                 commands.copy(buffers[action.source], buffers[action.target])
                 continue
             launch = action.launch
@@ -193,12 +137,11 @@ class Plan:
             if self._runs != 2 or not self._binds_by_name(buffers):
                 return None
             script = self._script = self._write_script(driver, scalars)
-        known, heads = self._heads
-        if offsets != known:
+        if offsets != self._offsets_of_heads:
             launches = cast("list[BoundLaunch]", self.actions)
             heads = [part for a in launches for part in (self._head(a, offsets), a.launch.padding)]
-            self._heads = offsets, heads
-        script.prepare(b"".join(self._pick_params(heads + scalars)), buffers)
+            self._heads, self._offsets_of_heads = heads, list(offsets)
+        script.prepare(b"".join(self._pick_params(self._heads + scalars)), buffers)
         return script
 
     def _binds_by_name(self, buffers: Sequence[Buffer]) -> bool:
@@ -230,23 +173,31 @@ class Plan:
         words = list(launch.words)
         for word, slot, shift, binding in launch.starts:
             start = self._window_start(binding, offsets) if binding.length else 0
-            words[word] = (offsets[slot] + shift - start) & 0xFFFFFFFF
+            words[word] = (_offset(offsets, slot) + shift - start) & 0xFFFFFFFF
         return action.pack(*words)
 
     def describe(self) -> list[Description]:
         """The name, ops and source of each launch that ``issue`` marks."""
         launches: list[Description] = []
         for action in self.actions:
-            if isinstance(action, Copy):
+            if isinstance(action, BufferCopy):
                 launches.append(("copy", (), ""))
             else:
                 launch = action.launch
                 launches += [(launch.name, launch.ops, "".join(launch.source))] * len(action.slices)
         return launches
 
+    def labels(self, label_of: Callable[[int], str]) -> list[str]:
+        """The label of each launch that ``issue`` marks: the first that one of its nodes has."""
+        labels = []
+        for action, nodes in zip(self.actions, self._recorded, strict=True):
+            count = len(action.slices) if isinstance(action, BoundLaunch) else 1
+            labels += [next(filter(None, map(label_of, nodes)), "")] * count
+        return labels
+
     def _window_start(self, binding: Binding, offsets: Sequence[int]) -> int:
         grain = self.config.binding_alignment // self.extents[binding.node].dtype.itemsize
-        return (offsets[binding.slot] + binding.low) // grain * grain
+        return (_offset(offsets, binding.slot) + binding.low) // grain * grain
 
     def _bound(self, binding: Binding, buffer: Buffer, offsets: Sequence[int]) -> Any:
         if not binding.length:
@@ -255,9 +206,9 @@ class Plan:
             self.extents[binding.node].dtype.itemsize,
             self._window_start(binding, offsets),
         )
-        end = offsets[binding.slot] + binding.low + binding.length
+        end = _offset(offsets, binding.slot) + binding.low + binding.length
         # Wide loads and stores run a little past the last element.
-        return Window(buffer, start * size, ceil_div((end - start) * size, 64) * 64)
+        return Window(buffer, start * size, round_up((end - start) * size, 64))
 
     def _issue_sliced(
         self,
@@ -279,7 +230,7 @@ class Plan:
                 commands.flush()
             if mark and number:
                 mark()
-            if launch.target < 0:
+            if launch.target is None:
                 sliced = struct.pack("<I", first) + params[4:]
                 commands.dispatch(program, sliced, textures, blocks, count)
                 continue

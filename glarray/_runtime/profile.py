@@ -42,6 +42,12 @@ class Kernel:
     label: str = ""
 
 
+def _title(kernel: Kernel) -> str:
+    return (
+        f"{kernel.label}: {kernel.name}" if kernel.label not in ("", kernel.name) else kernel.name
+    )
+
+
 class _Span(NamedTuple):
     work: HostWork
     start: int
@@ -52,11 +58,17 @@ class _Span(NamedTuple):
 class _Batch:
     """The launches of one run, which nested profiles share."""
 
-    def __init__(self, driver: Driver, watch: Stopwatch, launches: Sequence[Description]) -> None:
+    def __init__(
+        self,
+        driver: Driver,
+        watch: Stopwatch,
+        launches: Sequence[Description],
+        labels: Sequence[str],
+    ) -> None:
         self.driver = driver
         self.on_gpu = watch.on_gpu
         self._unread: Stopwatch | None = watch
-        self._launches = launches
+        self._launches = list(zip(launches, labels, strict=True))
         self._timed: list[tuple[int, Kernel]] = []
 
     def timed(self) -> list[tuple[int, Kernel]]:
@@ -70,8 +82,8 @@ class _Batch:
         if watch := self._unread:
             marks = pairwise(watch.read())
             self._timed = [
-                (start, Kernel(*launch, (end - start) / _NANOSECONDS_PER_MS))
-                for launch, (start, end) in zip(self._launches, marks, strict=True)
+                (start, Kernel(*launch, (end - start) / _NANOSECONDS_PER_MS, label))
+                for (launch, label), (start, end) in zip(self._launches, marks, strict=True)
             ]
             self._unread = None
 
@@ -137,7 +149,7 @@ class Profile:
     def __str__(self) -> str:
         times: defaultdict[Description, list[float]] = defaultdict(list)
         for kernel in self.kernels:
-            times[kernel.name, kernel.ops, kernel.source].append(kernel.ms)
+            times[_title(kernel), kernel.ops, kernel.source].append(kernel.ms)
         width = max((len(name) for name, _, _ in times), default=0)
         lines = [
             f"{self.clock + ' ms':>10} {'launches':>8} {'ms each':>9}  {'kernel':{width}}  ops"
@@ -174,7 +186,15 @@ class Profile:
             clock = "gpu" if batch.on_gpu else "wall"
             track = f"{batch.driver.index}: {batch.driver.name}"
             for start, kernel in batch.timed():
-                add(track, kernel.name, start, kernel.ms, ops=kernel.ops, clock=clock)
+                add(
+                    track,
+                    kernel.name,
+                    start,
+                    kernel.ms,
+                    label=kernel.label,
+                    ops=kernel.ops,
+                    clock=clock,
+                )
         events += [
             {"name": "thread_name", "ph": "M", "pid": 0, "tid": number, "args": {"name": track}}
             for track, number in tracks.items()
@@ -224,9 +244,11 @@ def read_times(driver: Driver) -> None:
                     batch.timed()
 
 
-def add_launches(driver: Driver, watch: Stopwatch, launches: Sequence[Description]) -> None:
+def add_launches(
+    driver: Driver, watch: Stopwatch, launches: Sequence[Description], labels: Sequence[str]
+) -> None:
     """Note a submitted batch, whose stopwatch has a mark before it and after each launch."""
-    batch = _Batch(driver, watch, launches)
+    batch = _Batch(driver, watch, launches, labels)
     for report in active.copy():
         report._batches.append(batch)
         if len(report._batches) > _MOST_UNREAD_BATCHES:

@@ -10,7 +10,7 @@ from __future__ import annotations
 
 import itertools
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from time import perf_counter_ns
 from typing import Any
 from weakref import ref
@@ -23,20 +23,22 @@ from glarray._flags import flags
 from glarray._gl.driver import Driver
 from glarray._gl.textures import Buffer
 from glarray._graph.layout import Layout
-from glarray._graph.operation import Cooperative, Input
-from glarray._graph.tape import Host, Node, Tape
+from glarray._graph.node import Host, Node
+from glarray._graph.operation import Input
+from glarray._graph.program import Instruction
+from glarray._graph.tape import Tape
 from glarray._runtime import elements, profile
 from glarray._runtime.device import Device
 from glarray._runtime.forwarding import forward
 from glarray._runtime.plan import Plan
-from glarray._schedule.planner import Planner
+from glarray._schedule.scheduler import schedule
 
 SOFT_CAP = 256  # instructions; also how far Python runs ahead before the device gets work
 HARD_CAP = 2 * SOFT_CAP
 SMALL_BYTES = 1 << 16  # arrays up to this size keep a host copy
 MAX_PLANS = 512
 _CUT_CONTEXT = 4
-_MOST_SPLITS = 8  # halvings of a tape that does not fit in memory
+_MOST_HALVINGS = 8  # halvings of a tape that does not fit in memory
 _HELD_SHARE = 16  # of the device's memory, that inputs may pin on a tape
 
 _clock = itertools.count()
@@ -52,11 +54,11 @@ def make_room(device: Device) -> Tape:
 
     A loop is cut at the same point of its body each time, so that its pieces share a plan.
     """
-    code = device.tape.code
-    if len(code) >= SOFT_CAP:
-        recent = [entry[0] for entry in code[-8 * _CUT_CONTEXT :] if type(entry[0]) is not Input]
-        recent = recent[-_CUT_CONTEXT:]
-        if not device.last_cut or recent == device.last_cut or len(code) >= HARD_CAP:
+    tape = device.tape
+    if tape.length >= SOFT_CAP:
+        latest = tape.operations(-8 * _CUT_CONTEXT)
+        recent = [operation for operation in latest if type(operation) is not Input][-_CUT_CONTEXT:]
+        if not device.last_cut or recent == device.last_cut or tape.length >= HARD_CAP:
             device.driver.run(_start, device, [])
             device.last_cut = recent
     return device.tape
@@ -77,7 +79,7 @@ def run_pending(device: Device) -> None:
     """Run the tape, without storing what is cheaper to compute again."""
     with device.driver.lock:
         elements.detach(device.tape)
-        if device.tape.code:
+        if device.tape.length:
             device.driver.run(_start, device, [])
 
 
@@ -87,16 +89,17 @@ def synchronize(device: Device) -> None:
 
 
 def _synchronize(device: Device) -> None:
-    _unpark(device, list(device.parked))
+    _resume(device, list(device.deferred))
     elements.detach(device.tape)
-    if device.tape.code:
+    if device.tape.length:
         _run(device, _waiting(device.tape))
     device.driver.finish()
 
 
 def _waiting(tape: Tape) -> list[Node]:
     """The live nodes that the tape has yet to compute."""
-    return [node for index, node in tape.live().items() if type(tape.code[index][0]) is not Input]
+    operations = tape.operations()
+    return [node for index, node in tape.live().items() if type(operations[index]) is not Input]
 
 
 def drop_dead_work(device: Device) -> None:
@@ -106,13 +109,13 @@ def drop_dead_work(device: Device) -> None:
             device.tape = Tape(device.tape)
 
 
-def _unpark(device: Device, handles: Iterable[ref[Node]]) -> None:
-    """Put parked nodes on the tape. Those that only a recipe kept alive then die."""
+def _resume(device: Device, handles: Iterable[ref[Node]]) -> None:
+    """Put deferred nodes on the tape. Those that only a thunk kept alive then die."""
     for handle in handles:
         node = handle()
-        if node is not None and node.recipe is not None:
-            device.tape.reference(node, 0)
-        device.parked.discard(handle)
+        if node is not None and node.thunk is not None:
+            device.tape.admit(node)
+        device.deferred.discard(handle)
 
 
 def pins_too_much(device: Device) -> bool:
@@ -132,7 +135,7 @@ def _upload_with_room(device: Device, flat: Host, dtype: DType) -> Buffer:
     try:
         return _upload(driver, flat, dtype)
     except MemoryError as error:
-        if not device.tape.code or is_interrupt(error):
+        if not device.tape.length or is_interrupt(error):
             raise
     _start(device, [])  # which may free what the tape holds
     return _upload(driver, flat, dtype)
@@ -170,7 +173,7 @@ def host_copy(node: Node) -> Host:
     if node.host is None and node.buffer is None and flags.CPU_FORWARD:
         device: Device = node.layout.device
         with device.driver.lock:
-            device.tape.reference(node, 0)
+            device.tape.admit(node)
             forward(device)
             drop_dead_work(device)
     if node.host is None:
@@ -184,8 +187,8 @@ def _start(device: Device, wanted: Sequence[Node]) -> None:
     device.driver.flush()
 
 
-def _run(device: Device, wanted: Sequence[Node], splits: int = _MOST_SPLITS) -> None:
-    """Issue the tape. If that fails, the work is parked, so it cannot fail unrelated reads too.
+def _run(device: Device, wanted: Sequence[Node], halvings: int = _MOST_HALVINGS) -> None:
+    """Issue the tape. If that fails, it is deferred, so it cannot fail unrelated reads too.
 
     What is wanted is then tried alone. A plan allocates for all of its steps at once, so work that
     runs out of memory is also tried in halves.
@@ -197,45 +200,49 @@ def _run(device: Device, wanted: Sequence[Node], splits: int = _MOST_SPLITS) -> 
         except Exception as error:
             if is_interrupt(error):
                 raise
-            parked = _park_all(device)
+            deferred = _defer_all(device)
             if last_try:
-                if isinstance(error, MemoryError) and splits and len(parked) > 1:
+                if isinstance(error, MemoryError) and halvings and len(deferred) > 1:
                     break  # out of the handler, whose traceback keeps nodes alive
                 raise
-    middle = len(parked) // 2
-    for half, goal in ((parked[:middle], []), (parked[middle:], wanted)):
-        _unpark(device, half)
-        _run(device, _unfinished(goal), splits - 1)
+    middle = len(deferred) // 2
+    for half, goal in ((deferred[:middle], []), (deferred[middle:], wanted)):
+        _resume(device, half)
+        _run(device, _unfinished(goal), halvings - 1)
     return None
 
 
-def _park_all(device: Device) -> list[ref[Node]]:
+def _defer_all(device: Device) -> list[ref[Node]]:
     """Take every instruction off the tape, and return those that are still needed, in order."""
-    tape = device.tape
-    pending = [index for index, entry in enumerate(tape.code) if type(entry[0]) is not Input]
-    nodes, commands = tape.live(), device.driver.commands()
-    commands.calls += _parking(device, pending, nodes, tape.inputs)
+    tape, commands = device.tape, device.driver.commands()
+    operations, nodes = tape.operations(), tape.live()
+    pending = {k: tape.decode(k) for k, each in enumerate(operations) if type(each) is not Input}
+    layouts = [operation.layout for operation in operations]
+    commands.calls += _deferring(device, pending, nodes, layouts, tape.inputs)
     commands.calls.append((setattr, device, "tape", Tape(tape)))
     commands.submit()
-    handles = [ref(nodes[k]) for k in pending if type(tape.code[k][0]) is not Cooperative]
+    handles = [ref(nodes[k]) for k in pending if operations[k].has_value]
     nodes.clear()
     return [handle for handle in handles if handle() is not None]
 
 
-def _parking(
-    device: Device, indices: Sequence[int], live: dict[int, Node], data: dict[int, Any]
+def _deferring(
+    device: Device,
+    instructions: Mapping[int, Instruction],
+    live: dict[int, Node],
+    layouts: Sequence[Layout],
+    data: Mapping[int, Any],
 ) -> list[tuple[Any, ...]]:
-    """The calls that give these instructions' nodes their recipes."""
-    parked = device.parked
-    parked.update([ref(live[index], parked.discard) for index in indices if index in live])
-    return [
-        (setattr, n, "recipe", recipe) for n, recipe in device.tape.recipes(indices, live, data)
-    ]
+    """The calls that give these instructions' nodes their thunks."""
+    deferred = device.deferred
+    deferred.update([ref(live[k], deferred.discard) for k in instructions if k in live])
+    thunks = device.tape.thunks(instructions, live, layouts, data)
+    return [(setattr, node, "thunk", thunk) for node, thunk in thunks]
 
 
 def _plan(device: Device, live: Sequence[int], wanted: Sequence[int]) -> Plan:
     tape, plans = device.tape, device.plans
-    key = (tuple(tape.code), tuple(live), tuple(wanted), flags.FUSE, flags.TUNED)
+    key = (tape.key(), tuple(live), tuple(wanted), flags.FUSE, flags.TUNED)
     plan = plans.get(key)
     if plan is None:
         plan = _new_plan(device, live, wanted, fuse=key[3], tuned=key[4])
@@ -252,10 +259,8 @@ def _plan(device: Device, live: Sequence[int], wanted: Sequence[int]) -> Plan:
 def _new_plan(
     device: Device, live: Sequence[int], wanted: Sequence[int], *, fuse: bool, tuned: bool
 ) -> Plan:
-    code = device.tape.code
-    schedule = Planner(code, live, wanted, device.config, fuse=fuse, tuned=tuned).run()
-    inputs = [index for index, entry in enumerate(code) if type(entry[0]) is Input]
-    return Plan(schedule, inputs, device.driver)
+    program = device.tape.program(live, wanted)
+    return Plan(schedule(program, device.config, fuse=fuse, tuned=tuned), device.driver)
 
 
 def plan_for(device: Device, nodes: Sequence[Node]) -> Plan:
@@ -263,7 +268,7 @@ def plan_for(device: Device, nodes: Sequence[Node]) -> Plan:
     with device.driver.lock:
         wanted = _unfinished(nodes)
         for node in wanted:
-            device.tape.reference(node, 0)
+            device.tape.admit(node)
         live = list(device.tape.live()) if wanted else []
         indices = [node.index for node in wanted]
         return _new_plan(device, live, indices, fuse=flags.FUSE, tuned=flags.TUNED)
@@ -272,7 +277,7 @@ def plan_for(device: Device, nodes: Sequence[Node]) -> Plan:
 def _run_tape(device: Device, wanted: Sequence[Node]) -> None:
     tape, driver = device.tape, device.driver
     for node in wanted:
-        tape.reference(node, 0)
+        tape.admit(node)
     if tape.elements:
         elements.detach(tape, wanted)
     if flags.CPU_FORWARD:
@@ -288,7 +293,7 @@ def _run_tape(device: Device, wanted: Sequence[Node]) -> None:
     buffers += list(map(driver.allocate, plan.allocations))  # a failure keeps none of them
     commands = driver.commands()
     watch = driver.stopwatch(commands) if profile.active and plan.actions else None
-    calls, offsets = commands.calls, [*tape.offsets, 0]
+    calls, offsets = commands.calls, tape.offsets
     if watch:
         plan.issue(commands, buffers, tape.scalars, offsets, watch.mark)
         watch.mark()
@@ -296,16 +301,16 @@ def _run_tape(device: Device, wanted: Sequence[Node]) -> None:
         calls += script.calls
     else:
         plan.issue(commands, buffers, tape.scalars, offsets, None)
-    for index, slot in plan.kept:
+    for index, slot in plan.outputs:
         if index in live:
             calls.append((setattr, live[index], "buffer", buffers[slot]))
-    if plan.parked:
-        data = {index: buffers[slot] for index, slot in plan.kept}
-        calls += _parking(device, plan.parked, live, data)
+    if plan.deferred:
+        data = {index: buffers[slot] for index, slot in plan.outputs}
+        calls += _deferring(device, plan.deferred, live, plan.layouts, data)
     calls.append((setattr, device, "tape", Tape(tape)))
     commands.submit()
     if watch:
-        profile.add_launches(driver, watch, plan.describe())
+        profile.add_launches(driver, watch, plan.describe(), plan.labels(tape.label_of))
     if flags.DEBUG > 1:
         for name, ops, source in plan.describe():
             sys.stderr.write(f"glarray: {name} {' '.join(ops)}\n{source * (flags.DEBUG > 2)}")

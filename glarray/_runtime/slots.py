@@ -7,8 +7,11 @@ does not need the sum of them, an untyped buffer also serves sizes near its own.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from glarray._gl.texture_config import Storage
+from glarray._gl.texture_config import Storage, TextureConfig
+from glarray._graph.steps import TakeOver
+from glarray._schedule.scheduler import Schedule
 
 _SLACK = 2  # how many times larger than a node its buffer may be
 
@@ -53,3 +56,47 @@ class Slots:
             if free.nbytes < size <= free.nbytes * _SLACK and max(slots) >= self._inputs
         ]
         return max(smaller, default=None)
+
+
+class Assignment(NamedTuple):
+    """Which buffer each node of a schedule is in."""
+
+    inputs: list[int]  # the nodes whose buffers are the first slots
+    allocations: list[Storage]  # of the other slots
+    slot_of: dict[int, int]
+
+
+def _lasting(schedule: Schedule) -> set[int]:
+    """The nodes whose storage outlives the plan, as their own or after updates in place."""
+    nodes = set(schedule.stored)
+    for step in reversed(schedule.steps):
+        if isinstance(step, TakeOver) and step.node in nodes:
+            nodes.add(step.base)
+    return nodes
+
+
+def assign(schedule: Schedule, config: TextureConfig) -> Assignment:
+    """Give every stored node a slot, by a linear scan as for registers.
+
+    A node takes a slot at the step that first writes it. It frees the slot after the last step that
+    uses it, unless another node has taken the storage over. Inputs free their slots too.
+    """
+    uses = [(step.reads(), step.writes()) for step in schedule.steps]
+    last_use = {n: time for time, (reads, writes) in enumerate(uses) for n in (*reads, *writes)}
+    last_use.update(dict.fromkeys(schedule.stored, len(uses)))
+    inputs = [node for node in schedule.inputs if node in last_use]
+    supply = Slots([config.storage(*schedule.extents[node]) for node in inputs])
+    slot_of, owner_of = {node: slot for slot, node in enumerate(inputs)}, dict(enumerate(inputs))
+    lasting = _lasting(schedule)
+    for time, (step, (reads, writes)) in enumerate(zip(schedule.steps, uses, strict=True)):
+        if isinstance(step, TakeOver):
+            slot_of[step.node] = slot_of[step.base]
+        for node in writes:
+            if node not in slot_of:
+                storage = config.storage(*schedule.extents[node])
+                slot_of[node] = supply.take(storage, exact=node in lasting)
+            owner_of[slot_of[node]] = node
+        for node in sorted({*reads, *writes}):
+            if last_use[node] == time and owner_of[slot_of[node]] == node:
+                supply.release(slot_of[node])
+    return Assignment(inputs, supply.storages[len(inputs) :], slot_of)

@@ -8,7 +8,7 @@ half the arithmetic of updating the whole remaining square after each block.
 from glarray._algorithms.floats import types_of
 from glarray._algorithms.linalg.matrices import conjugate, in_batches, reachable
 from glarray._algorithms.linalg.triangular import solve_in_place
-from glarray._algorithms.matmul.route import matmul
+from glarray._algorithms.matmul import matmul
 from glarray._algorithms.work_groups import has_shared_memory
 from glarray._integers import ceil_div
 from glarray._kernels.library import read_glsl

@@ -14,7 +14,7 @@ from glarray import _dtypes as dtypes
 from glarray._algorithms.linalg.cholesky import cholesky
 from glarray._algorithms.linalg.matrices import conjugate, diagonal, eye
 from glarray._algorithms.linalg.triangular import solve_triangular
-from glarray._algorithms.matmul.route import matmul
+from glarray._algorithms.matmul import matmul
 from glarray._recording.reductions import reduce
 from glarray._recording.tensor import Tensor, apply
 from glarray._recording.transfer import item

@@ -14,7 +14,7 @@ from glarray._algorithms.linalg.matrices import conjugate, depths, in_batches
 from glarray._algorithms.linalg.norms import vector_norm
 from glarray._algorithms.linalg.spectral.schur import schur
 from glarray._algorithms.linalg.spectral.shared import constants_of, reorder
-from glarray._algorithms.matmul.route import matmul
+from glarray._algorithms.matmul import matmul
 from glarray._algorithms.sort import argsort
 from glarray._errors import LinAlgError
 from glarray._kernels.library import read_glsl

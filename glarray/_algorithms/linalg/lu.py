@@ -13,7 +13,7 @@ from glarray._algorithms.linalg import strips
 from glarray._algorithms.linalg.lu_panel import eliminate_panel
 from glarray._algorithms.linalg.matrices import diagonal, in_batches
 from glarray._algorithms.linalg.triangular import solve_in_place
-from glarray._algorithms.matmul.route import matmul
+from glarray._algorithms.matmul import matmul
 from glarray._algorithms.products import split_product
 from glarray._integers import ceil_div
 from glarray._kernels.library import read_glsl

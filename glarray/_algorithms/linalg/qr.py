@@ -20,7 +20,7 @@ from glarray._algorithms.linalg.matrices import (
 )
 from glarray._algorithms.linalg.qr_panel import Reflections, reflect_panel, tallest_tuned
 from glarray._algorithms.linalg.triangular import solve_in_place
-from glarray._algorithms.matmul.route import matmul
+from glarray._algorithms.matmul import matmul
 from glarray._algorithms.work_groups import has_shared_memory
 from glarray._integers import ceil_div
 from glarray._kernels.splitter import window

@@ -8,7 +8,7 @@ from glarray._algorithms.linalg.cholesky_qr import cholesky_qr
 from glarray._algorithms.linalg.matrices import conjugate, eye
 from glarray._algorithms.linalg.qr import Mode, qr
 from glarray._algorithms.linalg.spectral.jacobi import diagonalize
-from glarray._algorithms.matmul.route import matmul
+from glarray._algorithms.matmul import matmul
 from glarray._recording.reductions import reduce
 from glarray._recording.tensor import Tensor, apply, full, where
 

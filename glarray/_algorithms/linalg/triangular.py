@@ -5,7 +5,7 @@ No block is inverted, so the backward error is that of plain substitution.
 
 from glarray._algorithms.floats import types_of
 from glarray._algorithms.linalg.matrices import in_batches, reachable
-from glarray._algorithms.matmul.route import matmul
+from glarray._algorithms.matmul import matmul
 from glarray._algorithms.work_groups import has_shared_memory, largest_group
 from glarray._integers import ceil_div
 from glarray._kernels.library import read_glsl

@@ -1,1 +1,5 @@
 """Matrix products."""
+
+from glarray._algorithms.matmul import matmul
+
+__all__ = ["matmul"]

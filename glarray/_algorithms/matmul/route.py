@@ -1,62 +1,70 @@
-"""Records matrix products, as tiles where those pay and as sums of products elsewhere."""
+"""Records matrix products: by a kernel where that is faster, and as sums of products elsewhere."""
 
 from math import prod
 from typing import Literal, NamedTuple
 
 from glarray import _dtypes as dtypes
-from glarray._algorithms.matmul import packed_matmul
+from glarray._algorithms.matmul import packed, tiled
 from glarray._flags import flags
 from glarray._graph.access import dense_strides
 from glarray._graph.layout import Layout, broadcast_shapes
-from glarray._graph.operation import Operation, Product
-from glarray._kernels import matmul as kernel
+from glarray._graph.operation import Matmul
 from glarray._kernels import splitter
 from glarray._recording.creation import concatenate
 from glarray._recording.primitives import is_tuned, make_complex, whole
-from glarray._recording.reductions import reduce, sum_of_products
+from glarray._recording.reductions import sum_of_products
 from glarray._recording.signatures import device_of
 from glarray._recording.tensor import Tensor, apply, once, record
 
 
-def _product_of(left: Layout, right: Layout) -> Operation | int:
-    """The tiled product, or the axis of (*batch, rows, columns, depth) to cut it on first."""
-    device, dtype = left.device, left.dtype
-    *batch, rows, depth = left.shape
+class _Cut(NamedTuple):
+    """The axis of each operand and of the result to halve. None is for one that lacks it."""
+
+    left: int | None
+    right: int | None
+    result: int | None
+
+
+_CUT_ROWS, _CUT_COLUMNS, _CUT_TERMS = _Cut(-2, None, -2), _Cut(None, -1, -1), _Cut(-1, -2, None)
+
+
+def _product_of(left: Layout, right: Layout) -> Matmul | _Cut:
+    """The tiled product, or how to halve it first if a kernel would not reach all of it."""
+    config, dtype = left.device.config, left.dtype
+    *batch, rows, terms = left.shape
     shape = (*batch, rows, right.shape[-1])
-    walks = [
+    walks = [  # the strides along (*batch, rows, columns, terms)
         ((*left.strides[:-1], 0, left.strides[-1]), dtype),
         ((*right.strides[:-2], 0, right.strides[-1], right.strides[-2]), dtype),
         ((*dense_strides(shape), 0), dtype),
     ]
-    axis = splitter.axis_to_split(device.config, (*shape, depth), walks, count_elements=False)
-    parts = kernel.count_parts(device.config, dtype, shape, depth)
-    if axis is None and parts * prod(shape) > splitter.window(device.config, dtype):
-        axis = len(shape)
+    axis = splitter.axis_to_split(config, (*shape, terms), walks, count_elements=False)
     if axis is not None:
-        return axis - len(shape) - 1
-    layout = device.layout("matmul", shape if parts == 1 else (parts, *shape), dtype)
-    return Product(layout, frozenset(), whole("matmul", 0, left), whole("matmul", 1, right), parts)
+        cuts = [_Cut(k, k, k) for k in range(len(batch))]
+        return [*cuts, _CUT_ROWS, _CUT_COLUMNS, _CUT_TERMS][axis]
+    factors = whole("matmul", 0, left), whole("matmul", 1, right)
+    if tiled.TILED.count_splits(config, *factors) * prod(shape) > splitter.window(config, dtype):
+        return _CUT_TERMS
+    return Matmul(left.device.layout("matmul", shape, dtype), frozenset(), *factors, tiled.TILED)
 
 
-def _tiled(left: Tensor, right: Tensor) -> Tensor:
+def _in_tiles(left: Tensor, right: Tensor) -> Tensor:
     """Multiply stacks of one dtype and batch shape."""
-    operation = once(_product_of, left.layout, right.layout)
-    if isinstance(operation, Product):
-        result = record(operation, left, right)
-        return result if operation.parts == 1 else reduce("add", result, [0])
-    # The axis of each operand and of the result that the cut falls on.
-    on_left, on_right, on_result = {-1: (-1, -2, 0), -2: (0, -1, -1), -3: (-2, 0, -2)}.get(
-        operation, (operation + 1,) * 3
-    )
-    half = splitter.halve(left.shape[on_left] if on_left else right.shape[on_right])
+    product = once(_product_of, left.layout, right.layout)
+    if isinstance(product, Matmul):
+        return record(product, left, right)
+    length = right.shape[product.right] if product.left is None else left.shape[product.left]
+    half = splitter.halve(length)
     halves = [
-        _tiled(
-            left.along(on_left, part) if on_left else left,
-            right.along(on_right, part) if on_right else right,
+        _in_tiles(
+            left if product.left is None else left.along(product.left, part),
+            right if product.right is None else right.along(product.right, part),
         )
         for part in (slice(half), slice(half, None))
     ]
-    return concatenate(halves, on_result, left.dtype) if on_result else halves[0] + halves[1]
+    if product.result is None:
+        return halves[0] + halves[1]
+    return concatenate(halves, product.result, left.dtype)
 
 
 class _Route(NamedTuple):
@@ -71,23 +79,23 @@ class _Route(NamedTuple):
 def _route_of(left: Layout, right: Layout, tuned: bool) -> _Route:
     device = device_of("matmul", [left, right])
     dtype = device.promote(left.dtype, right.dtype)
-    (rows, depth), columns = left.shape[-2:], right.shape[-1]
+    (rows, terms), columns = left.shape[-2:], right.shape[-1]
     batch = broadcast_shapes("matmul", left.shape[:-2], right.shape[:-2])
     result = device.layout("matmul", (*batch, rows, columns), dtype)
-    if batch and right.size == depth * columns and right.size:
+    if batch and right.size == terms * columns and right.size:
         stacked, shared = (
-            left.reshaped((prod(batch) * rows, depth)),
-            right.reshaped((depth, columns)),
+            left.reshaped((prod(batch) * rows, terms)),
+            right.reshaped((terms, columns)),
         )
         if stacked is not None and shared is not None:
             return _route_of(stacked, shared, tuned)._replace(result=result)
-    if tuned and packed_matmul.pays(device, dtypes.real_part(dtype), result.shape, depth):
+    if tuned and packed.is_worthwhile(device, dtypes.real_part(dtype), result.shape, terms):
         return _Route("blocks", left, right, result)
-    if is_tuned(device) and kernel.pays(
-        device.config, dtypes.real_part(dtype), result.shape, depth
+    if is_tuned(device) and tiled.is_worthwhile(
+        device.config, dtypes.real_part(dtype), result.shape, terms
     ):
         return _Route("tiles", left, right, result)
-    cube, whole_axis = (*result.shape, depth), slice(None)
+    cube, whole_axis = (*result.shape, terms), slice(None)
     left = left.indexed((..., None, whole_axis))[0]
     right = right.permuted((*range(len(right.shape) - 2), -1, -2))
     right = right.indexed((..., None, whole_axis, whole_axis))[0]
@@ -100,11 +108,11 @@ def _by_kernel(method: str, left: Tensor, right: Tensor) -> Tensor:
         a, b, c, d = (apply(part, x) for x in (left, right) for part in ("real", "imag"))
         return make_complex(matmul(a, c) - matmul(b, d), matmul(a, d) + matmul(b, c))
     if method == "blocks":
-        return packed_matmul.multiply(left, right)
+        return packed.multiply(left, right)
     if left.shape[:-2] != right.shape[:-2]:
         batch = broadcast_shapes("matmul", left.shape[:-2], right.shape[:-2])
         left, right = (x.broadcast_to((*batch, *x.shape[-2:])) for x in (left, right))
-    return _tiled(left, right)
+    return _in_tiles(left, right)
 
 
 def matmul(left: Tensor, right: Tensor) -> Tensor:

@@ -2,7 +2,7 @@
 
 from math import prod
 
-from glarray._algorithms.matmul.route import matmul
+from glarray._algorithms.matmul import matmul
 from glarray._algorithms.nn.windows import Sweep, over_taps, patches, uniforms
 from glarray._recording.creation import concatenate
 from glarray._recording.primitives import compute, fits, is_tuned

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glarray._graph.tape import Host
+from glarray._graph.node import Host
 from glarray._kernels.library import read_glsl
 from glarray._kernels.primitive import Primitive
 from glarray._recording.creation import concatenate

@@ -15,7 +15,7 @@ from glarray._errors import warn
 from glarray._flags import flags
 from glarray._graph.access import Shape
 from glarray._graph.layout import MAX_DIMENSIONS
-from glarray._graph.tape import Host
+from glarray._graph.node import Host
 from glarray._recording.creation import concatenate
 from glarray._recording.signatures import common_dtype
 from glarray._recording.tensor import Tensor, apply, full

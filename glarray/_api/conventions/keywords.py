@@ -21,7 +21,7 @@ from glarray._api.conventions.scalars import wrap
 from glarray._api.marker import check_write
 from glarray._dtypes import DType
 from glarray._graph.layout import broadcast_shapes
-from glarray._graph.tape import Host
+from glarray._graph.node import Host
 from glarray._recording.tensor import Tensor, assign, exclusive, where
 from glarray._recording.transfer import to_host
 

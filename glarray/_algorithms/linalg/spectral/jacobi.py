@@ -15,7 +15,7 @@ from glarray import _dtypes as dtypes
 from glarray._algorithms.floats import exponents, largest_parts, ldexp
 from glarray._algorithms.linalg.matrices import conjugate, diagonal, eye, in_batches
 from glarray._algorithms.linalg.spectral.shared import constants_of, kernel, reorder
-from glarray._algorithms.matmul.route import matmul
+from glarray._algorithms.matmul import matmul
 from glarray._algorithms.sort import argsort
 from glarray._errors import LinAlgError
 from glarray._integers import ceil_div, floor_log2, round_up

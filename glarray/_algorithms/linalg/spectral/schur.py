@@ -10,7 +10,7 @@ from glarray import _dtypes as dtypes
 from glarray._algorithms.floats import types_of
 from glarray._algorithms.linalg.matrices import conjugate, depths, eye
 from glarray._algorithms.linalg.spectral.shared import constants_of, kernel
-from glarray._algorithms.matmul.route import matmul
+from glarray._algorithms.matmul import matmul
 from glarray._errors import LinAlgError
 from glarray._kernels.library import read_glsl
 from glarray._kernels.primitive import Primitive

@@ -5,39 +5,36 @@ Packing and unpacking are ordinary copies through a view, so they fuse with the 
 
 from math import prod
 
+from glarray._algorithms.matmul import packed_kernel as kernel
 from glarray._dtypes import DType
 from glarray._graph.access import Shape
 from glarray._graph.layout import Layout, broadcast_shapes
-from glarray._graph.operation import Product
+from glarray._graph.operation import Matmul
 from glarray._integers import ceil_div
-from glarray._kernels import packed_matmul as kernel
 from glarray._kernels.splitter import window
 from glarray._recording.primitives import whole
-from glarray._recording.reductions import reduce
 from glarray._recording.tensor import Tensor, full, once, record
 from glarray._runtime.device import Device
 
 # Below these, the three extra passes cost more than the blocks save.
 _MIN_SIDE = 4
 _MIN_DEPTH = 9
-_MIN_WORK = 1 << 17  # multiplications
-_MIN_GPU_WORK = 1 << 22  # there the three extra launches weigh more
 
 
 def _in_blocks(shape: Shape) -> Shape:
     return (*shape[:-2], ceil_div(shape[-2], 2), ceil_div(shape[-1], 2))
 
 
-def pays(device: Device, dtype: DType, shape: Shape, depth: int) -> bool:
+def is_worthwhile(device: Device, dtype: DType, shape: Shape, depth: int) -> bool:
     """Whether blocks can give a result of ``shape``, and beat a sum of products at it."""
     config = device.config
-    usable = config.pipeline == "fragment" and config.pack and dtype in kernel.DTYPES
-    least = _MIN_WORK if config.software else _MIN_GPU_WORK
+    usable = not config.abilities.work_groups and config.pack and dtype in kernel.DTYPES
+    least = config.tuning.packed_matmul_least_work
     large = min(shape[-2:]) >= _MIN_SIDE and depth >= _MIN_DEPTH and prod(shape) * depth >= least
     if not (usable and large):
         return False
     blocks, steps = _in_blocks(shape), ceil_div(depth, 2)
-    result = prod(blocks) * kernel.count_parts(config, blocks, steps)
+    result = prod(blocks) * kernel.count_splits(config, blocks, steps)
     operand = prod(blocks[:-2]) * max(blocks[-2:]) * steps
     return 4 * max(result, operand) <= window(config, dtype)
 
@@ -58,19 +55,17 @@ def _pack(x: Tensor) -> Tensor:
     return blocks.reshape((*batch, rows, columns, 4))
 
 
-def _product_of(left: Layout, right: Layout) -> Product:
-    blocks = (*left.shape[:-2], right.shape[-2])
-    parts = kernel.count_parts(left.device.config, blocks, left.shape[-2])
-    layout = left.device.layout("matmul", (parts, *blocks, 2, 2), left.dtype)
-    return Product(layout, frozenset(), whole("matmul", 0, left), whole("matmul", 1, right), parts)
+def _product_of(left: Layout, right: Layout) -> Matmul:
+    layout = left.device.layout("matmul", (*left.shape[:-2], right.shape[-2], 2, 2), left.dtype)
+    factors = whole("matmul", 0, left), whole("matmul", 1, right)
+    return Matmul(layout, frozenset(), *factors, kernel.PACKED)
 
 
 def multiply(left: Tensor, right: Tensor) -> Tensor:
-    """Multiply stacks of matrices of one dtype, where that ``pays``."""
+    """Multiply stacks of matrices of one dtype, where that ``is_worthwhile``."""
     batch = broadcast_shapes("matmul", left.shape[:-2], right.shape[:-2])
     rows, columns = left.shape[-2], right.shape[-1]
     left, right = (x.broadcast_to((*batch, *x.shape[-3:])) for x in map(_pack, (left, right)))
-    parts = record(once(_product_of, left.layout, right.layout), left, right)
-    blocks = parts[0] if parts.shape[0] == 1 else reduce("add", parts, [0])
+    blocks = record(once(_product_of, left.layout, right.layout), left, right)
     even = _swap_inner_axes(blocks).reshape((*batch, 2 * left.shape[-3], 2 * right.shape[-2]))
     return even[..., :rows, :columns].copy()

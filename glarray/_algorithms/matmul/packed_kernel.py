@@ -12,10 +12,10 @@ from glarray import _dtypes as dtypes
 from glarray._gl.texture_config import TextureConfig
 from glarray._graph.access import Shape, merged
 from glarray._graph.expression import Whole
-from glarray._graph.steps import Extent, Group
+from glarray._graph.steps import Extent, MatmulKernel
 from glarray._integers import ceil_div
 from glarray._kernels import stages
-from glarray._kernels.evaluator import Block, Evaluator, Space
+from glarray._kernels.evaluator import Block, Evaluator, Space, unravel
 from glarray._kernels.launch import Launch
 from glarray._kernels.shader import Shader
 from glarray._kernels.types import encode
@@ -29,26 +29,22 @@ _TEXELS = {
 }
 DTYPES = frozenset(_TEXELS)
 
-_MIN_PART = 64  # in blocks
-_MAX_PART = 1024  # bounds the loop, and the rounding error of one running sum
-_BUSY_FRAGMENTS = 1 << 16
+_MIN_SPLIT = 64  # in blocks
+_MAX_SPLIT = 1024  # bounds the loop, and the rounding error of one running sum
 
 
-def count_parts(config: TextureConfig, shape: Shape, depth: int) -> int:
-    """Into how many parts to cut sums of ``depth`` blocks, for a result of ``shape`` blocks."""
-    wanted = 1 if config.software else min(_BUSY_FRAGMENTS // prod(shape), depth // _MIN_PART)
-    return ceil_div(depth, ceil_div(depth, max(wanted, ceil_div(depth, _MAX_PART))))
+def count_splits(config: TextureConfig, shape: Shape, terms: int) -> int:
+    """Into how many runs to cut sums of so many blocks, for a result of ``shape`` blocks."""
+    to_fill_device = min(config.tuning.packed_matmul_fragments // prod(shape), terms // _MIN_SPLIT)
+    length = ceil_div(terms, max(to_fill_device, ceil_div(terms, _MAX_SPLIT)))
+    return ceil_div(terms, length)
 
 
 def _locate(shader: Shader, block: Block, shape: Shape) -> None:
-    """Define the block column, block row, matrix and part that the texel at ``first`` is in."""
-    rest = block.let("int", "first >> 2")
-    counts = shape[-1], shape[-2], prod(shape[:-2])
-    for name, count in zip(("column", "row", "matrix"), counts, strict=True):
-        quotient = block.let("int", shader.divide(rest, count, name))
-        block.lines.append(f"int {name} = {rest} - {quotient} * {shader.integer(name, count)};")
-        rest = quotient
-    block.lines.append(f"int part = {rest};")
+    """Define the block column, block row, matrix and run that the texel at ``first`` is in."""
+    counts = {"column": shape[-1], "row": shape[-2], "matrix": prod(shape[:-2])}
+    indices, split = unravel(shader, block, block.let("int", "first >> 2"), counts)
+    block.lines += [f"int {name} = {index};" for name, index in {**indices, "part": split}.items()]
 
 
 def _matrix_start(shader: Shader, block: Block, view: Whole) -> str:
@@ -58,16 +54,36 @@ def _matrix_start(shader: Shader, block: Block, view: Whole) -> str:
     return f"(({shader.start(view)} + {within}) >> 2)"
 
 
-def lower(config: TextureConfig, extents: Sequence[Extent], group: Group) -> Launch:
-    """The draw of a group that is only a product of packed matrices."""
-    if group.factors is None:
-        raise AssertionError("the group has no product")
-    left, right = group.factors
-    shape, depth = (*left.shape[:-2], right.shape[-2]), left.shape[-2]
+def _result_shape(left: Whole, right: Whole) -> Shape:
+    return (*left.shape[:-2], right.shape[-2])
+
+
+class Packed:
+    """The method for devices without work groups."""
+
+    has_epilogue = False
+
+    def count_splits(self, config: TextureConfig, left: Whole, right: Whole) -> int:
+        """Into how many runs to cut the sums, so that a small result still fills the device."""
+        return count_splits(config, _result_shape(left, right), left.shape[-2])
+
+    def lower(
+        self, config: TextureConfig, extents: Sequence[Extent], kernel: MatmulKernel
+    ) -> Launch:
+        """The kernel's draw."""
+        return _lower(config, extents, kernel)
+
+
+PACKED = Packed()
+
+
+def _lower(config: TextureConfig, extents: Sequence[Extent], kernel: MatmulKernel) -> Launch:
+    left, right = kernel.left, kernel.right
+    shape, depth = _result_shape(left, right), left.shape[-2]
     shader, block = Shader(config, extents), Block()
     shader.ops["matmul"] = None
     vector, from_words = _TEXELS[left.dtype]
-    lanes, length = int(vector[-1]), ceil_div(depth, group.parts)
+    lanes, length = int(vector[-1]), ceil_div(depth, kernel.splits)
     _locate(shader, block, shape)
     each, total = shader.integer("part length", length), shader.integer("depth", depth)
     columns = shader.integer("column", shape[-1])
@@ -95,5 +111,5 @@ def lower(config: TextureConfig, extents: Sequence[Extent], group: Group) -> Lau
     block.nest("for (int k = 0; k < steps; k++)", loop)
     words = ", ".join(encode(left.dtype, f"sums.{lane}") for lane in "xyzw"[:lanes])
     block.lines.append(f"return uvec4({words});")
-    (product,) = group.writes()
+    (product,) = kernel.writes()
     return stages.cover(shader, "matmul", product, block, 4 * lanes * length)

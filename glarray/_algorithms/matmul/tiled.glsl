@@ -1,0 +1,118 @@
+// A work group computes one tile of a matrix product, DEPTH terms of its sums at a time. While it
+// multiplies the terms in one half of shared memory, it loads the next into registers and puts them
+// in the other half, so one barrier for each step is enough.
+//
+// Every subscript of a local array is a literal once the `const` loops are written out, so the
+// arrays stay in registers.
+const int ROWS = $ROWS;
+const int COLUMNS = $COLUMNS;
+const int DEPTH = $DEPTH;
+const int OWN_ROWS = $OWN_ROWS; // of one invocation
+const int OWN_COLUMNS = $OWN_COLUMNS;
+const int LANES = $LANES; // the elements of a vector, which is 16 bytes
+const int OWN_VECTORS = OWN_COLUMNS / LANES; // of each of its rows
+const int DOWN = ROWS / OWN_ROWS; // invocations
+const int ACROSS = COLUMNS / OWN_COLUMNS;
+const int INVOCATIONS = DOWN * ACROSS;
+
+layout(local_size_x = $INVOCATIONS) in;
+
+// Holes: tiled_operand.glsl, for each operand.
+$left
+$right
+
+// Hole: void locate(int group, out int tile_column, out int tile_row, out int batch, out int split)
+$locate
+
+// Hole: void epilogue(int matrix, int row, int column, vector sums), which also stores.
+$epilogue
+
+// An invocation's vectors interleave with those of the others, which spreads their reads over the
+// banks of shared memory.
+$V sums[OWN_ROWS * OWN_VECTORS];
+
+void add_term(int side, int k, int down, int across) {
+    $V lefts[OWN_ROWS / LANES];
+    $V rights[OWN_VECTORS];
+    for (const int i = 0; i < OWN_ROWS / LANES; i++) lefts[i] = left_vector(side, k, down + i * DOWN);
+    for (const int j = 0; j < OWN_VECTORS; j++) rights[j] = right_vector(side, k, across + j * ACROSS);
+    for (const int i = 0; i < OWN_ROWS; i++) {
+        for (const int j = 0; j < OWN_VECTORS; j++) {
+            // A `precise` epilogue would keep a plain product and sum from fusing, at half the speed.
+#if $FMA
+            sums[i * OWN_VECTORS + j] =
+                fma($V(lefts[i / LANES][i % LANES]), rights[j], sums[i * OWN_VECTORS + j]);
+#else
+            sums[i * OWN_VECTORS + j] += lefts[i / LANES][i % LANES] * rights[j];
+#endif
+        }
+    }
+}
+
+void add_shared_terms(int side, int down, int across) {
+#if $UNROLL_TERMS
+    for (const int k = 0; k < DEPTH; k++) add_term(side, k, down, across);
+#else
+    for (int k = 0; k < DEPTH + int(opaque_zero); k++) add_term(side, k, down, across);
+#endif
+}
+
+int row_of(int i, int down) { return (down + i / LANES * DOWN) * LANES + i % LANES; }
+
+void finish(int matrix, int top, int left_edge, int down, int across) {
+    int column = left_edge + across * LANES;
+#if $UNROLL_EPILOGUE
+    for (const int i = 0; i < OWN_ROWS; i++) {
+        for (const int j = 0; j < OWN_VECTORS; j++) {
+            int row = top + row_of(i, down);
+            epilogue(matrix, row, column + j * ACROSS * LANES, sums[i * OWN_VECTORS + j]);
+        }
+    }
+#else
+    // The sums move up a row at a time, so that no subscript depends on the loop's counter.
+    for (int done = 0; done < OWN_ROWS + int(opaque_zero); done++) {
+        for (const int j = 0; j < OWN_VECTORS; j++) {
+            epilogue(matrix, top + row_of(done, down), column + j * ACROSS * LANES, sums[j]);
+        }
+        for (const int n = OWN_VECTORS; n < OWN_ROWS * OWN_VECTORS; n++) {
+            sums[n - OWN_VECTORS] = sums[n];
+        }
+    }
+#endif
+}
+
+void main() {
+    int local = int(gl_LocalInvocationID.x);
+    int tile_column, tile_row, batch, split;
+    locate($group, tile_column, tile_row, batch, split);
+    int top = tile_row * ROWS, left_edge = tile_column * COLUMNS;
+    int begin = split * $split_length, end = min(begin + $split_length, $terms);
+
+    // A subgroup of 32 covers 8 x 4 invocations, which makes the fewest distinct reads.
+    int narrow = min(ACROSS, 8);
+    int across = local % narrow + local / 32 % (ACROSS / narrow) * narrow;
+    int down = local % 32 / narrow + local / (32 * ACROSS / narrow) * (32 / narrow);
+
+    left_aim(local, batch, top);
+    right_aim(local, batch, left_edge);
+    for (const int n = 0; n < OWN_ROWS * OWN_VECTORS; n++) sums[n] = $V(0);
+
+    // The terms that are left over go first, so that the loop needs no guard.
+    int side = 0, odd = (end - begin - 1) % DEPTH + 1;
+    left_prefetch_some(begin, odd);
+    left_share(side);
+    right_prefetch_some(begin, odd);
+    right_share(side);
+    barrier();
+    for (int first = begin + odd; first < end; first += DEPTH) {
+        left_prefetch(first);
+        right_prefetch(first);
+        add_shared_terms(side, down, across);
+        side = 1 - side;
+        left_share(side);
+        right_share(side);
+        barrier();
+    }
+    add_shared_terms(side, down, across);
+    finish(split * $matrices + batch, top, left_edge, down, across);
+}

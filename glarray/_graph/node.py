@@ -1,0 +1,53 @@
+"""Nodes, which are values that never change, and cells, through which views share one."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from glarray._graph.layout import Layout
+from glarray._graph.operation import Operation
+
+Host = np.ndarray[Any, Any]
+
+
+class Node:
+    """A flat run of elements, with the layout of the array that it was made as.
+
+    It is in one of three states:
+
+    - finished: ``buffer`` or ``host`` holds its elements;
+    - pending: ``epoch`` is that of its device's tape, where instruction ``index`` computes it;
+    - deferred: ``thunk`` says how to put it on a tape again.
+    """
+
+    # Defaults on the class cost nothing when a node is made, which is once for each op.
+    epoch: object = None
+    index: int
+    buffer: Any = None
+    host: Host | None = None
+    thunk: Thunk | None = None
+    origin: tuple[Node, int] | None = None  # a node that has this one's only element, and where
+    bounds: tuple[int, int] | None = None  # no integer element lies outside them
+
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+
+
+class Cell:
+    """What views share. A write points the cell at a new node."""
+
+    __slots__ = ("node", "shared")
+
+    def __init__(self, node: Node) -> None:
+        self.node = node
+
+    shared: Any  # set only while the cell lives in host memory
+
+
+class Thunk(NamedTuple):
+    """An instruction off the tape. An operand is a packed scalar, or a node and an offset."""
+
+    operation: Operation
+    operands: tuple[bytes | tuple[Node, int], ...]

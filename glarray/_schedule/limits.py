@@ -1,0 +1,95 @@
+"""What one kernel can hold on a target."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from glarray._gl.texture_config import TextureConfig
+from glarray._graph.access import common_shape, separate, span
+from glarray._graph.expression import (
+    POSITIONS,
+    Apply,
+    Expression,
+    Load,
+    Whole,
+    loads_of,
+    loops_of,
+    reads_of,
+)
+from glarray._graph.steps import Extent, ReduceKernel
+from glarray._kernels import reduction, splitter
+
+MAX_TREE_OPS = 48  # in one expression; a kernel of no more ops than this is never cut for size
+MAX_COST = 512  # code size of a kernel, which bounds compile time and register use
+MAX_EPILOGUE_COST = 160  # code size of what follows a matrix product in its kernel
+MAX_OUTPUTS = 8
+MAX_PHASES = 4
+_RESERVED_WORDS = 32  # uniforms for a kernel's own geometry
+
+
+def uniform_words(values: Iterable[Expression], reads: Iterable[Load | Whole]) -> int:
+    """An upper bound on the uniforms of some expressions: scalars, offsets, strides, divisors."""
+    words = sum(value.scalars if isinstance(value, Apply) else 4 for value in values)
+    axes = (len(read.access if isinstance(read, Load) else read.shape) for read in reads)
+    return words + sum(3 + 3 * count for count in axes)
+
+
+class Limits:
+    """Answers whether some work fits one kernel."""
+
+    def __init__(self, config: TextureConfig, extents: Sequence[Extent]) -> None:
+        self.config = config
+        self.extents = extents
+
+    def count_bindings(self, reads: Iterable[Load | Whole]) -> int:
+        """The bindings that these reads need: one a node, or one a view if it is bound in part."""
+        return len(
+            {
+                read
+                if splitter.is_windowed(self.config, self.extents[read.source])
+                else read.source
+                for read in reads
+                if read.source != POSITIONS
+            }
+        )
+
+    def can_bind(self, inputs: int, outputs: int) -> bool:
+        """Whether a kernel can have so many inputs and outputs."""
+        able = self.config.abilities
+        return (
+            inputs <= able.most_inputs
+            and outputs <= min(able.most_outputs, MAX_OUTPUTS)
+            and inputs + outputs <= able.most_arrays
+        )
+
+    def has_uniforms(self, words: int) -> bool:
+        """Whether a kernel can have so many words of uniforms for its expressions."""
+        return words + _RESERVED_WORDS <= 4 * self.config.max_uniform_vectors
+
+    def reaches(self, loads: Iterable[Load]) -> bool:
+        """Whether a launch reaches all of these without being cut."""
+        return all(span(load.access) <= splitter.reach_of(self.config, load) for load in loads)
+
+    def holds(self, values: Sequence[Expression]) -> bool:
+        """Whether these expressions make a kernel, with a binding to spare."""
+        trees = [value for value in values if isinstance(value, Apply)]
+        reads = {read for value in values for read in reads_of(value)}
+        return (
+            sum(tree.count for tree in trees) <= MAX_TREE_OPS
+            and sum(tree.loops for tree in trees) <= splitter.MAX_LOOPS
+            and self.can_bind(self.count_bindings(reads) + 1, 1)
+            and self.has_uniforms(uniform_words(values, reads))
+            and common_shape([r.access for r in reads if isinstance(r, Load)]) is not None
+        )
+
+    def can_reduce(
+        self, kernel: ReduceKernel, values: Sequence[Expression], stores: Sequence[Load]
+    ) -> bool:
+        """Whether a kernel's loops over its rows can evaluate these values and make the stores."""
+        loads = [*stores, *(load for value in values for load in loads_of(value))]
+        loops = sum(map(loops_of, values)) * MAX_PHASES
+        return (
+            loops * reduction.most_steps(kernel) <= splitter.MAX_LOOPS
+            and self.reaches(loads)
+            and all(separate(load.access, kernel.output_map) for load in loads)
+        )
