@@ -62,7 +62,7 @@ MIN_EXPANSION = 4  # how much larger than its inputs a result must be to count a
 MIN_DEFERRED_SIZE = 1 << 16  # an output that is an expansion this large waits until it is read
 MAX_DEFERRED_LENGTH = 64  # instructions behind a deferred node, which each use records again
 MAX_REPEATED_WORK = 1 << 19  # below this, repeating work under a broadcast beats a launch
-MAX_WRITE_DISTANCE = 64  # instructions over which a value stays inlined for the write that takes it
+MAX_INLINE_DISTANCE = 64  # instructions over which a consumer counts as near
 
 
 class Schedule(NamedTuple):
@@ -190,7 +190,9 @@ class _Scheduler:
         if is_output or len(self.liveness.consumers[node]) > 1:
             return False
         # x[1:] = exp(y) + z    ->    one kernel, since a write joins no kernel that came before
-        if self.liveness.feeds_write_within(node, MAX_WRITE_DISTANCE):
+        if self.liveness.feeds_write_within(node, MAX_INLINE_DISTANCE):
+            return True
+        if len(self.instructions) <= MAX_INLINE_DISTANCE:  # no consumer is far ahead
             return True
         # With two computed inputs, both might have to be stored for a consumer far ahead. Joining
         # their kernel now stores one result in their place.

@@ -109,7 +109,7 @@ def paired(x, y):
 
 
 def starve(x):
-    """Make a run fail, so that all pending work is parked."""
+    """Make a run fail, so that all pending work is deferred."""
     limit = max(xp.memory().in_use, 1) + 2048
     with xp.flags.override(MEMORY_LIMIT=limit), contextlib.suppress(MemoryError):
         xp.evaluate(x)

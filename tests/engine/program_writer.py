@@ -25,7 +25,7 @@ MIDDLE_SIDES = [
     [17, 130],
     [8, 600],
 ]  # around the size up to which arrays keep a host copy
-LARGE_SIDES = [[256], [257, 260], [300, 256], [129, 520], [64, 1030]]  # their expansions are parked
+LARGE_SIDES = [[256], [257, 260], [300, 256], [129, 520], [64, 1030]]  # expansions are deferred
 MOST_MULTIPLICATIONS = 10**7
 VARIABLE = re.compile(r"v\d+")
 

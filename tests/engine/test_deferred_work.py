@@ -8,7 +8,7 @@ from support import assert_same, small
 
 import glarray as xp
 from glarray._runtime import runner
-from glarray._schedule import planner
+from glarray._schedule import scheduler
 
 MIB = 2**20
 
@@ -28,7 +28,7 @@ def runs(monkeypatch):
     lengths, plan = [], runner._plan
 
     def counting(device, live, wanted):
-        lengths.append(len(device.tape.code))
+        lengths.append(device.tape.length)
         return plan(device, live, wanted)
 
     xp.synchronize()
@@ -66,7 +66,7 @@ FREE_STEPS = {
 @pytest.mark.parametrize("start", STARTS)
 @pytest.mark.parametrize("step", FREE_STEPS)
 @pytest.mark.parametrize("reads", [False, True])
-def test_a_chain_of_parked_work_is_recorded_a_bounded_number_of_times(start, step, reads, runs):
+def test_a_chain_of_deferred_work_is_recorded_a_bounded_number_of_times(start, step, reads, runs):
     steps, other = 400, xp.asarray(small("int32", 8))
     got, want = STARTS[start](xp), STARTS[start](np)
     for _ in range(steps):
@@ -75,7 +75,7 @@ def test_a_chain_of_parked_work_is_recorded_a_bounded_number_of_times(start, ste
             xp.evaluate(other + 1)
     assert_same(got, want)
     assert max(runs) <= runner.HARD_CAP
-    assert sum(runs) <= 8 * steps + planner.MAX_PARKED_LENGTH**2
+    assert sum(runs) <= 8 * steps + scheduler.MAX_DEFERRED_LENGTH**2
 
 
 def test_an_element_kept_from_each_step_does_not_keep_that_step(growth):
@@ -154,7 +154,7 @@ def test_an_outer_product_kept_from_each_step_does_not_keep_that_step(growth):
         lambda y: xp.zeros_like(y[:2]) + y[0, 0],
     ],
 )
-def test_a_parked_result_holds_no_more_than_its_value_would(growth, keep):
+def test_a_deferred_result_holds_no_more_than_its_value_would(growth, keep):
     y, history = xp.asarray(np.zeros((1000, 1000), np.float32)), []
     for _ in range(5):
         y = y + 1

@@ -1,14 +1,13 @@
 """Sizes and layouts that reach each tuned kernel. Values are whole, so results are exact."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from support import agree, assert_same, small
 
 import glarray as xp
-from glarray._kernels import matmul
-from glarray._recording import indexing, tensor
+from glarray._algorithms.matmul import tiles
+from glarray._gl.tuning import TUNINGS
+from glarray._recording import tensor
 from glarray._runtime.device import default_device
 
 
@@ -78,12 +77,18 @@ def test_matmul(dtype, left, right, form):
     agree(lambda m, a, b, at, bt: [a @ b, at.mT @ bt.mT + 1], a, b, a.mT.copy(), b.mT.copy())
 
 
-@pytest.mark.parametrize("tile", matmul.TILES, ids=lambda tile: f"{tile.rows}x{tile.columns}")
-def test_each_matmul_tile(tile, monkeypatch):
+def tune_as_a_gpu(monkeypatch, **changes):
+    """Give the default device a GPU's tuning, and forget what was chosen under its own."""
     device = default_device()
-    monkeypatch.setattr(matmul, "TILES", [tile])
-    monkeypatch.setattr(device, "config", replace(device.config, software=False))
+    monkeypatch.setitem(TUNINGS, device.config.family, TUNINGS["nvidia"]._replace(**changes))
     monkeypatch.setattr(tensor, "_operations", type(tensor._operations)(1000))
+    monkeypatch.setattr(device, "plans", type(device.plans)(1000))
+
+
+@pytest.mark.parametrize("tile", tiles.TILES, ids=lambda tile: f"{tile.rows}x{tile.columns}")
+def test_each_matmul_tile(tile, monkeypatch):
+    monkeypatch.setattr(tiles, "TILES", [tile])
+    tune_as_a_gpu(monkeypatch)
     a, b = small("float32", (140, 37)), small("float32", (37, 132), seed=1)
     with xp.profile() as profile:
         assert_same(xp.asarray(a) @ xp.asarray(b), a @ b)
@@ -92,9 +97,8 @@ def test_each_matmul_tile(tile, monkeypatch):
 
 @pytest.mark.parametrize("dtype", ["float32", "uint8"])
 def test_a_gather_over_a_long_range_takes_passes(dtype, monkeypatch):
-    device, data = default_device(), small(dtype, (50, 61), high=250)
-    monkeypatch.setattr(indexing, "_TLB_REACH", data.nbytes // 3 + 1)
-    monkeypatch.setattr(device, "config", replace(device.config, software=False))
+    data = small(dtype, (50, 61), high=250)
+    tune_as_a_gpu(monkeypatch, gather_reach_bytes=data.nbytes // 3 + 1)
     rows, columns = small("int32", (40, 1), low=-50, high=50), small("int64", (40, 30), high=61)
     with xp.profile() as profile:
         agree(lambda m, x, i, j: x[::-1][i, j], data, rows, columns)

@@ -9,8 +9,8 @@ from support import ALL, assert_same, sample, small
 
 import glarray as xp
 from glarray import _dtypes
-from glarray._algorithms.matmul import packed_matmul
 from glarray._gl import probes
+from glarray._gl.tuning import TUNINGS
 from glarray._kernels.primitive import Primitive
 from glarray._kernels.splitter import MAX_LOOPS
 from glarray._recording import primitives, transfer
@@ -20,7 +20,9 @@ NO_DOUBLES = frozenset({"GL_ARB_gpu_shader_fp64"})
 
 @pytest.fixture(autouse=True)
 def small_products_in_blocks(monkeypatch):
-    monkeypatch.setattr(packed_matmul, "_MIN_GPU_WORK", packed_matmul._MIN_WORK)
+    least = TUNINGS["software"].packed_matmul_least_work
+    for family, tuning in TUNINGS.items():
+        monkeypatch.setitem(TUNINGS, family, tuning._replace(packed_matmul_least_work=least))
 
 
 @functools.cache
