@@ -82,7 +82,7 @@ def tune_as_a_gpu(monkeypatch, **changes):
     device = default_device()
     monkeypatch.setitem(TUNINGS, device.config.family, TUNINGS["nvidia"]._replace(**changes))
     monkeypatch.setattr(tensor, "_operations", type(tensor._operations)(1000))
-    monkeypatch.setattr(device, "plans", type(device.plans)(1000))
+    monkeypatch.setattr(device, "plans", {})
 
 
 @pytest.mark.parametrize("tile", tiles.TILES, ids=lambda tile: f"{tile.rows}x{tile.columns}")

@@ -1,5 +1,5 @@
 """Matrix products."""
 
-from glarray._algorithms.matmul import matmul
+from glarray._algorithms.matmul.route import matmul
 
 __all__ = ["matmul"]
