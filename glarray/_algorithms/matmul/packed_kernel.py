@@ -5,11 +5,13 @@ and columns need sixteen. A block of doubles is two texels, and a fragment compu
 Operands and result have the shape (*batch, block rows, block columns, 4).
 """
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from math import prod
+from typing import TYPE_CHECKING
 
 from glarray import _dtypes as dtypes
-from glarray._gl.texture_config import TextureConfig
 from glarray._graph.access import Shape, merged
 from glarray._graph.expression import Whole
 from glarray._graph.steps import Extent, MatmulKernel
@@ -19,6 +21,9 @@ from glarray._kernels.evaluator import Block, Evaluator, Space, unravel
 from glarray._kernels.launch import Launch
 from glarray._kernels.shader import Shader
 from glarray._kernels.types import encode
+
+if TYPE_CHECKING:
+    from glarray._gl.texture_config import TextureConfig
 
 # The type of a texel's elements, and how to get them from its words.
 _TEXELS = {

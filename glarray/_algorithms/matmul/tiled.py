@@ -6,12 +6,12 @@ import functools
 from collections.abc import Sequence
 from math import prod
 from string import Template
+from typing import TYPE_CHECKING
 
 from glarray import _dtypes as dtypes
 from glarray._algorithms.matmul import tiles
 from glarray._algorithms.matmul.tiles import Tile
 from glarray._dtypes import DType
-from glarray._gl.texture_config import TextureConfig
 from glarray._graph.access import Shape, merged
 from glarray._graph.expression import Whole, cost_of
 from glarray._graph.steps import Extent, MatmulKernel
@@ -25,6 +25,9 @@ from glarray._kernels.routines import GROUP
 from glarray._kernels.shader import Shader, is_aligned
 from glarray._kernels.types import glsl_type, is_pair, representation, width, wrap
 from glarray._kernels.unrolling import unroll
+
+if TYPE_CHECKING:
+    from glarray._gl.texture_config import TextureConfig
 
 _MIN_WORK = 1 << 15  # multiplications; fewer are not worth compiling a tiled kernel for
 _MIN_SIDE = 8

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from math import prod
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from glarray._dtypes import DType
-from glarray._gl.texture_config import TextureConfig
 from glarray._graph.access import Shape
 from glarray._integers import ceil_div, round_up
 from glarray._kernels.types import width
+
+if TYPE_CHECKING:
+    from glarray._gl.texture_config import TextureConfig
 
 _MIN_SPLIT = 256  # terms
 _MAX_SPLIT = 1 << 13  # bounds the loops, and the rounding error of one running sum
