@@ -1,591 +1,99 @@
 """The Python Array API standard as fused GLSL kernels, on any GPU with an OpenGL driver."""
 
 from glarray import fft, interop, linalg, nn, random, special
-from glarray._api.aliases import (
-    absolute,
-    amax,
-    amin,
-    arccos,
-    arccosh,
-    arcsin,
-    arcsinh,
-    arctan,
-    arctan2,
-    arctanh,
-    around,
-    asanyarray,
-    bool_,
-    concatenate,
-    conjugate,
-    degrees,
-    invert,
-    left_shift,
-    mod,
-    ndarray,
-    power,
-    radians,
-    right_shift,
-    true_divide,
-)
+from glarray._api import aliases as _aliases
+from glarray._api import attributes as _attributes
+from glarray._api import closeness as _closeness
+from glarray._api import configuration as _configuration
+from glarray._api import constants as _constants
+from glarray._api import creation as _creation
+from glarray._api import custom_kernels as _custom_kernels
+from glarray._api import data_types as _data_types
+from glarray._api import elementwise as _elementwise
+from glarray._api import evaluation as _evaluation
+from glarray._api import exchange as _exchange
+from glarray._api import indexing as _indexing
+from glarray._api import inspection as _inspection
+from glarray._api import joining as _joining
+from glarray._api import manipulation as _manipulation
+from glarray._api import memory as _memory
+from glarray._api import profiling as _profiling
+from glarray._api import searching as _searching
+from glarray._api import sets as _sets
+from glarray._api import signals as _signals
+from glarray._api import sorting as _sorting
+from glarray._api.aliases import *
 from glarray._api.array import Array
-from glarray._api.attributes import may_share_memory, ndim, shape, size
-from glarray._api.closeness import allclose, array_equal, isclose
-from glarray._api.configuration import (
-    CompileError,
-    DriverError,
-    MemoryLimitWarning,
-    SoftwareRendererWarning,
-    TextureConfig,
-    devices,
-    flags,
-    texture_config,
-)
-from glarray._api.constants import (
-    DType,
-    bool,
-    complex64,
-    complex128,
-    e,
-    float32,
-    float64,
-    inf,
-    int8,
-    int16,
-    int32,
-    int64,
-    nan,
-    newaxis,
-    pi,
-    uint8,
-    uint16,
-    uint32,
-    uint64,
-)
-from glarray._api.creation import (
-    arange,
-    array,
-    asarray,
-    ascontiguousarray,
-    copy,
-    empty,
-    empty_like,
-    eye,
-    full,
-    full_like,
-    identity,
-    linspace,
-    meshgrid,
-    ones,
-    ones_like,
-    tril,
-    triu,
-    zeros,
-    zeros_like,
-)
-from glarray._api.custom_kernels import elementwise, kernel
-from glarray._api.data_types import (
-    astype,
-    can_cast,
-    finfo,
-    iinfo,
-    iscomplexobj,
-    isdtype,
-    isrealobj,
-    result_type,
-)
-from glarray._api.elementwise import (
-    abs,
-    acos,
-    acosh,
-    add,
-    angle,
-    asin,
-    asinh,
-    atan,
-    atan2,
-    atanh,
-    bitwise_and,
-    bitwise_invert,
-    bitwise_left_shift,
-    bitwise_or,
-    bitwise_right_shift,
-    bitwise_xor,
-    ceil,
-    clip,
-    conj,
-    copysign,
-    cos,
-    cosh,
-    deg2rad,
-    divide,
-    equal,
-    exp,
-    exp2,
-    expm1,
-    fabs,
-    floor,
-    floor_divide,
-    fmax,
-    fmin,
-    greater,
-    greater_equal,
-    hypot,
-    imag,
-    isfinite,
-    isinf,
-    isnan,
-    isneginf,
-    isposinf,
-    less,
-    less_equal,
-    log,
-    log1p,
-    log2,
-    log10,
-    logaddexp,
-    logical_and,
-    logical_not,
-    logical_or,
-    logical_xor,
-    maximum,
-    minimum,
-    multiply,
-    nan_to_num,
-    negative,
-    nextafter,
-    not_equal,
-    positive,
-    pow,
-    rad2deg,
-    real,
-    reciprocal,
-    remainder,
-    rint,
-    round,
-    sign,
-    signbit,
-    sin,
-    sinh,
-    sqrt,
-    square,
-    subtract,
-    tan,
-    tanh,
-    trunc,
-)
-from glarray._api.evaluation import PendingRead, evaluate, explain, read_async, synchronize
-from glarray._api.exchange import from_dlpack, restore_array
-from glarray._api.indexing import put_along_axis, take, take_along_axis
-from glarray._api.inspection import Device, __array_api_version__, __array_namespace_info__
-from glarray._api.joining import (
-    append,
-    array_split,
-    column_stack,
-    concat,
-    dstack,
-    hstack,
-    pad,
-    repeat,
-    split,
-    stack,
-    tile,
-    unstack,
-    vstack,
-)
-from glarray._api.linalg.contractions import (
-    cross,
-    dot,
-    inner,
-    kron,
-    matmul,
-    matrix_transpose,
-    outer,
-    tensordot,
-    vdot,
-    vecdot,
-)
-from glarray._api.linalg.diagonals import diag, diagonal, trace
-from glarray._api.linalg.einsum import einsum
-from glarray._api.manipulation import (
-    atleast_1d,
-    atleast_2d,
-    atleast_3d,
-    broadcast_arrays,
-    broadcast_shapes,
-    broadcast_to,
-    expand_dims,
-    flip,
-    fliplr,
-    flipud,
-    moveaxis,
-    permute_dims,
-    ravel,
-    reshape,
-    roll,
-    squeeze,
-    swapaxes,
-    transpose,
-)
-from glarray._api.memory import Memory, empty_cache, memory, reset_peak_memory, shutdown
-from glarray._api.profiling import Profile, profile
-from glarray._api.searching import (
-    argmax,
-    argmin,
-    argwhere,
-    count_nonzero,
-    flatnonzero,
-    nonzero,
-    searchsorted,
-    where,
-)
-from glarray._api.sets import isin, unique, unique_all, unique_counts, unique_inverse, unique_values
-from glarray._api.signals import convolve, correlate, interp, polyval
-from glarray._api.sorting import argsort, sort
-from glarray._api.statistics.cumulative import (
-    cumprod,
-    cumsum,
-    cumulative_prod,
-    cumulative_sum,
-    diff,
-)
-from glarray._api.statistics.histograms import bincount, histogram
-from glarray._api.statistics.moments import average, corrcoef, cov, mean, std, var
-from glarray._api.statistics.nan_reductions import (
-    nancumprod,
-    nancumsum,
-    nanmax,
-    nanmean,
-    nanmin,
-    nanprod,
-    nanstd,
-    nansum,
-    nanvar,
-)
-from glarray._api.statistics.quantiles import median, percentile, quantile
-from glarray._api.statistics.reductions import all, any, max, min, prod, ptp, sum
+from glarray._api.attributes import *
+from glarray._api.closeness import *
+from glarray._api.configuration import *
+from glarray._api.constants import *
+from glarray._api.creation import *
+from glarray._api.custom_kernels import *
+from glarray._api.data_types import *
+from glarray._api.elementwise import *
+from glarray._api.evaluation import *
+from glarray._api.exchange import *
+from glarray._api.indexing import *
+from glarray._api.inspection import *
+from glarray._api.joining import *
+from glarray._api.linalg import contractions as _contractions
+from glarray._api.linalg import diagonals as _diagonals
+from glarray._api.linalg import einsum as _einsum
+from glarray._api.linalg.contractions import *
+from glarray._api.linalg.diagonals import *
+from glarray._api.linalg.einsum import *
+from glarray._api.manipulation import *
+from glarray._api.memory import *
+from glarray._api.profiling import *
+from glarray._api.searching import *
+from glarray._api.sets import *
+from glarray._api.signals import *
+from glarray._api.sorting import *
+from glarray._api.statistics import cumulative as _cumulative
+from glarray._api.statistics import histograms as _histograms
+from glarray._api.statistics import moments as _moments
+from glarray._api.statistics import nan_reductions as _nan_reductions
+from glarray._api.statistics import quantiles as _quantiles
+from glarray._api.statistics import reductions as _reductions
+from glarray._api.statistics.cumulative import *
+from glarray._api.statistics.histograms import *
+from glarray._api.statistics.moments import *
+from glarray._api.statistics.nan_reductions import *
+from glarray._api.statistics.quantiles import *
+from glarray._api.statistics.reductions import *
 
 __version__ = "0.1.0"
 
-__all__ = [
-    # Array
-    "Array",
-    # Attributes
-    "may_share_memory",
-    "ndim",
-    "shape",
-    "size",
-    # Closeness
-    "allclose",
-    "array_equal",
-    "isclose",
-    # Configuration
-    "CompileError",
-    "DriverError",
-    "MemoryLimitWarning",
-    "SoftwareRendererWarning",
-    "TextureConfig",
-    "devices",
-    "flags",
-    "texture_config",
-    # Constants
-    "e",
-    "inf",
-    "nan",
-    "newaxis",
-    "pi",
-    "DType",
-    "bool",
-    "int8",
-    "int16",
-    "int32",
-    "int64",
-    "uint8",
-    "uint16",
-    "uint32",
-    "uint64",
-    "float32",
-    "float64",
-    "complex64",
-    "complex128",
-    # Contractions
-    "cross",
-    "dot",
-    "inner",
-    "kron",
-    "matmul",
-    "matrix_transpose",
-    "outer",
-    "tensordot",
-    "vdot",
-    "vecdot",
-    # Creation
-    "arange",
-    "array",
-    "asarray",
-    "ascontiguousarray",
-    "copy",
-    "empty",
-    "empty_like",
-    "eye",
-    "full",
-    "full_like",
-    "identity",
-    "linspace",
-    "meshgrid",
-    "ones",
-    "ones_like",
-    "tril",
-    "triu",
-    "zeros",
-    "zeros_like",
-    # Cumulative
-    "cumprod",
-    "cumsum",
-    "cumulative_prod",
-    "cumulative_sum",
-    "diff",
-    # Custom kernels
-    "elementwise",
-    "kernel",
-    # Data types
-    "astype",
-    "can_cast",
-    "finfo",
-    "iinfo",
-    "iscomplexobj",
-    "isdtype",
-    "isrealobj",
-    "result_type",
-    # Diagonals
-    "diag",
-    "diagonal",
-    "trace",
-    # Einsum
-    "einsum",
-    # Elementwise
-    "abs",
-    "acos",
-    "acosh",
-    "add",
-    "angle",
-    "asin",
-    "asinh",
-    "atan",
-    "atan2",
-    "atanh",
-    "bitwise_and",
-    "bitwise_invert",
-    "bitwise_left_shift",
-    "bitwise_or",
-    "bitwise_right_shift",
-    "bitwise_xor",
-    "ceil",
-    "clip",
-    "conj",
-    "copysign",
-    "cos",
-    "cosh",
-    "deg2rad",
-    "divide",
-    "equal",
-    "exp",
-    "exp2",
-    "expm1",
-    "fabs",
-    "floor",
-    "floor_divide",
-    "fmax",
-    "fmin",
-    "greater",
-    "greater_equal",
-    "hypot",
-    "imag",
-    "isfinite",
-    "isinf",
-    "isnan",
-    "isneginf",
-    "isposinf",
-    "less",
-    "less_equal",
-    "log",
-    "log10",
-    "log1p",
-    "log2",
-    "logaddexp",
-    "logical_and",
-    "logical_not",
-    "logical_or",
-    "logical_xor",
-    "maximum",
-    "minimum",
-    "multiply",
-    "nan_to_num",
-    "negative",
-    "nextafter",
-    "not_equal",
-    "positive",
-    "pow",
-    "rad2deg",
-    "real",
-    "reciprocal",
-    "remainder",
-    "rint",
-    "round",
-    "sign",
-    "signbit",
-    "sin",
-    "sinh",
-    "sqrt",
-    "square",
-    "subtract",
-    "tan",
-    "tanh",
-    "trunc",
-    # Evaluation
-    "PendingRead",
-    "evaluate",
-    "explain",
-    "read_async",
-    "synchronize",
-    # Exchange
-    "from_dlpack",
-    "restore_array",
-    # Histograms
-    "bincount",
-    "histogram",
-    # Indexing
-    "put_along_axis",
-    "take",
-    "take_along_axis",
-    # Inspection
-    "Device",
-    "__array_api_version__",
-    "__array_namespace_info__",
-    # Joining
-    "append",
-    "array_split",
-    "column_stack",
-    "concat",
-    "dstack",
-    "hstack",
-    "pad",
-    "repeat",
-    "split",
-    "stack",
-    "tile",
-    "unstack",
-    "vstack",
-    # Manipulation
-    "atleast_1d",
-    "atleast_2d",
-    "atleast_3d",
-    "broadcast_arrays",
-    "broadcast_shapes",
-    "broadcast_to",
-    "expand_dims",
-    "flip",
-    "fliplr",
-    "flipud",
-    "moveaxis",
-    "permute_dims",
-    "ravel",
-    "reshape",
-    "roll",
-    "squeeze",
-    "swapaxes",
-    "transpose",
-    # Memory
-    "Memory",
-    "empty_cache",
-    "memory",
-    "reset_peak_memory",
-    "shutdown",
-    # Moments
-    "average",
-    "corrcoef",
-    "cov",
-    "mean",
-    "std",
-    "var",
-    # NaN reductions
-    "nancumprod",
-    "nancumsum",
-    "nanmax",
-    "nanmean",
-    "nanmin",
-    "nanprod",
-    "nanstd",
-    "nansum",
-    "nanvar",
-    # Profiling
-    "Profile",
-    "profile",
-    # Quantiles
-    "median",
-    "percentile",
-    "quantile",
-    # Reductions
-    "all",
-    "any",
-    "max",
-    "min",
-    "prod",
-    "ptp",
-    "sum",
-    # Searching
-    "argmax",
-    "argmin",
-    "argwhere",
-    "count_nonzero",
-    "flatnonzero",
-    "nonzero",
-    "searchsorted",
-    "where",
-    # Sets
-    "isin",
-    "unique",
-    "unique_all",
-    "unique_counts",
-    "unique_inverse",
-    "unique_values",
-    # Signals
-    "convolve",
-    "correlate",
-    "interp",
-    "polyval",
-    # Sorting
-    "argsort",
-    "sort",
-    # Aliases
-    "absolute",
-    "amax",
-    "amin",
-    "arccos",
-    "arccosh",
-    "arcsin",
-    "arcsinh",
-    "arctan",
-    "arctan2",
-    "arctanh",
-    "around",
-    "asanyarray",
-    "bool_",
-    "concatenate",
-    "conjugate",
-    "degrees",
-    "invert",
-    "left_shift",
-    "mod",
-    "ndarray",
-    "power",
-    "radians",
-    "right_shift",
-    "true_divide",
-    # Namespaces
-    "fft",
-    "interop",
-    "linalg",
-    "nn",
-    "random",
-    "special",
-]
+# Each module lists its own public names.
+__all__ = ["Array", "fft", "interop", "linalg", "nn", "random", "special"]
+__all__ += _attributes.__all__
+__all__ += _closeness.__all__
+__all__ += _configuration.__all__
+__all__ += _constants.__all__
+__all__ += _creation.__all__
+__all__ += _custom_kernels.__all__
+__all__ += _data_types.__all__
+__all__ += _elementwise.__all__
+__all__ += _evaluation.__all__
+__all__ += _exchange.__all__
+__all__ += _indexing.__all__
+__all__ += _inspection.__all__
+__all__ += _joining.__all__
+__all__ += _contractions.__all__
+__all__ += _diagonals.__all__
+__all__ += _einsum.__all__
+__all__ += _manipulation.__all__
+__all__ += _memory.__all__
+__all__ += _profiling.__all__
+__all__ += _searching.__all__
+__all__ += _sets.__all__
+__all__ += _signals.__all__
+__all__ += _sorting.__all__
+__all__ += _cumulative.__all__
+__all__ += _histograms.__all__
+__all__ += _moments.__all__
+__all__ += _nan_reductions.__all__
+__all__ += _quantiles.__all__
+__all__ += _reductions.__all__
+__all__ += _aliases.__all__

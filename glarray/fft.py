@@ -1,43 +1,7 @@
 """Discrete Fourier transforms: the standard's ``fft`` extension."""
 
-from glarray._api.fft import (
-    fft,
-    fft2,
-    fftfreq,
-    fftn,
-    fftshift,
-    hfft,
-    ifft,
-    ifft2,
-    ifftn,
-    ifftshift,
-    ihfft,
-    irfft,
-    irfft2,
-    irfftn,
-    rfft,
-    rfft2,
-    rfftfreq,
-    rfftn,
-)
+from glarray._api import fft as _fft
+from glarray._api.fft import *
 
-__all__ = [
-    "fft",
-    "ifft",
-    "fftn",
-    "ifftn",
-    "rfft",
-    "irfft",
-    "rfftn",
-    "irfftn",
-    "fft2",
-    "ifft2",
-    "rfft2",
-    "irfft2",
-    "hfft",
-    "ihfft",
-    "fftfreq",
-    "rfftfreq",
-    "fftshift",
-    "ifftshift",
-]
+__all__: list[str] = []
+__all__ += _fft.__all__

@@ -1,47 +1,13 @@
 """Neural-network functions for inference, with PyTorch's argument names and NCHW layout."""
 
-from glarray._api.nn.activations import (
-    elu,
-    gelu,
-    hardsigmoid,
-    hardswish,
-    hardtanh,
-    leaky_relu,
-    logsigmoid,
-    mish,
-    relu,
-    relu6,
-    selu,
-    sigmoid,
-    silu,
-    softplus,
-    tanh,
-)
-from glarray._api.nn.images import avg_pool2d, conv2d, max_pool2d, resize
-from glarray._api.nn.normalization import batch_norm, layer_norm, log_softmax, softmax
+from glarray._api.nn import activations as _activations
+from glarray._api.nn import images as _images
+from glarray._api.nn import normalization as _normalization
+from glarray._api.nn.activations import *
+from glarray._api.nn.images import *
+from glarray._api.nn.normalization import *
 
-__all__ = [
-    "avg_pool2d",
-    "conv2d",
-    "max_pool2d",
-    "resize",
-    "batch_norm",
-    "layer_norm",
-    "log_softmax",
-    "softmax",
-    "elu",
-    "gelu",
-    "hardsigmoid",
-    "hardswish",
-    "hardtanh",
-    "leaky_relu",
-    "logsigmoid",
-    "mish",
-    "relu",
-    "relu6",
-    "selu",
-    "sigmoid",
-    "silu",
-    "softplus",
-    "tanh",
-]
+__all__: list[str] = []
+__all__ += _activations.__all__
+__all__ += _images.__all__
+__all__ += _normalization.__all__

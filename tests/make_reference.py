@@ -4,9 +4,9 @@ python tests/make_reference.py
 """
 
 import inspect
+import re
 import warnings
 from pathlib import Path
-from types import ModuleType
 
 from calls import (
     ARRAYS,
@@ -107,14 +107,13 @@ def takes(value):
 
 
 def chapters(module):
-    """The module's names, grouped by the comments in its ``__all__``."""
-    groups, title = {}, ""
-    listed = inspect.getsource(module).partition("__all__ = [")[2]
-    for line in map(str.strip, listed.splitlines()):
-        title = line[2:] if line.startswith("# ") and module is xp else title
-        for name in line.split('"')[1::2]:
-            if not isinstance(getattr(module, name), ModuleType):
-                groups.setdefault(title, []).append(name)
+    """The module's names. Those of the main one are grouped by the subjects that it gathers."""
+    if module is not xp:
+        return {"": module.__all__}
+    groups = {"Array": ["Array"]}
+    for subject in re.findall(r"__all__ \+= _(\w+)\.", inspect.getsource(xp)):
+        title = subject.replace("_", " ").capitalize().replace("Nan", "NaN")
+        groups[title] = getattr(xp, f"_{subject}").__all__
     return groups
 
 

@@ -8,6 +8,33 @@ from glarray._api.array import Array
 from glarray._api.creation import asarray
 from glarray._api.statistics import reductions
 
+__all__ = [
+    "absolute",
+    "amax",
+    "amin",
+    "arccos",
+    "arccosh",
+    "arcsin",
+    "arcsinh",
+    "arctan",
+    "arctan2",
+    "arctanh",
+    "around",
+    "asanyarray",
+    "bool_",
+    "concatenate",
+    "conjugate",
+    "degrees",
+    "invert",
+    "left_shift",
+    "mod",
+    "ndarray",
+    "power",
+    "radians",
+    "right_shift",
+    "true_divide",
+]
+
 absolute = elementwise.abs
 amax = reductions.max
 amin = reductions.min

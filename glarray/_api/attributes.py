@@ -14,6 +14,8 @@ from glarray._graph.access import Shape, reach
 from glarray._graph.node import Cell
 from glarray._recording.tensor import Tensor
 
+__all__ = ["may_share_memory", "ndim", "shape", "size"]
+
 
 def _shape(name: str, a: Any) -> Shape:
     return a.shape if isinstance(a, Array | np.ndarray) else tensor_of(name, a).shape

@@ -14,6 +14,8 @@ from glarray._graph.layout import broadcast_shapes
 from glarray._recording.signatures import common_dtype
 from glarray._recording.tensor import Tensor, apply, full
 
+__all__ = ["allclose", "array_equal", "isclose"]
+
 
 def _close(name: str, a: Operand, b: Operand, rtol: Operand, atol: Operand, nan: bool) -> Array:
     given = operands(name, a, b)

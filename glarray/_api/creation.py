@@ -41,6 +41,28 @@ from glarray._recording import tensor
 from glarray._recording.tensor import Tensor, apply, where
 from glarray._runtime.device import Device
 
+__all__ = [
+    "arange",
+    "array",
+    "asarray",
+    "ascontiguousarray",
+    "copy",
+    "empty",
+    "empty_like",
+    "eye",
+    "full",
+    "full_like",
+    "identity",
+    "linspace",
+    "meshgrid",
+    "ones",
+    "ones_like",
+    "tril",
+    "triu",
+    "zeros",
+    "zeros_like",
+]
+
 
 @composite
 def asarray(

@@ -24,6 +24,8 @@ from glarray._recording.signatures import common_dtype
 from glarray._recording.tensor import Tensor, full
 from glarray._runtime.device import default_device
 
+__all__ = ["elementwise", "kernel"]
+
 Size = int | str
 Sizes = Size | Sequence[Size]
 

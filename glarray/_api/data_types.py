@@ -16,6 +16,17 @@ from glarray._api.marker import composite
 from glarray._dtypes import DType
 from glarray._runtime.device import Device, default_device
 
+__all__ = [
+    "astype",
+    "can_cast",
+    "finfo",
+    "iinfo",
+    "iscomplexobj",
+    "isdtype",
+    "isrealobj",
+    "result_type",
+]
+
 KINDS = {
     "bool": dtypes.BOOLEAN,
     "signed integer": dtypes.SIGNED,

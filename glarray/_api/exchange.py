@@ -23,6 +23,8 @@ from glarray._recording.tensor import Tensor
 from glarray._recording.transfer import from_host, to_host
 from glarray._runtime.device import Device, default_device
 
+__all__ = ["from_dlpack", "restore_array"]
+
 HOST = (1, 0)
 _PICKLE_FORMAT = 1
 

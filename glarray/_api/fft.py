@@ -34,6 +34,27 @@ from glarray._recording.indexing import roll
 from glarray._recording.tensor import Tensor, where
 from glarray._runtime.device import Device
 
+__all__ = [
+    "fft",
+    "ifft",
+    "fftn",
+    "ifftn",
+    "rfft",
+    "irfft",
+    "rfftn",
+    "irfftn",
+    "fft2",
+    "ifft2",
+    "rfft2",
+    "irfft2",
+    "hfft",
+    "ihfft",
+    "fftfreq",
+    "rfftfreq",
+    "fftshift",
+    "ifftshift",
+]
+
 Norm = Literal["backward", "ortho", "forward"]
 Sizes = Sequence[int] | None
 

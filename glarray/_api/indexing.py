@@ -23,6 +23,8 @@ from glarray._kernels.ops import OPS
 from glarray._recording.indexing import Coordinate, gather, scatter
 from glarray._recording.tensor import Tensor, apply, assign, exclusive, full, require_writable
 
+__all__ = ["put_along_axis", "take", "take_along_axis"]
+
 
 def _checked(name: str, x: Array, indices: Array, axis: int | None) -> tuple[Tensor, Tensor, int]:
     source = tensor_of(name, x)

@@ -35,6 +35,22 @@ from glarray._recording.signatures import common_dtype, device_of
 from glarray._recording.tensor import Tensor
 from glarray._recording.transfer import item
 
+__all__ = [
+    "append",
+    "array_split",
+    "column_stack",
+    "concat",
+    "dstack",
+    "hstack",
+    "pad",
+    "repeat",
+    "split",
+    "stack",
+    "tile",
+    "unstack",
+    "vstack",
+]
+
 _MOST_ELEMENTS = 1 << 62
 
 _PAD_MODES = ("constant", "edge", "reflect", "symmetric", "wrap")

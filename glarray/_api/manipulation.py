@@ -25,6 +25,27 @@ from glarray._graph.access import Shape
 from glarray._recording import indexing
 from glarray._recording.tensor import Tensor
 
+__all__ = [
+    "atleast_1d",
+    "atleast_2d",
+    "atleast_3d",
+    "broadcast_arrays",
+    "broadcast_shapes",
+    "broadcast_to",
+    "expand_dims",
+    "flip",
+    "fliplr",
+    "flipud",
+    "moveaxis",
+    "permute_dims",
+    "ravel",
+    "reshape",
+    "roll",
+    "squeeze",
+    "swapaxes",
+    "transpose",
+]
+
 
 def broadcast_shapes(*shapes: ShapeLike) -> Shape:
     """The shape that all of ``shapes`` broadcast to."""

@@ -42,6 +42,17 @@ from glarray._recording.reductions import arg_reduce, reduce
 from glarray._recording.signatures import device_of
 from glarray._recording.tensor import Tensor, full
 
+__all__ = [
+    "argmax",
+    "argmin",
+    "argwhere",
+    "count_nonzero",
+    "flatnonzero",
+    "nonzero",
+    "searchsorted",
+    "where",
+]
+
 _NESTED = (list, tuple)
 
 

@@ -20,6 +20,8 @@ from glarray._dtypes import Scalar
 from glarray._recording.reductions import reduce
 from glarray._recording.tensor import Tensor, apply
 
+__all__ = ["isin", "unique", "unique_all", "unique_counts", "unique_inverse", "unique_values"]
+
 
 class UniqueAllResult(NamedTuple):
     """What ``unique_all`` returns."""

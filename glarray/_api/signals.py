@@ -16,6 +16,8 @@ from glarray._graph.layout import broadcast_shapes
 from glarray._recording.signatures import device_of
 from glarray._recording.tensor import Tensor, apply, full, where
 
+__all__ = ["convolve", "correlate", "interp", "polyval"]
+
 Mode = Literal["full", "same", "valid"]
 
 

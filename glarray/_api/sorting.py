@@ -14,6 +14,8 @@ from glarray._api.conventions.scalars import wrap
 from glarray._api.marker import composite
 from glarray._recording.tensor import Tensor
 
+__all__ = ["argsort", "sort"]
+
 _KINDS = (None, "stable", "quicksort", "mergesort", "heapsort")
 
 

@@ -4,6 +4,8 @@ from glarray._api.conventions.arguments import as_floating
 from glarray._api.ufuncs import unary_ufunc
 from glarray._recording.tensor import Tensor, apply
 
+__all__ = ["erf", "erfc", "expit", "gammaln"]
+
 
 @unary_ufunc
 def erf(x: Tensor) -> Tensor:

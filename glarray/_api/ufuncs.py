@@ -172,9 +172,13 @@ class BinaryUfunc:
             is_plain = out is None and where is True and dtype is None and subok is True
             if is_plain and casting == "same_kind" and order == "K":
                 if type(x1) is Array and type(x2) is Array:
-                    return wrap(self.compute(x1._tensor, x2._tensor))
-                first, second = _operand_pair(name, (x1, x2))
-                return wrap(self.compute(first, second))
+                    first, second = x1._tensor, x2._tensor
+                else:
+                    first, second = _operand_pair(name, (x1, x2))
+                result = _new(Array)  # `wrap`, written out
+                result._tensor = self.compute(first, second)
+                result._scalar_if_0d = True
+                return result
             return call_ufunc(
                 name,
                 self.compute,

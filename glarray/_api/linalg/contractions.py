@@ -27,6 +27,19 @@ from glarray._recording.reductions import sum_of_products
 from glarray._recording.signatures import device_of
 from glarray._recording.tensor import Tensor, apply
 
+__all__ = [
+    "cross",
+    "dot",
+    "inner",
+    "kron",
+    "matmul",
+    "matrix_transpose",
+    "outer",
+    "tensordot",
+    "vdot",
+    "vecdot",
+]
+
 
 def _matrix_product(first: Tensor, second: Tensor) -> Tensor:
     """``matmul`` of two tensors, whose shapes it checks."""

@@ -12,6 +12,8 @@ from glarray._api.statistics import reductions
 from glarray._api.statistics.reductions import accumulator
 from glarray._recording.tensor import Tensor, assign, full
 
+__all__ = ["diag", "diagonal", "trace"]
+
 
 def _diagonal(name: str, x: Tensor, offset: int, axis1: int, axis2: int) -> Tensor:
     axes = axes_of(name, (axis1, axis2), x.ndim)

@@ -17,6 +17,8 @@ from glarray._api.marker import composite
 from glarray._recording.signatures import common_dtype, device_of
 from glarray._recording.tensor import Tensor
 
+__all__ = ["einsum"]
+
 _LETTERS = string.ascii_uppercase + string.ascii_lowercase
 
 

@@ -28,6 +28,8 @@ from glarray._recording.signatures import device_of
 from glarray._recording.tensor import Tensor, apply
 from glarray._recording.transfer import item
 
+__all__ = ["cholesky", "det", "inv", "matrix_power", "qr", "slogdet", "solve", "solve_triangular"]
+
 _SMALL_QR = 16  # up to this size, the rounding of single precision can pass size * eps
 
 

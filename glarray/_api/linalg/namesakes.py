@@ -13,6 +13,8 @@ from glarray._api.statistics.reductions import accumulator
 from glarray._recording.reductions import reduce
 from glarray._recording.tensor import Tensor
 
+__all__ = ["diagonal", "outer", "trace"]
+
 
 def _diagonal(name: str, x: Array, offset: int) -> Tensor:
     tensor = tensor_of(name, x)

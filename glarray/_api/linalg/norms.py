@@ -16,6 +16,8 @@ from glarray._api.marker import composite
 from glarray._recording.reductions import reduce, reduced_shape
 from glarray._recording.tensor import Tensor
 
+__all__ = ["matrix_norm", "norm", "vector_norm"]
+
 MatrixOrder = float | Literal["fro", "nuc"]
 
 

@@ -40,6 +40,8 @@ from glarray._recording.reductions import reduce
 from glarray._recording.tensor import Tensor, apply, full
 from glarray._recording.transfer import any_true, item
 
+__all__ = ["eig", "eigh", "eigvals", "eigvalsh", "lstsq", "matrix_rank", "pinv", "svd", "svdvals"]
+
 Triangle = Literal["L", "U"]
 
 

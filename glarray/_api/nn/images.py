@@ -17,6 +17,8 @@ from glarray._api.nn.operands import Pair, batch_of, floating, pair_of, promoted
 from glarray._integers import ceil_div
 from glarray._recording.tensor import Tensor
 
+__all__ = ["avg_pool2d", "conv2d", "max_pool2d", "resize"]
+
 _MODES = ("nearest", "nearest-exact", "bilinear")
 
 

@@ -13,6 +13,8 @@ from glarray._api.marker import check_write, composite
 from glarray._api.nn.operands import floating, promoted, require_shapes
 from glarray._recording.tensor import Tensor, apply, assign, exclusive, require_writable
 
+__all__ = ["batch_norm", "layer_norm", "log_softmax", "softmax"]
+
 
 def _softmax_arguments(name: str, input: Array, dim: int) -> tuple[Tensor, list[int]]:
     """The input, and the axes to sum: none if it is 0-d."""

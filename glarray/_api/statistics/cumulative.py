@@ -16,6 +16,8 @@ from glarray._dtypes import Scalar
 from glarray._recording.signatures import common_dtype
 from glarray._recording.tensor import Tensor, full
 
+__all__ = ["cumprod", "cumsum", "cumulative_prod", "cumulative_sum", "diff"]
+
 
 def running(
     name: str, op: str, x: Array, axis: int | None, dtype: DTypeLike | None, initial: bool

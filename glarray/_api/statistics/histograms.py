@@ -33,6 +33,8 @@ from glarray._recording.creation import place_dtype
 from glarray._recording.indexing import bounds
 from glarray._recording.tensor import Tensor
 
+__all__ = ["bincount", "histogram"]
+
 
 def _weights_for(name: str, x: Tensor, weights: Array) -> Tensor:
     tensor = tensors_of(name, [wrap(x), weights])[1]

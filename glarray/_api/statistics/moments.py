@@ -25,6 +25,8 @@ from glarray._api.joining import joined
 from glarray._api.marker import composite
 from glarray._recording.tensor import Tensor, apply
 
+__all__ = ["average", "corrcoef", "cov", "mean", "std", "var"]
+
 
 def floating(name: str, x: Array, dtype: DTypeLike | None) -> Tensor:
     """``x`` in the floating dtype that its mean has."""

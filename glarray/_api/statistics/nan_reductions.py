@@ -17,6 +17,18 @@ from glarray._api.statistics.reductions import accumulate, extreme
 from glarray._recording.reductions import reduce
 from glarray._recording.tensor import Tensor, apply, where
 
+__all__ = [
+    "nancumprod",
+    "nancumsum",
+    "nanmax",
+    "nanmean",
+    "nanmin",
+    "nanprod",
+    "nanstd",
+    "nansum",
+    "nanvar",
+]
+
 
 @composite
 def nansum(

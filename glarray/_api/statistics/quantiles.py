@@ -25,6 +25,8 @@ from glarray._recording.reductions import as_rows, reduced_shape
 from glarray._recording.tensor import Tensor
 from glarray._recording.transfer import to_host
 
+__all__ = ["median", "percentile", "quantile"]
+
 Levels = float | Sequence[float] | Array
 
 

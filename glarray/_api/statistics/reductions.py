@@ -23,6 +23,8 @@ from glarray._dtypes import DType
 from glarray._recording.reductions import reduce
 from glarray._recording.tensor import Tensor
 
+__all__ = ["all", "any", "max", "min", "prod", "ptp", "sum"]
+
 _ORDERED = dtypes.REAL | dtypes.BOOLEAN
 
 
