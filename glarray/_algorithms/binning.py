@@ -84,7 +84,7 @@ def estimate_bins(x: Tensor, rule: str, limits: Range) -> int:
     if rule not in _WIDTHS:
         raise ValueError(f"histogram: bins={rule!r} is not one of {', '.join(_WIDTHS)}")
     low, high = limits
-    x = search.take(x, search.true_places((x >= low) & (x <= high)))
+    x = search.take(x, search.true_indices((x >= low) & (x <= high)))
     width = _WIDTHS[rule](x) if x.size else 0
     if not width:
         return 1

@@ -15,7 +15,7 @@ from glarray._graph.access import Shape
 from glarray._integers import floor_power_of_two
 from glarray._kernels.library import read_glsl
 from glarray._kernels.primitive import Primitive
-from glarray._kernels.splitter import window
+from glarray._kernels.splitter import binding_elements
 from glarray._recording.creation import arange, indices, place_dtype, unwritten
 from glarray._recording.indexing import Coordinate, gather, roll, scatter
 from glarray._recording.primitives import compute
@@ -52,7 +52,9 @@ def scatter_reduce(
     terms = values.astype(dtype).broadcast_to(shape).reshape((size,))
     terms = terms.copy() if terms.cell is x.cell else terms
     positions = _flat_positions(x, coordinates, shape).reshape((size,))
-    step = min(window(x.device.config, dtype), window(x.device.config, dtypes.int64))
+    step = min(
+        binding_elements(x.device.config, dtype), binding_elements(x.device.config, dtypes.int64)
+    )
     for start in range(0, size, step):
         _combine_sorted(name, x, positions[start : start + step], terms[start : start + step])
 

@@ -43,7 +43,7 @@ class Runs:
         self._bounds = flat.cell.node.bounds  # which sorting may have found
         is_first = arange(x.size, place_dtype(x.size), x.device) == 0
         self._is_start = _differ(self._sorted, roll(self._sorted, 1, 0)) | is_first
-        self._starts = search.true_places(self._is_start)
+        self._starts = search.true_indices(self._is_start)
 
     def values(self) -> Tensor:
         """The value of each run, in ascending order."""

@@ -18,7 +18,7 @@ from glarray._gl import constants as c
 from glarray._gl.functions import Functions
 from glarray._gl.programs import Program
 from glarray._gl.texture_config import TEXEL_BYTES, TextureConfig
-from glarray._gl.textures import Buffer, Window
+from glarray._gl.textures import Buffer, BufferRange
 from glarray._integers import ceil_div
 
 # Copies and transfers issue the barriers that they need themselves.
@@ -47,8 +47,8 @@ class Commands:
         self,
         program: Program,
         params: bytes,
-        textures: Sequence[Buffer | Window],
-        blocks: Sequence[Buffer | Window],
+        textures: Sequence[Buffer | BufferRange],
+        blocks: Sequence[Buffer | BufferRange],
         groups: int,
     ) -> None:
         """Run a compute shader, with ``textures[i]`` on unit i and ``blocks[i]`` at binding i."""
@@ -169,16 +169,16 @@ class Commands:
             # OpenGL ignores the values past the end of an array that the compiler has shortened.
             self.calls.append((self._gl.Uniform4uiv, location, len(params) >> 4, params))
 
-    def _range(self, operand: Buffer | Window) -> tuple[int, int, int]:
+    def _range(self, operand: Buffer | BufferRange) -> tuple[int, int, int]:
         """The buffer's name, and the start and length of as many whole texels as may be bound."""
         buffer, start, length = (
-            operand if isinstance(operand, Window) else (operand, 0, operand.storage.nbytes)
+            operand if isinstance(operand, BufferRange) else (operand, 0, operand.storage.nbytes)
         )
         length = max(ceil_div(length, TEXEL_BYTES), 1) * TEXEL_BYTES
         length = min(length, buffer.storage.nbytes - start, self._config.max_binding_bytes)
         return buffer.texture.buffer, start, length
 
-    def _bind_each_texture(self, textures: Sequence[Buffer | Window]) -> None:
+    def _bind_each_texture(self, textures: Sequence[Buffer | BufferRange]) -> None:
         gl, add = self._gl, self.calls.append
         for unit, operand in enumerate(textures):
             add((gl.ActiveTexture, c.TEXTURE0 + unit))

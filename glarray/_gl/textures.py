@@ -94,7 +94,7 @@ class Buffer:
         self.packed_buffer = texture.packed_buffer
 
 
-class Window(NamedTuple):
+class BufferRange(NamedTuple):
     """A range of a buffer, in bytes. ``start`` is a multiple of the binding alignment."""
 
     buffer: Buffer

@@ -21,9 +21,9 @@ ALIGNMENT = 4
 
 
 class Offset(NamedTuple):
-    """Where a view starts. The value is a parameter of the plan; only its slot is in the key."""
+    """Where a view starts. The value is a parameter of the plan; only its number is in the key."""
 
-    slot: int
+    number: int
     aligned: bool
 
 
@@ -37,7 +37,7 @@ class Load(NamedTuple):
     shift: int = 0
 
 
-class Whole(NamedTuple):
+class RandomAccess(NamedTuple):
     """A stored view that a primitive reads wherever it likes."""
 
     dtype: DType
@@ -52,7 +52,7 @@ class Parameter:
     """A Python scalar that may differ each time the plan runs."""
 
     dtype: DType
-    slot: int
+    number: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,7 +91,7 @@ class Apply:
         self.loops: int = function.loops(operand)
         self.count: int = 1
         self.scalars: int = 0  # words of uniforms
-        reads: dict[Load | Whole, None] = {}
+        reads: dict[Load | RandomAccess, None] = {}
         for argument in dict.fromkeys(arguments):
             if isinstance(argument, Apply):
                 self.cost += argument.cost
@@ -99,22 +99,22 @@ class Apply:
                 self.loops += argument.loops
                 self.scalars += argument.scalars
                 reads.update(dict.fromkeys(argument.reads))
-            elif isinstance(argument, Load | Whole):
+            elif isinstance(argument, Load | RandomAccess):
                 reads[argument] = None
             else:
                 self.scalars += max(argument.dtype.itemsize // 4, 1)
-        self.reads: tuple[Load | Whole, ...] = tuple(reads)
+        self.reads: tuple[Load | RandomAccess, ...] = tuple(reads)
 
 
-Leaf = Load | Whole | Parameter | Constant
+Leaf = Load | RandomAccess | Parameter | Constant
 Expression = Leaf | Apply
 
 
-def reads_of(expression: Expression) -> tuple[Load | Whole, ...]:
+def reads_of(expression: Expression) -> tuple[Load | RandomAccess, ...]:
     """The distinct loads and whole views in an expression, positions included."""
     if isinstance(expression, Apply):
         return expression.reads
-    return (expression,) if isinstance(expression, Load | Whole) else ()
+    return (expression,) if isinstance(expression, Load | RandomAccess) else ()
 
 
 def loads_of(expression: Expression) -> list[Load]:

@@ -11,7 +11,7 @@ from typing import ClassVar, Literal, NamedTuple
 
 from glarray._dtypes import DType
 from glarray._graph.access import Access, Shape
-from glarray._graph.expression import Expression, Function, Load, Parameter, Whole
+from glarray._graph.expression import Expression, Function, Load, Parameter, RandomAccess
 from glarray._graph.layout import Layout
 from glarray._graph.steps import MatmulMethod
 
@@ -55,8 +55,8 @@ class Reduce(Operation):
 class Matmul(Operation):
     """The matrix product of two stacks with equal batch shapes, by one of matmul's kernels."""
 
-    left: Whole
-    right: Whole
+    left: RandomAccess
+    right: RandomAccess
     method: MatmulMethod
 
 
@@ -101,8 +101,8 @@ class KernelCall(Operation):
     """
 
     function: Function
-    arguments: tuple[Whole | Parameter, ...]
-    outputs: tuple[Whole | NewArray, ...]
+    arguments: tuple[RandomAccess | Parameter, ...]
+    outputs: tuple[RandomAccess | NewArray, ...]
     groups: int
     work: int
     has_value: ClassVar[bool] = False

@@ -19,7 +19,7 @@ from glarray._graph.expression import (
     Function,
     Load,
     Parameter,
-    Whole,
+    RandomAccess,
     reads_of,
 )
 
@@ -54,7 +54,7 @@ class Statement:
         """The node that it computes."""
         return self.target.source
 
-    def reads(self) -> Sequence[Load | Whole]:
+    def reads(self) -> Sequence[Load | RandomAccess]:
         """All that it loads, positions included."""
         return reads_of(self.value)
 
@@ -97,7 +97,7 @@ class Overlay(Statement):
 
     background: Load
 
-    def reads(self) -> Sequence[Load | Whole]:
+    def reads(self) -> Sequence[Load | RandomAccess]:
         """All that it loads, positions included."""
         return (*reads_of(self.value), self.background)
 
@@ -109,7 +109,7 @@ class Scatter(Statement):
     index: Expression
     atomic: Literal["add", "max"] | None = None  # joins the value with what is there
 
-    def reads(self) -> Sequence[Load | Whole]:
+    def reads(self) -> Sequence[Load | RandomAccess]:
         """All that it loads, positions included."""
         return (*reads_of(self.value), *reads_of(self.index))
 
@@ -166,8 +166,8 @@ class ReduceKernel(FusedKernel):
 class MatmulKernel(FusedKernel):
     """A MatmulResult, and then the Assigns that are its epilogue."""
 
-    left: Whole
-    right: Whole
+    left: RandomAccess
+    right: RandomAccess
     method: MatmulMethod
     splits: int
 
@@ -181,7 +181,7 @@ class MatmulMethod(Protocol):
 
     has_epilogue: bool
 
-    def count_splits(self, config: TextureConfig, left: Whole, right: Whole) -> int:
+    def count_splits(self, config: TextureConfig, left: RandomAccess, right: RandomAccess) -> int:
         """Into how many runs to cut the sums, so that they are short and the device is busy."""
 
     def lower(self, config: TextureConfig, extents: Sequence[Extent], kernel: MatmulKernel) -> Any:
@@ -195,14 +195,16 @@ class HandWrittenKernel(NamedTuple):
     """A launch of a hand-written compute shader."""
 
     function: Function
-    arguments: tuple[Whole | Parameter, ...]
-    outputs: tuple[Whole, ...]
+    arguments: tuple[RandomAccess | Parameter, ...]
+    outputs: tuple[RandomAccess, ...]
     groups: int
     work: int
 
     def reads(self) -> set[int]:
         """The nodes that it only reads."""
-        return {argument.source for argument in self.arguments if isinstance(argument, Whole)}
+        return {
+            argument.source for argument in self.arguments if isinstance(argument, RandomAccess)
+        }
 
     def writes(self) -> list[int]:
         """The nodes that it stores."""

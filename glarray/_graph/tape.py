@@ -208,7 +208,7 @@ class Tape:
                     node.host = data[index]
                 else:
                     node.buffer = data[index]
-            return nodes[index], 0 if offset is None else self.offsets[offset.slot]
+            return nodes[index], 0 if offset is None else self.offsets[offset.number]
 
         result = []
         for index, (operation, operands) in instructions.items():

@@ -16,7 +16,7 @@ from glarray._dtypes import DType
 from glarray._errors import CompileError
 from glarray._gl.programs import COVERING_TRIANGLE, ShaderSource
 from glarray._gl.texture_config import TextureConfig
-from glarray._graph.expression import Parameter, Whole
+from glarray._graph.expression import Parameter, RandomAccess
 from glarray._graph.steps import Extent
 from glarray._kernels import routines
 from glarray._kernels.primitive import Primitive, Routine
@@ -237,9 +237,9 @@ def primitive_of(definition: Definition) -> Primitive:
 
 def trial_source(config: TextureConfig, definition: Definition) -> ShaderSource:
     """A shader that holds the definition and never calls it, which compiles quickly."""
-    named: dict[str, Whole | Parameter] = {}
+    named: dict[str, RandomAccess | Parameter] = {}
     for number, (_, dtype, ndim) in enumerate(definition.arrays):
-        named[array_key(number)] = Whole(dtype, number, (1,) * ndim, (1,) * ndim)
+        named[array_key(number)] = RandomAccess(dtype, number, (1,) * ndim, (1,) * ndim)
         named |= {size_key(number, axis): Parameter(dtypes.int32, 0) for axis in range(ndim)}
     for number, (_, dtype) in enumerate(definition.uniforms):
         named[uniform_key(number)] = Parameter(dtype, 0)

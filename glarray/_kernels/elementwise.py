@@ -5,7 +5,7 @@ from math import prod
 
 from glarray._gl.texture_config import TextureConfig
 from glarray._graph.access import dense, dense_strides, reach
-from glarray._graph.expression import POSITIONS, Load, Whole, cost_of, loops_of
+from glarray._graph.expression import POSITIONS, Load, RandomAccess, cost_of, loops_of
 from glarray._graph.steps import (
     Assign,
     Extent,
@@ -40,7 +40,7 @@ def _traffic_of(statement: Statement) -> int:
     """The operations that would take as long as one position's loads and stores."""
     total = _SCATTER_WORK if isinstance(statement, Scatter) else 0
     for view in (*statement.reads(), *[statement.target] * statement.stored):
-        if isinstance(view, Whole):
+        if isinstance(view, RandomAccess):
             total += _GATHER_WORK * max(loops_of(statement.value), 1)
         elif view.source != POSITIONS and view.access:
             total += min(abs(view.access[-1][1]) * view.dtype.itemsize // 2, _GATHER_WORK)
@@ -118,7 +118,9 @@ def _choose_lanes(config: TextureConfig, statements: Sequence[Statement]) -> tup
         return 4, True  # to own whole words
     lanes = 16 // max(width(view.dtype) for view in (*stores, *loads))
     moving = [load for load in loads if load.access and load.access[-1][1]]
-    plain = not isinstance(statements[0], Overlay) and not any(isinstance(r, Whole) for r in reads)
+    plain = not isinstance(statements[0], Overlay) and not any(
+        isinstance(r, RandomAccess) for r in reads
+    )
     if lanes > 1 and plain and all(is_run(x.access, (), lanes, x) for x in (*stores, *moving)):
         return lanes, True
     return (4 if sum(cost_of(s.value) for s in statements) <= MAX_FOURFOLD_COST else 2), False

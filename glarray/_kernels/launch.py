@@ -8,20 +8,20 @@ from glarray._gl.programs import ShaderSource
 class Binding(NamedTuple):
     """A node's buffer. One too large to bind whole is bound around the elements in use.
 
-    Those are ``length`` elements, from ``low`` past the offset in ``slot``, if any.
+    Those are ``length`` elements, from ``low`` past the run's offset of that number, if any.
     """
 
     node: int
     length: int = 0  # 0 binds the whole buffer
     low: int = 0
-    slot: int | None = None
+    offset: int | None = None
 
 
 class Start(NamedTuple):
     """A word of parameters that holds where a view starts, which is known only at run time."""
 
     word: int
-    slot: int | None
+    offset: int | None  # the number of one of the run's offsets
     shift: int
     binding: Binding
 
@@ -48,6 +48,6 @@ class Launch(NamedTuple):
     target: int | None = None  # the node that a draw renders to
     points: bool = False
     by_lane: bool = False  # a draw that is repeated for each lane of a texel, under its mask
-    waves: tuple[int, ...] = ()  # runs of the units, each of which waits for the one before
+    dispatches: tuple[int, ...] = ()  # runs of the units, each of which waits for the one before
     doubles: bool = False
     tiled_product: bool = False  # arithmetic sets its time, where memory sets that of other kernels

@@ -22,27 +22,25 @@ from dataclasses import dataclass
 from string import Template
 
 from glarray._dtypes import DType
-from glarray._kernels.library import read_source
 from glarray._kernels.types import SHORT
 from glarray._kernels.unrolling import unroll
 
 
 @dataclass(frozen=True, eq=False)
 class Primitive:
-    """A kernel's name and source: a short text, or a ``file`` under ``glsl/``.
+    """A kernel's name and source, which comes from ``read_glsl`` unless it is short.
 
     ``size`` is its code size where an addition is 1. It limits what the kernel is fused with.
     """
 
     name: str
-    source: str = ""
-    file: str = ""
+    source: str
     size: int = 30
 
     @functools.cached_property
     def template(self) -> Template:
         """The source with its placeholders."""
-        return Template(self.source or read_source(self.file))
+        return Template(self.source)
 
     @functools.cached_property
     def placeholders(self) -> frozenset[str]:
@@ -58,7 +56,7 @@ class Routine:
     names: tuple[str, ...]
     constants: tuple[tuple[str, int | str | DType], ...]
     iterations: int
-    waves: tuple[int, ...] = ()  # the work groups of a tuned primitive that run together
+    dispatches: tuple[int, ...] = ()  # the work groups of each, for a tuned primitive
 
     @property
     def name(self) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from glarray._gl.texture_config import TextureConfig
-from glarray._graph.expression import Expression, Parameter, Whole
+from glarray._graph.expression import Expression, Parameter, RandomAccess
 from glarray._graph.steps import Extent, HandWrittenKernel
 from glarray._kernels.launch import Launch
 from glarray._kernels.primitive import Routine
@@ -17,7 +17,7 @@ _COMMENT = re.compile(r"//[^\n]*")
 _DEFINED = re.compile(r"^(?:const\s+|precise\s+)?\w+[ \t]+(\w+)\s*[(={\[]", re.MULTILINE)
 
 
-def _place(shader: Shader, view: Whole, key: object) -> tuple[str, str]:
+def _place(shader: Shader, view: RandomAccess, key: object) -> tuple[str, str]:
     """An accessor's parameters, and the place that they name."""
     terms = [shader.start(view)]
     for axis, stride in enumerate(view.strides):
@@ -29,7 +29,7 @@ def _place(shader: Shader, view: Whole, key: object) -> tuple[str, str]:
     return ", ".join(f"int at{axis}" for axis in range(len(view.shape))), " + ".join(terms)
 
 
-def _reader(shader: Shader, name: str, view: Whole, *, output: bool = False) -> str:
+def _reader(shader: Shader, name: str, view: RandomAccess, *, output: bool = False) -> str:
     parameters, place = _place(shader, view, name)
     # A read outside a buffer can crash a driver. One unsigned minimum guards both ends.
     low, high = view_reach(view)
@@ -46,7 +46,7 @@ def _arguments(
     used = routine.primitive.placeholders
     texts = {}
     for name, argument in zip(routine.names, named, strict=False):
-        if name in used and isinstance(argument, Whole):
+        if name in used and isinstance(argument, RandomAccess):
             texts[name] = _reader(shader, f"{prefix}read_{name}", argument)
         elif name in used and isinstance(argument, Parameter):
             texts[name] = shader.parameter(argument)
@@ -92,4 +92,4 @@ def lower(config: TextureConfig, extents: Sequence[Extent], call: HandWrittenKer
             shader.definitions.append(f"{result} {function}({listed}) {{ {body} }}")
     shader.ops[routine.name] = None
     launch = shader.finish(routine.name, routine.fill(texts), call.groups, call.work)
-    return launch._replace(waves=routine.waves)
+    return launch._replace(dispatches=routine.dispatches)

@@ -15,7 +15,7 @@ from glarray._dtypes import DType, Scalar
 from glarray._gl.programs import ShaderSource
 from glarray._gl.texture_config import TextureConfig
 from glarray._graph.access import reach
-from glarray._graph.expression import ALIGNMENT, Load, Parameter, Whole
+from glarray._graph.expression import ALIGNMENT, Load, Parameter, RandomAccess
 from glarray._graph.scalars import PACKERS
 from glarray._graph.steps import Extent
 from glarray._integers import ceil_div, ceil_log2, floor_log2
@@ -24,7 +24,7 @@ from glarray._kernels.launch import Binding, Launch, Start
 from glarray._kernels.prelude import complete, has_doubles
 from glarray._kernels.types import SHORT, WORDS, decode, encode, representation, width
 
-View = Load | Whole
+View = Load | RandomAccess
 
 FIRST = "int(params[0].x)"
 LANE = "int(params[0].y)"
@@ -39,7 +39,7 @@ def is_aligned(view: View) -> bool:
 
 def view_reach(view: View) -> tuple[int, int]:
     """The lowest and the highest element of a view, counted from its offset."""
-    if isinstance(view, Whole):
+    if isinstance(view, RandomAccess):
         return reach(zip(view.shape, view.strides, strict=True))
     low, high = reach(view.access)
     return view.shift + low, view.shift + high
@@ -121,21 +121,21 @@ class Shader:
     def start(self, view: View, low: int = 0) -> str:
         """A uniform with the place in its binding of ``low`` past the view's first element."""
         binding = self._binding(view)
-        slot = None if view.offset is None else view.offset.slot
+        offset = None if view.offset is None else view.offset.number
         shift = low + (view.shift if isinstance(view, Load) else 0)
-        key = ("start", binding, slot, shift)
-        if key not in self._names and (slot is not None or binding.length):
-            self._starts.append(Start(len(self._words), slot, shift, binding))
+        key = ("start", binding, offset, shift)
+        if key not in self._names and (offset is not None or binding.length):
+            self._starts.append(Start(len(self._words), offset, shift, binding))
         return self.integer(key, shift)
 
     # Bindings.
 
     def _binding(self, view: View) -> Binding:
-        if not splitter.is_windowed(self.config, self.extents[view.source]):
+        if not splitter.is_bound_in_part(self.config, self.extents[view.source]):
             return Binding(view.source)
         low, high = view_reach(view)
-        slot = None if view.offset is None else view.offset.slot
-        return Binding(view.source, high - low + 1, low, slot)
+        offset = None if view.offset is None else view.offset.number
+        return Binding(view.source, high - low + 1, low, offset)
 
     def _port(self, view: View, *, output: bool) -> _Port:
         ports, binding = self._outputs if output else self._inputs, self._binding(view)
@@ -338,7 +338,7 @@ class Shader:
             source,
             tuple(self._words),
             tuple(self._starts),
-            tuple(parameter.slot for _, parameter in self._parameters),
+            tuple(parameter.number for _, parameter in self._parameters),
             bytes(-words % 4 * 4),
             textures,
             blocks,

@@ -24,7 +24,7 @@ MAX_ELEMENTS = (1 << 31) - (1 << 20)
 _ROUND = 64  # pieces start at multiples of this where they can, so that wide loads survive
 
 
-def window(config: TextureConfig, dtype: DType) -> int:
+def binding_elements(config: TextureConfig, dtype: DType) -> int:
     """The most elements that a binding spans, wherever they start."""
     slack = 2 * config.binding_alignment if config.abilities.buffers else 0
     return min((config.max_binding_bytes - slack) // dtype.itemsize, MAX_ELEMENTS)
@@ -32,10 +32,10 @@ def window(config: TextureConfig, dtype: DType) -> int:
 
 def reach_of(config: TextureConfig, load: Load) -> int:
     """The most elements that one launch may span with ``load``."""
-    return MAX_ELEMENTS if load.source == POSITIONS else window(config, load.dtype)
+    return MAX_ELEMENTS if load.source == POSITIONS else binding_elements(config, load.dtype)
 
 
-def is_windowed(config: TextureConfig, extent: Extent) -> bool:
+def is_bound_in_part(config: TextureConfig, extent: Extent) -> bool:
     """Whether a node is too large to be bound whole."""
     if extent.size * extent.dtype.itemsize * 2 < config.max_binding_bytes:
         return False
@@ -66,7 +66,7 @@ def axis_to_split(
     count_elements: bool = True,
 ) -> int | None:
     """The axis to halve if operands with these strides and dtypes are too much for a launch."""
-    limits = [(strides, window(config, dtype)) for strides, dtype in walks]
+    limits = [(strides, binding_elements(config, dtype)) for strides, dtype in walks]
     return _widest(shape, limits, MAX_ELEMENTS if count_elements else float("inf"))
 
 

@@ -9,7 +9,7 @@ from glarray._kernels import custom
 from glarray._kernels.custom import Definition
 from glarray._kernels.primitive import Primitive
 from glarray._recording.primitives import Value, compute
-from glarray._recording.tensor import Tensor, once
+from glarray._recording.tensor import Tensor, memoize
 from glarray._runtime.device import Device
 
 
@@ -48,7 +48,7 @@ def record_custom(
     for number, (value, (_, dtype)) in enumerate(zip(uniforms, definition.uniforms, strict=True)):
         values[custom.uniform_key(number)] = value, dtype
     return compute(
-        once(_tried, definition, device),
+        memoize(_tried, definition, device),
         shape,
         definition.dtype,
         operands=operands,

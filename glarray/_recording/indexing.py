@@ -19,7 +19,7 @@ from glarray._graph.operation import Map, Operation, Update
 from glarray._integers import ceil_div
 from glarray._kernels.calls import call, cast
 from glarray._kernels.primitive import Primitive
-from glarray._kernels.splitter import window
+from glarray._kernels.splitter import binding_elements
 from glarray._recording.creation import (
     INT32_LIMIT,
     arange,
@@ -31,7 +31,15 @@ from glarray._recording.creation import (
 from glarray._recording.primitives import compute, portable_operation
 from glarray._recording.reductions import reduce
 from glarray._recording.signatures import device_of, load
-from glarray._recording.tensor import Tensor, full, once, record, record_as, require_writable, where
+from glarray._recording.tensor import (
+    Tensor,
+    full,
+    memoize,
+    record,
+    record_as,
+    require_writable,
+    where,
+)
 from glarray._recording.transfer import item, to_host
 
 Coordinate = Tensor | int
@@ -110,14 +118,14 @@ def _places_of(x: Layout, coordinates: tuple[Layout | int, ...], shape: Shape) -
 def _places(x: Tensor, coordinates: Sequence[Coordinate], shape: Shape) -> Tensor:
     """Where each chosen element lies in storage, counted from the lowest place of ``x``."""
     described = tuple([c.layout if isinstance(c, Tensor) else c for c in coordinates])
-    operation = once(_places_of, x.layout, described, shape)
+    operation = memoize(_places_of, x.layout, described, shape)
     return record(operation, *[c for c in coordinates if isinstance(c, Tensor)])
 
 
 def _runs_of(x: Layout) -> list[tuple[Layout, int]]:
     """The storage under ``x`` as runs that each fit a binding, and where they start."""
     low, length = reach(x.access)[0], span(x.access)
-    step = window(x.device.config, x.dtype)
+    step = binding_elements(x.device.config, x.dtype)
     return [
         (x.restrided((min(step, length - at),), (1,)), low + at) for at in range(0, length, step)
     ]
@@ -125,7 +133,7 @@ def _runs_of(x: Layout) -> list[tuple[Layout, int]]:
 
 def _windows(x: Tensor, places: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
     """Each run of the storage under ``x``, with the places that lie in it and -1 for the rest."""
-    runs = once(_runs_of, x.layout)
+    runs = memoize(_runs_of, x.layout)
     for layout, offset in runs:
         own, start = places, offset - runs[0][1]
         if len(runs) > 1:
@@ -146,7 +154,7 @@ def _count_passes(x: Layout, coordinates: Sequence[Coordinate], size: int) -> in
     if not 1 < passes <= _MOST_PASSES or 8 * size < length:
         return 1
     scattered = all(isinstance(c, Tensor) for c in coordinates)
-    return passes if scattered and max(length, size) <= window(config, x.dtype) else 1
+    return passes if scattered and max(length, size) <= binding_elements(config, x.dtype) else 1
 
 
 def _gather_in_passes(
@@ -156,7 +164,7 @@ def _gather_in_passes(
     step = ceil_div(length, passes)
     # The places are made anew for each pass, so that they fuse into it and are never stored.
     run, places = x.strided((step,), (1,), low), _places(x, coordinates, shape)
-    result = record(once(_gather_of, run.layout, places.layout), places, run)
+    result = record(memoize(_gather_of, run.layout, places.layout), places, run)
     for start in range(step, length, step):
         run = x.strided((min(step, length - start),), (1,), low + start)
         result = compute(
@@ -178,7 +186,7 @@ def gather(x: Tensor, coordinates: Sequence[Coordinate], shape: Shape) -> Tensor
         return _gather_in_passes(x, coordinates, shape, passes)
     if prod(shape):
         for run, places in _windows(x, _places(x, coordinates, shape)):
-            values = record(once(_gather_of, run.layout, places.layout), places, run)
+            values = record(memoize(_gather_of, run.layout, places.layout), places, run)
             result = values if result is None else where(places >= 0, values, result)
     return unwritten(shape, x.dtype, x.device) if result is None else result
 
@@ -197,7 +205,9 @@ def _scatter_places(x: Tensor, places: Tensor, values: Tensor, combine: Combine 
     with x.device.driver.lock:
         for run, inside in _windows(x, places):
             base = x.cell.node.layout
-            operation = once(_scatter_of, base, run.layout, inside.layout, values.layout, combine)
+            operation = memoize(
+                _scatter_of, base, run.layout, inside.layout, values.layout, combine
+            )
             x.cell.node = record(operation, run, inside, values).cell.node
 
 
@@ -247,7 +257,7 @@ def _roll_of(x: Layout, axis: int) -> tuple[Operation, Layout] | tuple[None, Non
     """The kernel that rolls a view and the layout of its result, if one kernel can."""
     shape = (prod(x.shape[:axis]), x.shape[axis], prod(x.shape[axis:][1:]))
     folded = x.reshaped(shape)
-    if folded is None or max(x.size, span(x.access)) > window(x.device.config, x.dtype):
+    if folded is None or max(x.size, span(x.access)) > binding_elements(x.device.config, x.dtype):
         return None, None
     values = ("shift", dtypes.int32), ("length", dtypes.int32)
     operation = portable_operation(
@@ -268,7 +278,7 @@ def roll(x: Tensor, shift: int, axis: int) -> Tensor:
     if not x.layout.size or not shift % length:
         return x.copy()
     shift %= length
-    operation, layout = once(_roll_of, x.layout, axis)
+    operation, layout = memoize(_roll_of, x.layout, axis)
     if operation is None:
         parts = [x.along(axis, slice(-shift, None)), x.along(axis, slice(-shift))]
         return concatenate(parts, axis, x.dtype)

@@ -1,4 +1,4 @@
-"""Records hand-written kernels: portable ones with ``compute``, tuned ones with ``launch``.
+"""Records hand-written kernels: portable ones with ``compute``, tuned ones with ``record_kernel``.
 
 ``glarray._kernels.primitive`` describes their source. Both take these keywords:
 
@@ -15,16 +15,16 @@ from glarray import _dtypes as dtypes
 from glarray._dtypes import DType, Scalar
 from glarray._flags import flags
 from glarray._graph.access import Shape, span
-from glarray._graph.expression import Apply, Parameter, Whole
+from glarray._graph.expression import Apply, Parameter, RandomAccess
 from glarray._graph.layout import Layout, broadcast_shapes
 from glarray._graph.node import Cell
 from glarray._graph.operation import KernelCall, KernelResult, Map, NewArray, Operation
 from glarray._graph.scalars import PACKERS
 from glarray._kernels.primitive import Primitive, Routine
-from glarray._kernels.splitter import MAX_LOOPS, window
+from glarray._kernels.splitter import MAX_LOOPS, binding_elements
 from glarray._recording.creation import coordinate
 from glarray._recording.signatures import device_of, load
-from glarray._recording.tensor import Tensor, once, record, require_writable
+from glarray._recording.tensor import Tensor, memoize, record, require_writable
 from glarray._runtime import runner
 from glarray._runtime.device import Device
 
@@ -42,11 +42,11 @@ def is_tuned(device: Device) -> bool:
 
 def fits(x: Tensor) -> bool:
     """Whether one binding reaches all of ``x``."""
-    return span(x.layout.access) <= window(x.device.config, x.dtype)
+    return span(x.layout.access) <= binding_elements(x.device.config, x.dtype)
 
 
 def _require_reachable(name: str, layout: Layout) -> None:
-    limit = window(layout.device.config, layout.dtype)
+    limit = binding_elements(layout.device.config, layout.dtype)
     if span(layout.access) > limit:
         raise MemoryError(
             f"{name}: an operand of shape {layout.shape} spans {span(layout.access):,} elements,"
@@ -57,10 +57,10 @@ def _require_reachable(name: str, layout: Layout) -> None:
         raise ValueError(f"{name}: an operand of shape {layout.shape} has no element to read")
 
 
-def whole(name: str, number: int, layout: Layout) -> Whole:
+def random_access(name: str, number: int, layout: Layout) -> RandomAccess:
     """Operand ``number`` of the kernel ``name``, to be read anywhere."""
     _require_reachable(name, layout)
-    return Whole(layout.dtype, number, layout.shape, layout.strides)
+    return RandomAccess(layout.dtype, number, layout.shape, layout.strides)
 
 
 def _split_values(values: Mapping[str, Value]) -> tuple[tuple[tuple[str, DType], ...], list[bytes]]:
@@ -77,10 +77,10 @@ def _arguments(
     first: int,
     arrays: Sequence[tuple[str, Layout]],
     values: Sequence[tuple[str, DType]],
-) -> tuple[list[Whole | Parameter], frozenset[int]]:
-    wholes = [whole(name, k, layout) for k, (_, layout) in enumerate(arrays, first)]
+) -> tuple[list[RandomAccess | Parameter], frozenset[int]]:
+    reads = [random_access(name, k, layout) for k, (_, layout) in enumerate(arrays, first)]
     scalars = [Parameter(dtype, k) for k, (_, dtype) in enumerate(values, first + len(arrays))]
-    return [*wholes, *scalars], frozenset(scalar.slot for scalar in scalars)
+    return [*reads, *scalars], frozenset(scalar.number for scalar in scalars)
 
 
 def _check_loops(primitive: Primitive, loops: int) -> None:
@@ -98,7 +98,7 @@ def portable_operation(
     constants: tuple[tuple[str, int | str | DType], ...],
     loops: int = 0,
 ) -> Operation:
-    """What ``compute`` records. A hot path can make it ``once``, and record it by itself."""
+    """What ``compute`` records. A hot path can ``memoize`` it, and record it by itself."""
     shape, dtype, device = result
     layout = device.layout(primitive.name, shape, dtype)
     if not layout.size:
@@ -136,7 +136,7 @@ def compute(
     """
     inputs = [*operands, *arrays.values()]
     typed, packed = _split_values(values)
-    operation = once(
+    operation = memoize(
         portable_operation,
         primitive,
         (shape, dtype, device or inputs[0].layout.device),
@@ -150,7 +150,7 @@ def compute(
     return record(operation, *inputs, *packed)
 
 
-def _launch_of(
+def _kernel_call_of(
     primitive: Primitive,
     arrays: tuple[tuple[str, Layout], ...],
     updates: tuple[tuple[str, Layout, Layout], ...],
@@ -163,8 +163,8 @@ def _launch_of(
     device = device_of(name, [*dict(arrays).values(), *(view for _, view, _ in updates)])
     _check_loops(primitive, loops)
     named, scalars = _arguments(name, len(updates), arrays, values)
-    written: list[Whole | NewArray] = [
-        whole(name, k, layout) for k, (_, layout, _) in enumerate(updates)
+    written: list[RandomAccess | NewArray] = [
+        random_access(name, k, layout) for k, (_, layout, _) in enumerate(updates)
     ]
     results = [base for _, _, base in updates]
     for _, (shape, dtype) in outputs:
@@ -172,15 +172,15 @@ def _launch_of(
         _require_reachable(name, results[-1])
         written.append(NewArray(dtype, shape))
     names = (*dict(arrays), *dict(values), *(entry[0] for entry in updates), *dict(outputs))
-    waves = groups if isinstance(groups, tuple) else (groups,)
-    routine = Routine(primitive, names, constants, loops, waves)
+    dispatches = groups if isinstance(groups, tuple) else (groups,)
+    routine = Routine(primitive, names, constants, loops, dispatches)
     operation = KernelCall(
-        results[0], scalars, routine, tuple(named), tuple(written), sum(waves), work
+        results[0], scalars, routine, tuple(named), tuple(written), sum(dispatches), work
     )
     return operation, [KernelResult(layout, frozenset(), k) for k, layout in enumerate(results)]
 
 
-def launch(
+def record_kernel(
     primitive: Primitive,
     groups: int | tuple[int, ...],
     *,
@@ -200,8 +200,8 @@ def launch(
     ``loops`` bounds one invocation's loop iterations. ``work`` is roughly the arithmetic
     operations of one work group, by which a long launch is cut to stay inside the watchdog.
 
-    A tuple of ``groups`` is a sequence of waves, numbered on through ``$group``. Each wave starts
-    when the one before has ended and sees what it wrote, at the cost of recording one launch.
+    A tuple of ``groups`` is a sequence of dispatches, numbered on through ``$group``. Each starts
+    when the one before has ended and sees what it wrote. All are recorded as one instruction.
     """
     typed, packed = _split_values(values)
     inputs = [*updates.values(), *arrays.values()]
@@ -211,8 +211,8 @@ def launch(
     for x in updates.values():
         require_writable(x)
     with device.driver.lock:
-        operation, results = once(
-            _launch_of,
+        operation, results = memoize(
+            _kernel_call_of,
             primitive,
             tuple([(name, x.layout) for name, x in arrays.items()]),
             tuple([(name, x.layout, x.cell.node.layout) for name, x in updates.items()]),

@@ -18,7 +18,7 @@ from glarray._kernels.types import representation
 from glarray._recording.creation import concatenate, indices, place_dtype
 from glarray._recording.primitives import portable_operation
 from glarray._recording.signatures import device_of, load
-from glarray._recording.tensor import Tensor, apply, full, once, record, record_as, where
+from glarray._recording.tensor import Tensor, apply, full, memoize, record, record_as, where
 from glarray._schedule.passes import count_splits
 
 _RANK = Primitive("rank", read_glsl(__package__, "rank.glsl"), size=6)
@@ -78,7 +78,7 @@ def _operation_of(
         return None, result
     operation = _reduce_of(name, layouts, axes, dtype)
     splits = max(count_splits(operation, device.config, tuned=tuned) for tuned in (False, True))
-    fits = splits * result.size <= splitter.window(device.config, dtype)
+    fits = splits * result.size <= splitter.binding_elements(device.config, dtype)
     return operation if fits else None, result
 
 
@@ -88,7 +88,7 @@ def _reduce(
     """Reduce the product of operands of one shape."""
     layouts = tuple([x.layout for x in operands])
     first = layouts[0]
-    operation, layout = once(_operation_of, name, layouts, axes, dtype, bool(keepdims))
+    operation, layout = memoize(_operation_of, name, layouts, axes, dtype, bool(keepdims))
     if operation is not None:
         return record_as(operation, layout, *operands)
     if not first.size:
@@ -127,7 +127,7 @@ def arg_reduce(name: str, x: Tensor, axis: int, dtype: DType, *, keepdims: bool 
     """The index of the first NaN or else first ``maximum`` or ``minimum`` on a non-empty axis."""
     length = x.shape[axis]
     if representation(x.dtype).words == 1 and length <= 1 << 31:
-        ranks = record(once(_ranks_of, name, x.layout, axis), x)
+        ranks = record(memoize(_ranks_of, name, x.layout, axis), x)
         best = ~reduce("maximum", ranks, [axis], keepdims=keepdims).astype(dtypes.uint32)
     else:
         chosen = (x == reduce(name, x, [axis], keepdims=True)) | apply("isnan", x)

@@ -84,7 +84,7 @@ def _replay(trace: _Trace, tape: Tape, argument: Node, start: int) -> Tensor:
                 given.append(trace.scalars[operand.number])
             elif type(operand) is ArrayOperand:
                 number, view = operand
-                offset = 0 if view is None else trace.offsets[view.slot]
+                offset = 0 if view is None else trace.offsets[view.number]
                 given.append((nodes[number], offset if number else offset + shift))
         nodes.append(tape.record(operation, given))
     return Tensor(Cell(nodes[-1]), trace.result_layout, trace.result_offset)

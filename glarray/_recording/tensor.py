@@ -156,7 +156,7 @@ class Tensor:
         return self if dtype is self.layout.dtype else self._converted(dtype)
 
     def _converted(self, dtype: DType) -> Tensor:
-        return record(once(_cast_of, self.layout, dtype), self)
+        return record(memoize(_cast_of, self.layout, dtype), self)
 
     __add__, __radd__ = _operators("add")
     __sub__, __rsub__ = _operators("subtract")
@@ -194,7 +194,7 @@ class Tensor:
 Method = Callable[[Tensor, Tensor | Scalar], Tensor]
 
 
-def once(make: Callable[..., Any], *arguments: object) -> Any:
+def memoize(make: Callable[..., Any], *arguments: object) -> Any:
     """``make(*arguments)``, cached. Operations are compared by identity, so all come from here."""
     key = (make, *arguments)
     return _operations.get(key) or _operations.remember(key, make(*arguments))
@@ -233,7 +233,7 @@ def element(node: Node, layout: Layout, offset: int) -> Tensor:
     Loops over elements come through here, so the constructors are written out.
     """
     copy = _element_copies.get(layout) or _element_copies.remember(
-        layout, once(_cast_of, layout, layout.dtype)
+        layout, memoize(_cast_of, layout, layout.dtype)
     )
     nbytes = node.layout.size * layout.dtype.itemsize
     if nbytes > runner.SMALL_BYTES:
@@ -320,7 +320,7 @@ def power(base: Tensor | Scalar, exponent: Tensor | Scalar) -> Tensor:
         else:
             small = type(exponent) is int and exponent in signatures.INTEGER_EXPONENTS
         if small and dtype is not dtypes.bool:
-            return record(once(signatures.small_power, base.layout, exponent), base)
+            return record(memoize(signatures.small_power, base.layout, exponent), base)
     return binary(OPS["pow"], base, exponent)
 
 
@@ -335,7 +335,7 @@ def _fill_of(shape: Shape, dtype: DType, device: Device) -> Operation:
 
 def full(shape: Shape, value: Scalar, dtype: DType, device: Device) -> Tensor:
     """A tensor whose every element is ``value``. It takes memory only if it must be stored."""
-    return record(once(_fill_of, shape, dtype, device), PACKERS[dtype](value))
+    return record(memoize(_fill_of, shape, dtype, device), PACKERS[dtype](value))
 
 
 def _update_of(base: Layout, target: Layout, source: Layout | None, disjoint: bool) -> Operation:
@@ -384,7 +384,7 @@ def assign(target: Tensor, value: Tensor | Scalar) -> None:
             if whole:
                 cell.node = full(layout.shape, value, layout.dtype, layout.device).cell.node
             elif (packed := PACKERS[layout.dtype](value)) and layout.size:
-                operation = once(_update_of, base, layout, None, False)
+                operation = memoize(_update_of, base, layout, None, False)
                 cell.node = record(operation, target, packed).cell.node
             return
         if value.layout is layout:
@@ -394,7 +394,7 @@ def assign(target: Tensor, value: Tensor | Scalar) -> None:
                 cell.node = node
                 return
         disjoint = value.cell is cell and _are_disjoint(target, value)
-        operation = once(_update_of, base, layout, value.layout, disjoint)
+        operation = memoize(_update_of, base, layout, value.layout, disjoint)
         if whole and layout.size:
             spread = value if value.shape == layout.shape else value.broadcast_to(layout.shape)
             cell.node = spread.astype(layout.dtype).copy().cell.node

@@ -7,7 +7,7 @@ from glarray._graph.operation import Map
 from glarray._graph.scalars import PACKERS
 from glarray._kernels.primitive import Primitive, Routine
 from glarray._recording.creation import position
-from glarray._recording.tensor import once
+from glarray._recording.tensor import memoize
 
 _CHOOSE = Primitive(
     "uniforms",
@@ -32,4 +32,4 @@ def thunk_for(flat: Host, layout: Layout) -> Thunk | None:
         return None
     # A float goes by its bytes, because a Python float would change a signalling NaN.
     scalars = [x.tobytes() if flat.dtype.kind in "fc" else PACKERS[layout.dtype](x) for x in flat]
-    return Thunk(once(_choice_of, layout), tuple(scalars))
+    return Thunk(memoize(_choice_of, layout), tuple(scalars))

@@ -116,7 +116,7 @@ class _Interpreter:
             return np.array([expression.value], dtype)
         if isinstance(expression, Parameter):
             return np.frombuffer(
-                self._tape.scalars[self._instruction.scalar(expression.slot)], dtype, 1
+                self._tape.scalars[self._instruction.scalar(expression.number)], dtype, 1
             )
         if isinstance(expression, Load):
             return self._load(expression).astype(dtype, copy=False)
@@ -129,6 +129,6 @@ class _Interpreter:
         if load.source == POSITIONS:
             return places
         source, offset = self._instruction.array(load.source)
-        start = 0 if offset is None else self._tape.offsets[offset.slot]
+        start = 0 if offset is None else self._tape.offsets[offset.number]
         values: Host = self._known[source][places + start]
         return values

@@ -48,8 +48,8 @@ def slices_of(launches: Sequence[Launch], driver: Driver) -> list[list[Slice]]:
         if seconds:
             most = max(min(most, int(LONGEST_SECONDS / seconds)), 1)
         result.append([])
-        waves = launch.waves or (launch.units,)
-        for start, units in zip(accumulate(waves, initial=0), waves, strict=False):
+        dispatches = launch.dispatches or (launch.units,)
+        for start, units in zip(accumulate(dispatches, initial=0), dispatches, strict=False):
             for first in range(0, units, most):
                 count = min(most, units - first)
                 flush = gathered > 0 and gathered + count * seconds > LONGEST_SECONDS

@@ -14,7 +14,7 @@ from glarray._gl.commands import Commands
 from glarray._gl.driver import Driver
 from glarray._gl.programs import Program
 from glarray._gl.script import Dispatch, Script, picker
-from glarray._gl.textures import Buffer, Window
+from glarray._gl.textures import Buffer, BufferRange
 from glarray._graph.steps import Allocate, Copy
 from glarray._integers import round_up
 from glarray._kernels.launch import Binding, Launch
@@ -48,8 +48,8 @@ class BoundLaunch:
         self.static = self.pack(*launch.words)
         self.textures = [slots[binding.node] for binding in launch.textures]
         self.blocks = [slots[binding.node] for binding in launch.blocks]
-        windowed = any(binding.length for binding in (*launch.textures, *launch.blocks))
-        self.simple = launch.target is None and len(self.slices) == 1 and not windowed
+        in_part = any(binding.length for binding in (*launch.textures, *launch.blocks))
+        self.simple = launch.target is None and len(self.slices) == 1 and not in_part
 
 
 class Plan:
@@ -114,7 +114,7 @@ class Plan:
                 continue
             launch = action.launch
             params = self._head(action, offsets)
-            params += b"".join([*[scalars[slot] for slot in launch.scalars], launch.padding])
+            params += b"".join([*[scalars[k] for k in launch.scalars], launch.padding])
             if action.simple:
                 if action.slices[0].flush:
                     commands.flush()
@@ -154,9 +154,9 @@ class Plan:
         dispatches, places = [], []
         for number, (action, program) in enumerate(zip(launches, self.programs, strict=True)):
             launch = action.launch
-            own = [2 * len(launches) + slot for slot in launch.scalars]
+            own = [2 * len(launches) + k for k in launch.scalars]
             places += [2 * number, *own, 2 * number + 1]
-            parts = (action.static, *[scalars[slot] for slot in launch.scalars], launch.padding)
+            parts = (action.static, *[scalars[k] for k in launch.scalars], launch.padding)
             nbytes = sum(map(len, parts))
             ((_, groups, flush),) = action.slices
             dispatches.append(
@@ -171,9 +171,9 @@ class Plan:
         if not launch.starts:
             return action.static
         words = list(launch.words)
-        for word, slot, shift, binding in launch.starts:
-            start = self._window_start(binding, offsets) if binding.length else 0
-            words[word] = (_offset(offsets, slot) + shift - start) & 0xFFFFFFFF
+        for word, offset, shift, binding in launch.starts:
+            start = self._range_start(binding, offsets) if binding.length else 0
+            words[word] = (_offset(offsets, offset) + shift - start) & 0xFFFFFFFF
         return action.pack(*words)
 
     def describe(self) -> list[Description]:
@@ -195,20 +195,20 @@ class Plan:
             labels += [next(filter(None, map(label_of, nodes)), "")] * count
         return labels
 
-    def _window_start(self, binding: Binding, offsets: Sequence[int]) -> int:
+    def _range_start(self, binding: Binding, offsets: Sequence[int]) -> int:
         grain = self.config.binding_alignment // self.extents[binding.node].dtype.itemsize
-        return (_offset(offsets, binding.slot) + binding.low) // grain * grain
+        return (_offset(offsets, binding.offset) + binding.low) // grain * grain
 
     def _bound(self, binding: Binding, buffer: Buffer, offsets: Sequence[int]) -> Any:
         if not binding.length:
             return buffer
         size, start = (
             self.extents[binding.node].dtype.itemsize,
-            self._window_start(binding, offsets),
+            self._range_start(binding, offsets),
         )
-        end = _offset(offsets, binding.slot) + binding.low + binding.length
+        end = _offset(offsets, binding.offset) + binding.low + binding.length
         # Wide loads and stores run a little past the last element.
-        return Window(buffer, start * size, round_up((end - start) * size, 64))
+        return BufferRange(buffer, start * size, round_up((end - start) * size, 64))
 
     def _issue_sliced(
         self,

@@ -14,7 +14,7 @@ from glarray._graph.expression import (
     POSITIONS,
     Apply,
     Load,
-    Whole,
+    RandomAccess,
     loops_of,
     reads_of,
     seen_through,
@@ -42,7 +42,7 @@ class OpenKernel:
         self.by_node: dict[int, Statement] = {}
         self._limits = target
         self._outputs: list[Statement] = []  # those that are, or may yet have to be, stored
-        self._reads: set[Load | Whole] = set()
+        self._reads: set[Load | RandomAccess] = set()
         if isinstance(kernel, MatmulKernel):
             self._reads = {kernel.left, kernel.right}
         self._accesses: set[Access] = set()
@@ -129,7 +129,7 @@ class OpenKernel:
                 phase = max(phase, kernel.phases[source.node] + (is_per_row(source) and walks_row))
         return phase if phase < limits.MAX_PHASES else None
 
-    def _new_reads(self, statement: Statement) -> set[Load | Whole]:
+    def _new_reads(self, statement: Statement) -> set[Load | RandomAccess]:
         return {read for read in reads_of(statement.value) if read.source not in self.by_node}
 
     def _has_room(self, statement: Statement, outputs: int) -> bool:

@@ -11,7 +11,7 @@ from glarray._graph.expression import (
     Apply,
     Expression,
     Load,
-    Whole,
+    RandomAccess,
     loads_of,
     loops_of,
     reads_of,
@@ -27,7 +27,7 @@ MAX_PHASES = 4
 _RESERVED_WORDS = 32  # uniforms for a kernel's own geometry
 
 
-def uniform_words(values: Iterable[Expression], reads: Iterable[Load | Whole]) -> int:
+def uniform_words(values: Iterable[Expression], reads: Iterable[Load | RandomAccess]) -> int:
     """An upper bound on the uniforms of some expressions: scalars, offsets, strides, divisors."""
     words = sum(value.scalars if isinstance(value, Apply) else 4 for value in values)
     axes = (len(read.access if isinstance(read, Load) else read.shape) for read in reads)
@@ -41,12 +41,12 @@ class Limits:
         self.config = config
         self.extents = extents
 
-    def count_bindings(self, reads: Iterable[Load | Whole]) -> int:
+    def count_bindings(self, reads: Iterable[Load | RandomAccess]) -> int:
         """The bindings that these reads need: one a node, or one a view if it is bound in part."""
         return len(
             {
                 read
-                if splitter.is_windowed(self.config, self.extents[read.source])
+                if splitter.is_bound_in_part(self.config, self.extents[read.source])
                 else read.source
                 for read in reads
                 if read.source != POSITIONS

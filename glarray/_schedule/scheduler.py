@@ -22,7 +22,7 @@ from glarray._graph.expression import (
     Leaf,
     Load,
     Parameter,
-    Whole,
+    RandomAccess,
     cost_of,
     loads_of,
     loops_of,
@@ -240,9 +240,9 @@ class _Scheduler:
                     return values
                 self._materialize(max(taken_in, key=lambda node: cost_of(self.inlined[node])))
 
-    def _inlined_through(self, read: Load | Whole) -> Expression | None:
+    def _inlined_through(self, read: Load | RandomAccess) -> Expression | None:
         """An inlined node's value as ``read`` sees it, unless it is better stored."""
-        if isinstance(read, Whole):  # (x * 2)[index]    ->    x * 2 is stored
+        if isinstance(read, RandomAccess):  # (x * 2)[index]    ->    x * 2 is stored
             return None
         value, size = self.inlined[read.source], self.extents[read.source].size
         if read.access == dense(size):
@@ -304,7 +304,7 @@ class _Scheduler:
         statement.stored = True
         self.emitter.append(MapKernel(size, [statement], self.tuned))
 
-    def _in_memory(self, read: Whole, instruction: Instruction) -> Whole:
+    def _in_memory(self, read: RandomAccess, instruction: Instruction) -> RandomAccess:
         """An operand that a kernel reads wherever it likes, and that is therefore stored."""
         node, offset = instruction.array(read.source)
         self._materialize(node)
@@ -423,21 +423,23 @@ class _Scheduler:
     def _call(self, node: int, operation: ops.KernelCall, instruction: Instruction) -> None:
         arguments = tuple(
             self._in_memory(argument, instruction)
-            if isinstance(argument, Whole)
-            else Parameter(argument.dtype, instruction.scalar(argument.slot))
+            if isinstance(argument, RandomAccess)
+            else Parameter(argument.dtype, instruction.scalar(argument.number))
             for argument in operation.arguments
         )
         starts = [
-            self._in_memory(output, instruction) if isinstance(output, Whole) else output
+            self._in_memory(output, instruction) if isinstance(output, RandomAccess) else output
             for output in operation.outputs
         ]
         self._operands_taken(node)
-        sources = [read.source for read in (*arguments, *starts) if isinstance(read, Whole)]
+        sources = [read.source for read in (*arguments, *starts) if isinstance(read, RandomAccess)]
         outputs = []
         for number, start in enumerate(starts):
             if isinstance(start, ops.NewArray):
                 result = self._result_of(node, number, Extent(start.dtype, prod(start.shape)))
-                outputs.append(Whole(start.dtype, result, start.shape, dense_strides(start.shape)))
+                outputs.append(
+                    RandomAccess(start.dtype, result, start.shape, dense_strides(start.shape))
+                )
             else:
                 base = start.source
                 result = self._result_of(node, number, self.extents[base])
@@ -464,7 +466,7 @@ def _with_operands(
 ) -> Expression:
     def replace(leaf: Leaf) -> Expression:
         if isinstance(leaf, Parameter):
-            return Parameter(leaf.dtype, instruction.scalar(leaf.slot))
-        return operands.get(leaf, leaf) if isinstance(leaf, Load | Whole) else leaf
+            return Parameter(leaf.dtype, instruction.scalar(leaf.number))
+        return operands.get(leaf, leaf) if isinstance(leaf, Load | RandomAccess) else leaf
 
     return substitute(template, replace)

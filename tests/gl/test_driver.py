@@ -16,7 +16,7 @@ from glarray._flags import flags
 from glarray._gl import pool, programs, transfers
 from glarray._gl.contexts.binding import current_binding, switch
 from glarray._gl.texture_config import configure
-from glarray._gl.textures import FORMATS, Window
+from glarray._gl.textures import FORMATS, BufferRange
 
 ADD = """
 layout(local_size_x = 4) in;
@@ -152,8 +152,8 @@ def test_windows_bind_ranges_and_are_clamped_to_the_buffer(compute):
     add, commands = program(compute, compute=ADD), compute.commands()
     source, result = compute.upload(WORDS, uint32), compute.upload(WORDS * 0, uint32)
     for start in (0, 2048):
-        textures = [Window(source, start, 2047), Window(source, 2048 - start, 10**9)]
-        commands.dispatch(add, params(0), textures, [source, Window(result, start, 2048)], 32)
+        textures = [BufferRange(source, start, 2047), BufferRange(source, 2048 - start, 10**9)]
+        commands.dispatch(add, params(0), textures, [source, BufferRange(result, start, 2048)], 32)
     commands.submit()
     want = WORDS + 2 * np.roll(WORDS, 512) + np.tile(WORDS[:512], 2)
     np.testing.assert_array_equal(compute.download(result, uint32, 0, 1024), want)

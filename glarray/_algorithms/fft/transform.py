@@ -13,7 +13,7 @@ from glarray._algorithms.fft import portable, tables, tuned
 from glarray._algorithms.fft.factors import convolution_length, is_smooth
 from glarray._algorithms.fft.portable import Job
 from glarray._dtypes import DType
-from glarray._kernels.splitter import window
+from glarray._kernels.splitter import binding_elements
 from glarray._recording.creation import concatenate
 from glarray._recording.primitives import fits
 from glarray._recording.replay import replayed
@@ -107,7 +107,7 @@ def _one_step(x: Tensor, name: str, step: Step, inverse: bool) -> Tensor:
     if not x.size:
         return full(shape, 0, job.result_dtype(x.dtype), x.device)
     dtype = dtypes.complex_of(x.dtype)
-    reach = window(x.device.config, dtype)
+    reach = binding_elements(x.device.config, dtype)
     needed = job.length if is_smooth(job.length) else convolution_length(job.length)
     needed += job.read == "folded" or job.write == "unfolded"
     if needed > min(reach, _LONGEST):

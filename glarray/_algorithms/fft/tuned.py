@@ -14,7 +14,7 @@ from glarray._algorithms.fft.kernels import Read, TiledPass, Write
 from glarray._algorithms.fft.portable import Job
 from glarray._dtypes import DType
 from glarray._integers import ceil_div, floor_power_of_two, round_up
-from glarray._recording.primitives import is_tuned, launch
+from glarray._recording.primitives import is_tuned, record_kernel
 from glarray._recording.tensor import Tensor
 from glarray._runtime.device import Device
 
@@ -157,7 +157,7 @@ def transform(x: Tensor, job: Job) -> Tensor:
         # Unfolding joins entries of different lines, so after several passes it takes its own.
         written = job if last and tile.write == job.write else Job(length, False, 1.0)
         line_count = outer * (length // factor) * inner
-        (x,) = launch(
+        (x,) = record_kernel(
             kernels.tiled(tile),
             ceil_div(line_count, tile.lines),
             arrays={

@@ -1,6 +1,6 @@
 """Blocked Cholesky factorization.
 
-The tuned form takes one wave of work groups for each column of tiles. The portable form looks
+The tuned form takes one dispatch of work groups for each column of tiles. The portable form looks
 left: a matrix product brings a block of columns up to date just before it is factored, which takes
 half the arithmetic of updating the whole remaining square after each block.
 """
@@ -13,7 +13,7 @@ from glarray._algorithms.work_groups import has_shared_memory
 from glarray._integers import ceil_div
 from glarray._kernels.library import read_glsl
 from glarray._kernels.primitive import Primitive
-from glarray._recording.primitives import compute, fits, launch
+from glarray._recording.primitives import compute, fits, record_kernel
 from glarray._recording.tensor import Tensor, full
 
 _STEP = Primitive("cholesky", read_glsl(__package__, "cholesky_step.glsl"))
@@ -42,7 +42,7 @@ def _factor_block(block: Tensor) -> Tensor:
             )
         return block
     teams = _BLOCK_GROUP // ceil_div(size, _HELD) ** 2
-    return launch(
+    return record_kernel(
         _GROUP,
         ceil_div(batch, teams),
         arrays={"block": block},
@@ -60,7 +60,7 @@ def _factor_by_tiles(work: Tensor, factor: Tensor) -> None:
     side = 16 if work.device.config.max_invocations >= 256 else 8
     tile, depth = _HELD * side, _K_TILE_BYTES // work.dtype.itemsize
     down = ceil_div(size, tile)
-    launch(
+    record_kernel(
         _TILES,
         (batch * down, *(batch * left**2 for left in range(down - 1, 0, -1))),
         updates={"work": work, "factor": factor},

@@ -1,7 +1,8 @@
-// A tiled Cholesky factorization, in a wave of work groups for each column of tiles. A group takes
-// a tile of what is left of `work`, and subtracts the products of the last wave's column of
-// `factor`. If its tile is in the next column, it goes on to finish it. For that it needs the
-// factor of the tile on the diagonal, which it makes for itself rather than wait for another wave.
+// A tiled Cholesky factorization, in a dispatch of work groups for each column of tiles. A group
+// takes a tile of what is left of `work`, and subtracts the products of the last dispatch's column
+// of `factor`. If its tile is in the next column, it goes on to finish it. For that it needs the
+// factor of the tile on the diagonal, which it makes for itself rather than wait for another
+// dispatch.
 layout(local_size_x = $GROUP) in;
 
 const int SIDE = $SIDE; // an invocation holds 4 x 4 entries of a tile, which lie this far apart
@@ -22,7 +23,7 @@ void main() {
     int number = int($group);
     int done = 0; // columns
     int tiles_down = ($size + TILE - 1) / TILE;
-    int tiles = tiles_down; // the first wave has nothing to subtract
+    int tiles = tiles_down; // the first dispatch has nothing to subtract
     while (number >= $batch * tiles) {
         number -= $batch * tiles;
         done += TILE;

@@ -18,10 +18,10 @@ from glarray._algorithms.products import split_product
 from glarray._integers import ceil_div
 from glarray._kernels.library import read_glsl
 from glarray._kernels.primitive import Primitive
-from glarray._kernels.splitter import window
+from glarray._kernels.splitter import binding_elements
 from glarray._recording.creation import concatenate, unwritten
 from glarray._recording.indexing import gather
-from glarray._recording.primitives import compute, fits, is_tuned, launch
+from glarray._recording.primitives import compute, fits, is_tuned, record_kernel
 from glarray._recording.reductions import reduce
 from glarray._recording.tensor import Tensor, apply, full, where
 
@@ -82,7 +82,7 @@ def _solve(a: Tensor, b: Tensor) -> list[Tensor]:
 def _solve_tiny(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
     batch, size, columns = b.shape
     singular = full((), False, dtypes.bool, a.device)
-    (solution,) = launch(
+    (solution,) = record_kernel(
         _TINY,
         ceil_div(batch * columns, _TINY_GROUP),
         arrays={"a": a, "sides": b},
@@ -103,7 +103,7 @@ def solve(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
     if not a.size:
         return b.copy(), full((), False, dtypes.bool, a.device)
     _, size, columns = b.shape
-    reached = fits(a) and fits(b) and 0 < b.size <= window(a.device.config, a.dtype)
+    reached = fits(a) and fits(b) and 0 < b.size <= binding_elements(a.device.config, a.dtype)
     if size <= _TINY_SIZE and is_tuned(a.device) and reached:
         return _solve_tiny(a, b)
     solution, zeros = in_batches(_solve, [a, b], size * (size + columns))

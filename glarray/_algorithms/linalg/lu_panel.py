@@ -11,7 +11,7 @@ from glarray._algorithms.work_groups import has_shared_memory, largest_group
 from glarray._integers import ceil_div, ceil_power_of_two
 from glarray._kernels.library import read_glsl
 from glarray._kernels.primitive import Primitive
-from glarray._recording.primitives import compute, fits, launch
+from glarray._recording.primitives import compute, fits, record_kernel
 from glarray._recording.reductions import arg_reduce
 from glarray._recording.tensor import Tensor
 
@@ -66,7 +66,7 @@ def _eliminate_tuned(panel: Tensor, pivots: Tensor, group: int, rows: int, colum
     members = ceil_div(height, rows)
     most_teams = _PIVOT_ROW_BYTES // (columns * panel.dtype.itemsize)
     teams = min(group // members, most_teams, batch)
-    launch(
+    record_kernel(
         _GROUP,
         ceil_div(batch, teams),
         updates={"panel": panel, "pivots": pivots},

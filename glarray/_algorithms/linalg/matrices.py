@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from glarray import _dtypes as dtypes
 from glarray._dtypes import DType
 from glarray._graph.access import Shape
-from glarray._kernels.splitter import window
+from glarray._kernels.splitter import binding_elements
 from glarray._recording.creation import concatenate, indices
 from glarray._recording.primitives import fits
 from glarray._recording.tensor import Tensor, apply
@@ -65,7 +65,7 @@ def in_batches(
     """
     first = stacks[0]
     batch = first.shape[0]
-    step = max(window(first.device.config, first.dtype) // max(footprint, 1), 1)
+    step = max(binding_elements(first.device.config, first.dtype) // max(footprint, 1), 1)
     if batch <= step:
         return function(*stacks)
     pieces = [function(*(x[k : k + step] for x in stacks)) for k in range(0, batch, step)]

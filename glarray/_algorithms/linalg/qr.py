@@ -23,7 +23,7 @@ from glarray._algorithms.linalg.triangular import solve_in_place
 from glarray._algorithms.matmul import matmul
 from glarray._algorithms.work_groups import has_shared_memory
 from glarray._integers import ceil_div
-from glarray._kernels.splitter import window
+from glarray._kernels.splitter import binding_elements
 from glarray._recording.creation import concatenate
 from glarray._recording.reductions import reduce
 from glarray._recording.tensor import Tensor, full, where
@@ -82,7 +82,7 @@ def _householder(a: Tensor, mode: Mode) -> list[Tensor]:
 def _piece_height(a: Tensor) -> int:
     """The rows of each piece, if a tall matrix is best factored in pieces, and otherwise 0."""
     _, rows, columns = a.shape
-    height = window(a.device.config, a.dtype) // (2 * columns)
+    height = binding_elements(a.device.config, a.dtype) // (2 * columns)
     if has_shared_memory(a.device):
         fastest = max(tallest_tuned(a, min(columns, PORTABLE_WIDTH)), 8 * columns)
         if (held := min(fastest, tallest_tuned(a, 1))) >= 2 * columns:

@@ -13,7 +13,7 @@ from glarray._integers import ceil_div
 from glarray._kernels.library import read_glsl
 from glarray._kernels.primitive import Primitive
 from glarray._recording.creation import concatenate
-from glarray._recording.primitives import compute, fits, launch
+from glarray._recording.primitives import compute, fits, record_kernel
 from glarray._recording.reductions import reduce
 from glarray._recording.tensor import Tensor, full, where
 
@@ -105,7 +105,7 @@ def _reflect_tuned(panel: Tensor, teams: _Teams) -> Reflections:
     batch, height, width = panel.shape
     steps, slices = min(height, width), teams.slices(height)
     count = min(teams.group // (width * slices), teams.across // width, teams.most_slices // slices)
-    vectors, coupling = launch(
+    vectors, coupling = record_kernel(
         _GROUP,
         ceil_div(batch, count),
         updates={"panel": panel},

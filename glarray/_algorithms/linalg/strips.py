@@ -12,7 +12,7 @@ from glarray._algorithms.work_groups import has_shared_memory, largest_group
 from glarray._integers import ceil_div
 from glarray._kernels.library import read_glsl
 from glarray._kernels.primitive import Primitive
-from glarray._recording.primitives import fits, launch
+from glarray._recording.primitives import fits, record_kernel
 from glarray._recording.tensor import Tensor
 
 _WIDEST_STRIP = 16
@@ -59,7 +59,7 @@ def _update(
     batch, height, columns = rest.shape
     group, strip = _geometry(rest)
     strips = ceil_div(columns - first, strip)
-    launch(
+    record_kernel(
         _kernel(kind),
         batch * strips,
         arrays=arrays,

@@ -10,8 +10,8 @@ from glarray._algorithms.work_groups import has_shared_memory, largest_group
 from glarray._integers import ceil_div
 from glarray._kernels.library import read_glsl
 from glarray._kernels.primitive import Primitive
-from glarray._kernels.splitter import window
-from glarray._recording.primitives import compute, fits, launch
+from glarray._kernels.splitter import binding_elements
+from glarray._recording.primitives import compute, fits, record_kernel
 from glarray._recording.tensor import Tensor
 from glarray._runtime.device import Device
 
@@ -42,7 +42,7 @@ def _substitute(lower: Tensor, sides: Tensor, *, unit: bool, tuned: bool) -> Non
         )
         return
     group, systems = _group(sides.device), batch * columns
-    launch(
+    record_kernel(
         _SUBSTITUTE_GROUP,
         ceil_div(systems, group // size),
         arrays={"lower": reachable(lower)},
@@ -66,7 +66,9 @@ def solve_in_place(triangle: Tensor, sides: Tensor, *, lower: bool, unit: bool =
     block = _TUNED_BLOCK if tuned else _PORTABLE_BLOCK
     if tuned and batch * columns <= _FEW_SYSTEMS:
         block = _group(sides.device)
-    reached = fits(sides) and triangle.size <= window(triangle.device.config, triangle.dtype)
+    reached = fits(sides) and triangle.size <= binding_elements(
+        triangle.device.config, triangle.dtype
+    )
     if size <= block and (size == 1 or reached):
         if not lower:
             triangle, sides = triangle[:, ::-1, ::-1], sides[:, ::-1]

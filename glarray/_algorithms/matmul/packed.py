@@ -11,9 +11,9 @@ from glarray._graph.access import Shape
 from glarray._graph.layout import Layout, broadcast_shapes
 from glarray._graph.operation import Matmul
 from glarray._integers import ceil_div
-from glarray._kernels.splitter import window
-from glarray._recording.primitives import whole
-from glarray._recording.tensor import Tensor, full, once, record
+from glarray._kernels.splitter import binding_elements
+from glarray._recording.primitives import random_access
+from glarray._recording.tensor import Tensor, full, memoize, record
 from glarray._runtime.device import Device
 
 # Below these, the three extra passes cost more than the blocks save.
@@ -36,7 +36,7 @@ def is_worthwhile(device: Device, dtype: DType, shape: Shape, depth: int) -> boo
     blocks, steps = _in_blocks(shape), ceil_div(depth, 2)
     result = prod(blocks) * kernel.count_splits(config, blocks, steps)
     operand = prod(blocks[:-2]) * max(blocks[-2:]) * steps
-    return 4 * max(result, operand) <= window(config, dtype)
+    return 4 * max(result, operand) <= binding_elements(config, dtype)
 
 
 def _swap_inner_axes(x: Tensor) -> Tensor:
@@ -57,7 +57,7 @@ def _pack(x: Tensor) -> Tensor:
 
 def _product_of(left: Layout, right: Layout) -> Matmul:
     layout = left.device.layout("matmul", (*left.shape[:-2], right.shape[-2], 2, 2), left.dtype)
-    factors = whole("matmul", 0, left), whole("matmul", 1, right)
+    factors = random_access("matmul", 0, left), random_access("matmul", 1, right)
     return Matmul(layout, frozenset(), *factors, kernel.PACKED)
 
 
@@ -66,6 +66,6 @@ def multiply(left: Tensor, right: Tensor) -> Tensor:
     batch = broadcast_shapes("matmul", left.shape[:-2], right.shape[:-2])
     rows, columns = left.shape[-2], right.shape[-1]
     left, right = (x.broadcast_to((*batch, *x.shape[-3:])) for x in map(_pack, (left, right)))
-    blocks = record(once(_product_of, left.layout, right.layout), left, right)
+    blocks = record(memoize(_product_of, left.layout, right.layout), left, right)
     even = _swap_inner_axes(blocks).reshape((*batch, 2 * left.shape[-3], 2 * right.shape[-2]))
     return even[..., :rows, :columns].copy()

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from glarray import _dtypes as dtypes
 from glarray._graph.access import Shape, merged
-from glarray._graph.expression import Whole
+from glarray._graph.expression import RandomAccess
 from glarray._graph.steps import Extent, MatmulKernel
 from glarray._integers import ceil_div
 from glarray._kernels import stages
@@ -52,14 +52,14 @@ def _locate(shader: Shader, block: Block, shape: Shape) -> None:
     block.lines += [f"int {name} = {index};" for name, index in {**indices, "part": split}.items()]
 
 
-def _matrix_start(shader: Shader, block: Block, view: Whole) -> str:
+def _matrix_start(shader: Shader, block: Block, view: RandomAccess) -> str:
     """The number of the first block of this fragment's matrix in an operand."""
     batch = merged(zip(view.shape[:-3], view.strides, strict=False))
     within = Evaluator(shader, block, [Space(["matrix"], [""])]).offset(batch, 0)
     return f"(({shader.start(view)} + {within}) >> 2)"
 
 
-def _result_shape(left: Whole, right: Whole) -> Shape:
+def _result_shape(left: RandomAccess, right: RandomAccess) -> Shape:
     return (*left.shape[:-2], right.shape[-2])
 
 
@@ -68,7 +68,7 @@ class Packed:
 
     has_epilogue = False
 
-    def count_splits(self, config: TextureConfig, left: Whole, right: Whole) -> int:
+    def count_splits(self, config: TextureConfig, left: RandomAccess, right: RandomAccess) -> int:
         """Into how many runs to cut the sums, so that a small result still fills the device."""
         return count_splits(config, _result_shape(left, right), left.shape[-2])
 
@@ -101,7 +101,7 @@ def _lower(config: TextureConfig, extents: Sequence[Extent], kernel: MatmulKerne
     ]
     loop = Block(block)
 
-    def fetch(view: Whole, at: str) -> str:
+    def fetch(view: RandomAccess, at: str) -> str:
         return loop.let(vector, f"{from_words}({shader.load_texel(view, f'({at})')})")
 
     if lanes == 4:

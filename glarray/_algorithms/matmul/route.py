@@ -11,10 +11,10 @@ from glarray._graph.layout import Layout, broadcast_shapes
 from glarray._graph.operation import Matmul
 from glarray._kernels import splitter
 from glarray._recording.creation import concatenate
-from glarray._recording.primitives import is_tuned, make_complex, whole
+from glarray._recording.primitives import is_tuned, make_complex, random_access
 from glarray._recording.reductions import sum_of_products
 from glarray._recording.signatures import device_of
-from glarray._recording.tensor import Tensor, apply, once, record
+from glarray._recording.tensor import Tensor, apply, memoize, record
 
 
 class _Cut(NamedTuple):
@@ -42,15 +42,17 @@ def _product_of(left: Layout, right: Layout) -> Matmul | _Cut:
     if axis is not None:
         cuts = [_Cut(k, k, k) for k in range(len(batch))]
         return [*cuts, _CUT_ROWS, _CUT_COLUMNS, _CUT_TERMS][axis]
-    factors = whole("matmul", 0, left), whole("matmul", 1, right)
-    if tiled.TILED.count_splits(config, *factors) * prod(shape) > splitter.window(config, dtype):
+    factors = random_access("matmul", 0, left), random_access("matmul", 1, right)
+    if tiled.TILED.count_splits(config, *factors) * prod(shape) > splitter.binding_elements(
+        config, dtype
+    ):
         return _CUT_TERMS
     return Matmul(left.device.layout("matmul", shape, dtype), frozenset(), *factors, tiled.TILED)
 
 
 def _in_tiles(left: Tensor, right: Tensor) -> Tensor:
     """Multiply stacks of one dtype and batch shape."""
-    product = once(_product_of, left.layout, right.layout)
+    product = memoize(_product_of, left.layout, right.layout)
     if isinstance(product, Matmul):
         return record(product, left, right)
     length = right.shape[product.right] if product.left is None else left.shape[product.left]
@@ -117,7 +119,7 @@ def _by_kernel(method: str, left: Tensor, right: Tensor) -> Tensor:
 
 def matmul(left: Tensor, right: Tensor) -> Tensor:
     """Multiply stacks of matrices (2 axes or more) whose inner sizes agree. Promotes dtypes."""
-    route = once(_route_of, left.layout, right.layout, flags.TUNED)
+    route = memoize(_route_of, left.layout, right.layout, flags.TUNED)
     left, right = (
         Tensor(left.cell, route.left, left.offset),
         Tensor(right.cell, route.right, right.offset),

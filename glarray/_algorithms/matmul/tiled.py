@@ -13,7 +13,7 @@ from glarray._algorithms.matmul import tiles
 from glarray._algorithms.matmul.tiles import Tile
 from glarray._dtypes import DType
 from glarray._graph.access import Shape, merged
-from glarray._graph.expression import Whole, cost_of
+from glarray._graph.expression import RandomAccess, cost_of
 from glarray._graph.steps import Extent, MatmulKernel
 from glarray._integers import ceil_div
 from glarray._kernels import stages
@@ -60,7 +60,7 @@ def _template(name: str) -> Template:
     return Template(read_glsl(__package__, name))
 
 
-def _operand(shader: Shader, tile: Tile, name: str, view: Whole, side: int) -> str:
+def _operand(shader: Shader, tile: Tile, name: str, view: RandomAccess, side: int) -> str:
     """``tiled_operand.glsl`` for a view with the axes (batch..., index, k)."""
     lanes, types = _lanes(view.dtype), _types(view.dtype)
     along_k = abs(view.strides[-1]) < abs(view.strides[-2])
@@ -132,7 +132,7 @@ def _epilogue(shader: Shader, kernel: MatmulKernel, shape: Shape) -> str:
     return block.function(f"void epilogue(int matrix, int row, int column, {vector} totals)")
 
 
-def _result_shape(left: Whole, right: Whole) -> Shape:
+def _result_shape(left: RandomAccess, right: RandomAccess) -> Shape:
     return (*left.shape[:-1], right.shape[-1])
 
 
@@ -141,7 +141,7 @@ class Tiled:
 
     has_epilogue = True
 
-    def count_splits(self, config: TextureConfig, left: Whole, right: Whole) -> int:
+    def count_splits(self, config: TextureConfig, left: RandomAccess, right: RandomAccess) -> int:
         """Into how many runs to cut the sums, so that a small result still fills the device."""
         return tiles.choose(config, left.dtype, _result_shape(left, right), left.shape[-1])[1]
 

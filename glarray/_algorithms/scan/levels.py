@@ -21,7 +21,7 @@ from glarray._kernels.reduction import identity
 from glarray._kernels.splitter import axis_to_split
 from glarray._kernels.types import width
 from glarray._recording.creation import concatenate, require_storable, unwritten
-from glarray._recording.primitives import Constants, compute, is_tuned, launch
+from glarray._recording.primitives import Constants, compute, is_tuned, record_kernel
 from glarray._recording.reductions import in_halves
 from glarray._recording.tensor import Tensor, apply, full
 
@@ -156,7 +156,7 @@ def _tuned(x: Tensor, dtype: DType, constants: Constants) -> _Form:
             if by_rows
             else ceil_div(outer * blocks * inner, threads)
         )
-        (result,) = launch(
+        (result,) = record_kernel(
             _ROWS if by_rows else _COLUMNS,
             groups,
             arrays={"x": x, "carries": _no_carries(x, dtype) if carries is None else carries},

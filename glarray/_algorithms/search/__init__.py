@@ -1,7 +1,7 @@
 """Finds things: the true elements of a mask, and where values belong in a sorted vector."""
 
 from glarray._algorithms.search.binary import comparison_of, searchsorted
-from glarray._algorithms.search.compaction import true_places
+from glarray._algorithms.search.compaction import true_indices
 from glarray._algorithms.search.indices import (
     as_index,
     flat_nonzero,
@@ -19,6 +19,6 @@ __all__ = [
     "repeat",
     "searchsorted",
     "take",
-    "true_places",
+    "true_indices",
     "unravel",
 ]

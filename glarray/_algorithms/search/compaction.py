@@ -6,9 +6,9 @@ from glarray._algorithms.scan import scan
 from glarray._algorithms.search.binary import searchsorted
 from glarray._integers import ceil_div
 from glarray._kernels.library import read_glsl
-from glarray._kernels.splitter import halve, window
+from glarray._kernels.splitter import binding_elements, halve
 from glarray._recording.creation import arange, concatenate, place_dtype, unwritten
-from glarray._recording.primitives import fits, launch
+from glarray._recording.primitives import fits, record_kernel
 from glarray._recording.reductions import in_halves
 from glarray._recording.tensor import Tensor
 from glarray._recording.transfer import item
@@ -18,13 +18,13 @@ _COMPACT = group_scan.primitive("compact", read_glsl(__package__, "compact.glsl"
 _COMPACT_ITEMS = 16
 
 
-def true_places(mask: Tensor) -> Tensor:
+def true_indices(mask: Tensor) -> Tensor:
     """The indices at which a boolean vector is true, in the ``place_dtype`` of its length."""
     length, dtype, device = mask.size, place_dtype(mask.size), mask.device
     if not length:
         return unwritten((0,), dtype, device)
-    if length > window(device.config, dtypes.int32) or not fits(mask):
-        first, second = in_halves([mask], 0, true_places)
+    if length > binding_elements(device.config, dtypes.int32) or not fits(mask):
+        first, second = in_halves([mask], 0, true_indices)
         return concatenate([first, second.astype(dtype) + halve(length)], 0, dtype)
     if group_scan.is_available(device):
         return _compact(mask)
@@ -37,7 +37,7 @@ def _compact(mask: Tensor) -> Tensor:
     tiles = ceil_div(mask.size, group_scan.THREADS * items)
 
     def run(ends: Tensor, size: int, *, totals_only: bool) -> Tensor:
-        return launch(
+        return record_kernel(
             _COMPACT,
             tiles,
             arrays={"mask": mask, "ends": ends},

@@ -3,7 +3,7 @@
 from glarray import _dtypes as dtypes
 from glarray._algorithms.scan import scan
 from glarray._algorithms.search.binary import searchsorted
-from glarray._algorithms.search.compaction import true_places
+from glarray._algorithms.search.compaction import true_indices
 from glarray._graph.access import Shape
 from glarray._recording.creation import INT32_LIMIT, arange, place_dtype
 from glarray._recording.indexing import gather, with_bounds
@@ -22,12 +22,12 @@ def as_index(positions: Tensor, length: int) -> Tensor:
 
 def flat_nonzero(x: Tensor) -> Tensor:
     """The indices of the non-zero elements of the flattened ``x``. Reads their count back."""
-    return as_index(true_places(x.astype(dtypes.bool).reshape((x.size,))), x.size)
+    return as_index(true_indices(x.astype(dtypes.bool).reshape((x.size,))), x.size)
 
 
 def nonzero(x: Tensor) -> tuple[Tensor, ...]:
     """For each axis, the indices of the non-zero elements, in row-major order."""
-    positions = true_places(x.astype(dtypes.bool).reshape((x.size,)))
+    positions = true_indices(x.astype(dtypes.bool).reshape((x.size,)))
     return tuple(map(as_index, unravel(positions, x.shape), x.shape))
 
 

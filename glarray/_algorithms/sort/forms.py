@@ -15,7 +15,7 @@ from glarray._kernels.primitive import Primitive
 from glarray._kernels.types import representation
 from glarray._recording.creation import indices, unwritten
 from glarray._recording.evaluation import evaluate
-from glarray._recording.primitives import Constants, Value, compute, launch
+from glarray._recording.primitives import Constants, Value, compute, record_kernel
 from glarray._recording.tensor import Tensor
 from glarray._runtime.device import Device
 
@@ -107,7 +107,7 @@ def shared_sort(x: Tensor, request: Request) -> Sorted:
     threads = row_threads(x.device, x.dtype, length)
     group_rows, levels = threads * items // length, length.bit_length()
     index = x.device.config.default_int
-    results = launch(
+    results = record_kernel(
         _ROWS,
         ceil_div(rows, group_rows),
         arrays={"x": x},
@@ -171,7 +171,7 @@ def radix_sort(x: Tensor, request: Request, least: int, bits: int) -> Sorted:
             "least": (least, key),
             "shift": number * digit_bits,
         }
-        (counts,) = launch(
+        (counts,) = record_kernel(
             _HISTOGRAM,
             rows * spans,
             arrays={"x": x},
@@ -183,7 +183,7 @@ def radix_sort(x: Tensor, request: Request, least: int, bits: int) -> Sorted:
         )
         ends = _running_counts(counts[:, :spans])
         keep_values = request.values or number < passes - 1
-        x, order = launch(
+        x, order = record_kernel(
             _DISTRIBUTE,
             rows * tiles,
             arrays={"x": x, "counts": counts, "ends": ends, "earlier_order": order},
@@ -209,7 +209,7 @@ def _running_counts(counts: Tensor) -> Tensor:
     if spans <= _FEW_SPANS:
         return scan("add", counts, 1, dtypes.int32)
     row_groups = radix // _GROUP_DIGITS
-    return launch(
+    return record_kernel(
         _ENDS,
         rows * row_groups,
         arrays={"counts": counts},

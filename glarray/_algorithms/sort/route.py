@@ -14,7 +14,7 @@ from glarray._algorithms.search import as_index, searchsorted
 from glarray._algorithms.sort import forms
 from glarray._algorithms.sort.forms import Request, Sorted
 from glarray._dtypes import DType
-from glarray._kernels.splitter import halve, window
+from glarray._kernels.splitter import binding_elements, halve
 from glarray._kernels.types import representation
 from glarray._recording.creation import (
     arange,
@@ -79,7 +79,7 @@ def _sort(x: Tensor, request: Request) -> Sorted:
     in_shared = is_tuned(device) and forms.row_threads(device, wide.dtype, length)
     is_large = x.size >= device.config.tuning.radix_least_size
     by_radix = not in_shared and is_large and group_scan.is_available(device)
-    if x.size > window(device.config, wide.dtype if by_radix else dtypes.uint64):
+    if x.size > binding_elements(device.config, wide.dtype if by_radix else dtypes.uint64):
         require_storable(x.shape, x.dtype, device)
         return _by_rows(x, request) if rows > 1 else _by_halves(x[0], request)
     if in_shared:

@@ -22,7 +22,7 @@ from glarray._integers import ceil_div, floor_log2, round_up
 from glarray._kernels.library import extend_library
 from glarray._recording.creation import concatenate
 from glarray._recording.evaluation import evaluate
-from glarray._recording.primitives import Constants, compute, is_tuned, launch
+from glarray._recording.primitives import Constants, compute, is_tuned, record_kernel
 from glarray._recording.reductions import reduce
 from glarray._recording.tensor import Tensor, apply, where
 from glarray._recording.transfer import item
@@ -82,7 +82,7 @@ def _turn_small(a: Tensor, width: int, constants: Constants) -> Tensor:
     batch, size, _ = a.shape
     members = (width // 2) ** 2
     teams = min(max(_SMALLEST_GROUP // members, 1), _most_teams(a, width))
-    (turns,) = launch(
+    (turns,) = record_kernel(
         kernel("jacobi_small", "rotation", "jacobi_pivots"),
         ceil_div(batch, teams),
         updates={"state": a[:, None]},
@@ -112,7 +112,7 @@ def _sweep_blocks(state: Tensor, width: int, sweep: int, constants: Constants) -
     batch, planes, size, _ = state.shape
     games, members = ceil_div(size, width), (width // 2) ** 2
     sides = 1 if constants["HERMITIAN"] else 2
-    launch(
+    record_kernel(
         kernel("jacobi_blocks", "rotation", "jacobi_pivots"),
         (batch * games, batch * planes * games * games) * (2 * games - 1),
         updates={"state": state},

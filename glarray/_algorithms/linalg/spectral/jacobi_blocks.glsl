@@ -1,5 +1,5 @@
-// One sweep over the blocks of large matrices. Each day has two waves of work groups: one turns the
-// pivot squares, and the next applies their `turns` to everything else.
+// One sweep over the blocks of large matrices. Each day has two dispatches of work groups: one
+// turns the pivot squares, and the next applies their `turns` to everything else.
 
 // A work group takes one tile of a plane (the matrix, its right vectors or its left vectors), and
 // an invocation four of its entries. The shared arrays are those of the pivots.

@@ -15,7 +15,7 @@ from glarray._errors import LinAlgError
 from glarray._kernels.library import read_glsl
 from glarray._kernels.primitive import Primitive
 from glarray._recording.creation import arange, concatenate
-from glarray._recording.primitives import compute, is_tuned, launch
+from glarray._recording.primitives import compute, is_tuned, record_kernel
 from glarray._recording.reductions import reduce
 from glarray._recording.tensor import Tensor, apply, full, where
 from glarray._recording.transfer import item
@@ -79,7 +79,7 @@ def _advance_tuned(state: Tensor, progress: Tensor) -> tuple[Tensor, Tensor]:
     config = state.device.config
     wanted = _SMALL_GROUP if size <= _SMALL_GROUP else config.tuning.francis_group
     group = min(wanted, config.max_invocations)
-    launch(
+    record_kernel(
         kernel("francis_group", "francis"),
         batch,
         updates={"state": state, "progress": progress},
