@@ -33,7 +33,7 @@ Mask = Sequence[bool]  # whether each of the four channels is written
 class Commands:
     """``calls`` holds ``(function, *arguments)`` tuples. Callers may add other C functions."""
 
-    __slots__ = ("_config", "_gl", "_held", "_program", "_windows", "calls")
+    __slots__ = ("_config", "_gl", "_held", "_program", "_ranges", "calls")
 
     def __init__(self, gl: Functions, config: TextureConfig) -> None:
         self.calls: list[tuple[Any, ...]] = []
@@ -41,7 +41,7 @@ class Commands:
         self._config = config
         self._held: list[object] = []
         self._program: Program | None = None
-        self._windows: list[int] = []
+        self._ranges: list[int] = []
 
     def dispatch(
         self,
@@ -151,8 +151,8 @@ class Commands:
             self.calls.clear()
             self._held.clear()
             self._program = None
-            while self._windows:
-                gl.delete(gl.DeleteTextures, self._windows.pop())
+            while self._ranges:
+                gl.delete(gl.DeleteTextures, self._ranges.pop())
 
     def _run_checked(self) -> None:
         # An interrupt can land between these calls; that is the price of naming the one that fails.
@@ -189,8 +189,8 @@ class Commands:
                 add((gl.BindTexture, c.TEXTURE_BUFFER, operand.texture.name))
             else:
                 # A range gets a texture of its own, which lasts until the batch has run.
-                self._windows.append(gl.generate(gl.GenTextures))
-                add((gl.BindTexture, c.TEXTURE_BUFFER, self._windows[-1]))
+                self._ranges.append(gl.generate(gl.GenTextures))
+                add((gl.BindTexture, c.TEXTURE_BUFFER, self._ranges[-1]))
                 add((gl.TexBufferRange, c.TEXTURE_BUFFER, c.RGBA32UI, *self._range(operand)))
 
     def _draw(self, mode: int, count: int, mask: Mask | None) -> None:
