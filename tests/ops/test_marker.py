@@ -60,6 +60,14 @@ def test_only_the_outermost_composite_labels_its_work(name, call, monkeypatch):
     assert labels == ([name] if name else [])
 
 
+def test_the_kernels_of_a_composite_have_its_label():
+    x = xp.asarray(np.linspace(0, 1, 100, dtype=np.float32))
+    xp.synchronize()
+    with xp.profile() as profile:
+        xp.evaluate(xp.median(xp.exp(x)))
+    assert {kernel.label for kernel in profile.kernels} - {""} == {"median"}
+
+
 @each(
     "name, call",
     [
