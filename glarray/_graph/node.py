@@ -22,8 +22,9 @@ class Node:
     - deferred: ``thunk`` says how to put it on a tape again.
     """
 
-    # Defaults on the class cost nothing when a node is made, which is once for each op.
-    epoch: object = None
+    # Each op makes a node and a cell, which is quickest with defaults here and with no __init__.
+    layout: Layout
+    epoch: object  # a default would slow every op's read of it
     index: int
     buffer: Any = None
     host: Host | None = None
@@ -31,8 +32,12 @@ class Node:
     origin: tuple[Node, int] | None = None  # a node that has this one's only element, and where
     bounds: tuple[int, int] | None = None  # no integer element lies outside them
 
-    def __init__(self, layout: Layout) -> None:
-        self.layout = layout
+    @staticmethod
+    def of(layout: Layout) -> Node:
+        """A node that has yet to be given its elements or a thunk."""
+        node = Node()
+        node.layout, node.epoch = layout, None
+        return node
 
 
 class Cell:
@@ -40,10 +45,15 @@ class Cell:
 
     __slots__ = ("node", "shared")
 
-    def __init__(self, node: Node) -> None:
-        self.node = node
-
+    node: Node
     shared: Any  # set only while the cell lives in host memory
+
+    @staticmethod
+    def at(node: Node) -> Cell:
+        """A new cell that points at ``node``."""
+        cell = Cell()
+        cell.node = node
+        return cell
 
 
 class Thunk(NamedTuple):

@@ -21,13 +21,12 @@ from glarray._graph.cache import Cache
 from glarray._graph.expression import ALIGNMENT, Offset
 from glarray._graph.layout import Layout
 from glarray._graph.node import Host, Node, Thunk
-from glarray._graph.operation import Input, Operation, Update
+from glarray._graph.operation import Input, KernelCall, Operation, Update
 from glarray._graph.program import ArrayOperand, Instruction, Program, ScalarOperand
 
 # An operation, then for each operand its scalar's number, its node's index, or (index, Offset).
 _Encoded = tuple[Any, ...]
 
-_new = object.__new__
 _input_instructions: Cache[Layout, _Encoded] = Cache(1 << 14)
 
 
@@ -94,11 +93,11 @@ class Tape:
             else:
                 encoded += (self._reference(source, operand.offset),)
         if node is None:
-            node = _new(Node)
+            node = Node()
             node.layout = operation.layout
         node.index = index = len(code)
         code.append(encoded)
-        if operation.has_value:
+        if type(operation) is not KernelCall:  # `has_value`, which is slower to read
             self._handles.append(ref(node))
         node.epoch, self.length = epoch, index + 1
         return node  # type: ignore[no-any-return]
@@ -203,7 +202,7 @@ class Tape:
                 return self.scalars[operand.number]
             index, offset = operand
             if index not in nodes:
-                node = nodes[index] = Node(layouts[index])
+                node = nodes[index] = Node.of(layouts[index])
                 if isinstance(data[index], np.ndarray):
                     node.host = data[index]
                 else:
@@ -213,5 +212,5 @@ class Tape:
         result = []
         for index, (operation, operands) in instructions.items():
             thunk = Thunk(operation, tuple(map(carried, operands)))
-            result.append((nodes.setdefault(index, Node(operation.layout)), thunk))
+            result.append((nodes.setdefault(index, Node.of(operation.layout)), thunk))
         return result

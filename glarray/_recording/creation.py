@@ -39,7 +39,7 @@ def _indices_of(shape: Shape, axis: int, dtype: DType, device: Device) -> Operat
 
 def indices(shape: Shape, axis: int, dtype: DType, device: Device) -> Tensor:
     """Each element's index along ``axis``. It takes memory only if it must be stored."""
-    result = record(memoize(_indices_of, shape, axis % len(shape), dtype, device))
+    result = record(memoize(_indices_of, shape, axis % len(shape), dtype, device), ())
     if dtype in dtypes.INTEGER and shape[axis] <= 1 << (8 * dtype.itemsize - 1):
         result.cell.node.bounds = (0, shape[axis] - 1)
     return result
@@ -62,7 +62,7 @@ def _empty_of(shape: Shape, dtype: DType, device: Device) -> Operation:
 
 def unwritten(shape: Shape, dtype: DType, device: Device) -> Tensor:
     """Storage that holds old data. The caller writes each element that will ever be read."""
-    return record(memoize(_empty_of, shape, dtype, device))
+    return record(memoize(_empty_of, shape, dtype, device), ())
 
 
 def concatenate(parts: Sequence[Tensor], axis: int, dtype: DType) -> Tensor:

@@ -20,7 +20,7 @@ class _SharedCell(Cell):
     @property
     def node(self) -> Node:
         memory, layout, export = self.shared
-        node = Node(layout)
+        node = Node.of(layout)
         node.host = memory.copy()
         if export() is None:
             self.__class__ = Cell  # type: ignore[assignment]
@@ -30,7 +30,7 @@ class _SharedCell(Cell):
     @node.setter
     def node(self, node: Node) -> None:
         memory, layout, _ = self.shared
-        memory[...] = to_host(Tensor(Cell(node), layout)).reshape(-1)
+        memory[...] = to_host(Tensor(Cell.at(node), layout)).reshape(-1)
 
 
 def share_with_host(x: Tensor) -> Host:
@@ -45,7 +45,7 @@ def share_with_host(x: Tensor) -> Host:
         export = cell.shared[2]() if isinstance(cell, _SharedCell) else None
         if export is None:
             node = cell.node
-            memory = to_host(Tensor(Cell(node), node.layout)).reshape(-1)
+            memory = to_host(Tensor(Cell.at(node), node.layout)).reshape(-1)
             export = np.frombuffer(memory.data, memory.dtype)
             cell.node = node
             del cell.node

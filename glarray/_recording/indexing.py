@@ -119,7 +119,7 @@ def _places(x: Tensor, coordinates: Sequence[Coordinate], shape: Shape) -> Tenso
     """Where each chosen element lies in storage, counted from the lowest place of ``x``."""
     described = tuple([c.layout if isinstance(c, Tensor) else c for c in coordinates])
     operation = memoize(_places_of, x.layout, described, shape)
-    return record(operation, *[c for c in coordinates if isinstance(c, Tensor)])
+    return record(operation, [c for c in coordinates if isinstance(c, Tensor)])
 
 
 def _runs_of(x: Layout) -> list[tuple[Layout, int]]:
@@ -164,7 +164,7 @@ def _gather_in_passes(
     step = ceil_div(length, passes)
     # The places are made anew for each pass, so that they fuse into it and are never stored.
     run, places = x.strided((step,), (1,), low), _places(x, coordinates, shape)
-    result = record(memoize(_gather_of, run.layout, places.layout), places, run)
+    result = record(memoize(_gather_of, run.layout, places.layout), (places, run))
     for start in range(step, length, step):
         run = x.strided((min(step, length - start),), (1,), low + start)
         result = compute(
@@ -186,7 +186,7 @@ def gather(x: Tensor, coordinates: Sequence[Coordinate], shape: Shape) -> Tensor
         return _gather_in_passes(x, coordinates, shape, passes)
     if prod(shape):
         for run, places in _windows(x, _places(x, coordinates, shape)):
-            values = record(memoize(_gather_of, run.layout, places.layout), places, run)
+            values = record(memoize(_gather_of, run.layout, places.layout), (places, run))
             result = values if result is None else where(places >= 0, values, result)
     return unwritten(shape, x.dtype, x.device) if result is None else result
 
@@ -208,7 +208,7 @@ def _scatter_places(x: Tensor, places: Tensor, values: Tensor, combine: Combine 
             operation = memoize(
                 _scatter_of, base, run.layout, inside.layout, values.layout, combine
             )
-            x.cell.node = record(operation, run, inside, values).cell.node
+            x.cell.node = record(operation, (run, inside, values)).cell.node
 
 
 def _last_writers(x: Tensor, places: Tensor) -> Tensor:

@@ -86,11 +86,11 @@ class Visit:
             layout = self.device.layout("interop", (words,), dtypes.uint32)
         if runner.pins_too_much(self.device):
             runner.run_pending(self.device)
-        node = Node(layout)
+        node = Node.of(layout)
         driver = self.device.driver
         node.buffer = driver.run(driver.allocate, driver.config.storage(layout.dtype, layout.size))
         fill(node.buffer)
-        x = Tensor(Cell(node), layout)
+        x = Tensor(Cell.at(node), layout)
         if self._in_words:
             constants = _word_constants(dtype)
             x = compute(_FROM_WORDS, (prod(shape),), dtype, arrays={"x": x}, constants=constants)

@@ -147,7 +147,7 @@ def compute(
         tuple(constants.items()),
         loops,
     )
-    return record(operation, *inputs, *packed)
+    return record(operation, (*inputs, *packed))
 
 
 def _kernel_call_of(
@@ -226,7 +226,7 @@ def record_kernel(
         nodes = [tape.record(result, [(call, 0)]) for result in results]
         for x, node in zip(updates.values(), nodes, strict=False):
             x.cell.node = node
-    return [Tensor(Cell(node), node.layout) for node in nodes[len(updates) :]]
+    return [Tensor(Cell.at(node), node.layout) for node in nodes[len(updates) :]]
 
 
 def make_complex(real: Tensor, imaginary: Tensor) -> Tensor:

@@ -127,7 +127,7 @@ def arg_reduce(name: str, x: Tensor, axis: int, dtype: DType, *, keepdims: bool 
     """The index of the first NaN or else first ``maximum`` or ``minimum`` on a non-empty axis."""
     length = x.shape[axis]
     if representation(x.dtype).words == 1 and length <= 1 << 31:
-        ranks = record(memoize(_ranks_of, name, x.layout, axis), x)
+        ranks = record(memoize(_ranks_of, name, x.layout, axis), (x,))
         best = ~reduce("maximum", ranks, [axis], keepdims=keepdims).astype(dtypes.uint32)
     else:
         chosen = (x == reduce(name, x, [axis], keepdims=True)) | apply("isnan", x)

@@ -38,7 +38,7 @@ def replayed(function: Callable[..., Tensor], x: Tensor, *arguments: Hashable) -
         trace = device.tables.get(key)
         if trace is not None:
             return _replay(trace, tape, node, x.offset)
-        result = function(Tensor(Cell(node), x.layout, x.offset), *arguments)
+        result = function(Tensor(Cell.at(node), x.layout, x.offset), *arguments)
         made = result.cell.node
         on_one_tape = device.tape is tape and made.epoch is node.epoch is tape.epoch
         if on_one_tape and made is not node and (trace := _trace(tape, node, x.offset, result)):
@@ -87,4 +87,4 @@ def _replay(trace: _Trace, tape: Tape, argument: Node, start: int) -> Tensor:
                 offset = 0 if view is None else trace.offsets[view.number]
                 given.append((nodes[number], offset if number else offset + shift))
         nodes.append(tape.record(operation, given))
-    return Tensor(Cell(nodes[-1]), trace.result_layout, trace.result_offset)
+    return Tensor(Cell.at(nodes[-1]), trace.result_layout, trace.result_offset)

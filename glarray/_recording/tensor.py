@@ -7,7 +7,7 @@ Python scalars as operands. Nothing in this module launches a kernel, unless the
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from math import gcd
 from typing import Any
@@ -33,6 +33,7 @@ from glarray._runtime.device import Device
 
 _new, _new_tuple = object.__new__, tuple.__new__
 _signatures: Cache[tuple[object, ...], Signature] = Cache(1 << 14)
+_known_signature = _signatures.get  # bound once, for speed
 _operations: Cache[tuple[object, ...], Any] = Cache(1 << 14)
 _element_copies: Cache[Layout, Operation] = Cache(1 << 10)
 
@@ -138,8 +139,8 @@ class Tensor:
         """A dense tensor on a new cell. A whole node is shared until one side is written."""
         layout, node = self.layout, self.cell.node
         if layout.dense and layout.size == node.layout.size:
-            return Tensor(Cell(node), dense_layout(layout.shape, layout.dtype, layout.device))
-        return self._converted(layout.dtype)
+            return Tensor(Cell.at(node), dense_layout(layout.shape, layout.dtype, layout.device))
+        return record(memoize(_cast_of, layout, layout.dtype), (self,))
 
     def snapshot(self) -> Tensor:
         """``copy`` of a 0-d tensor, which is free if it is a part of a small node."""
@@ -149,14 +150,12 @@ class Tensor:
         """The present value, to be read: in the node that it is an element of, if there is one."""
         node = self.cell.node
         node, offset = node.origin or (node, self.offset)
-        return Tensor(Cell(node), self.layout, offset)
+        return Tensor(Cell.at(node), self.layout, offset)
 
     def astype(self, dtype: DType) -> Tensor:
         """This tensor if it has ``dtype``, or else a converted copy."""
-        return self if dtype is self.layout.dtype else self._converted(dtype)
-
-    def _converted(self, dtype: DType) -> Tensor:
-        return record(memoize(_cast_of, self.layout, dtype), self)
+        layout = self.layout
+        return self if dtype is layout.dtype else record(memoize(_cast_of, layout, dtype), (self,))
 
     __add__, __radd__ = _operators("add")
     __sub__, __rsub__ = _operators("subtract")
@@ -202,12 +201,12 @@ def memoize(make: Callable[..., Any], *arguments: object) -> Any:
 
 def without_elements(layout: Layout) -> Tensor:
     """A tensor of size 0. Those never reach the tape."""
-    node = Node(layout)
+    node = Node.of(layout)
     node.host = np.empty(0, layout.dtype.dtype)
-    return Tensor(Cell(node), layout)
+    return Tensor(Cell.at(node), layout)
 
 
-def record(operation: Operation, *operands: Any) -> Tensor:
+def record(operation: Operation, operands: Iterable[Any]) -> Tensor:
     """Put an operation on the tape. An operand is a tensor or a packed scalar.
 
     Every op comes through here, so the constructors are written out.
@@ -221,7 +220,7 @@ def record(operation: Operation, *operands: Any) -> Tensor:
         if tape.length >= runner.SOFT_CAP:
             tape = runner.make_room(device)
         node = tape.record(operation, operands)
-    cell, result = _new(Cell), _new(Tensor)
+    cell, result = Cell(), _new(Tensor)
     cell.node = node
     result.cell, result.layout, result.offset = cell, layout, 0
     return result
@@ -237,18 +236,18 @@ def element(node: Node, layout: Layout, offset: int) -> Tensor:
     )
     nbytes = node.layout.size * layout.dtype.itemsize
     if nbytes > runner.SMALL_BYTES:
-        return record(copy, Tensor(Cell(node), layout, offset))
+        return record(copy, (Tensor(Cell.at(node), layout, offset),))
     if nbytes > elements.MOST_PINNED_BYTES:
         device, origin = layout.device, (node, offset)
-        node, offset = _new(Node), 0
-        node.layout, node.origin = copy.layout, origin
+        node, offset = Node(), 0
+        node.layout, node.epoch, node.origin = copy.layout, None, origin
         node.thunk = _new_tuple(Thunk, (copy, (origin,)))
         attached = device.tape.elements
         if len(attached) >= elements.MOST_ATTACHED:
             with device.driver.lock:
                 elements.detach(device.tape)
         attached.append(ref(node))
-    cell, result = _new(Cell), _new(Tensor)
+    cell, result = Cell(), _new(Tensor)
     cell.node = node
     result.cell, result.layout, result.offset = cell, copy.layout, offset
     return result
@@ -256,7 +255,7 @@ def element(node: Node, layout: Layout, offset: int) -> Tensor:
 
 def record_as(operation: Operation, layout: Layout, *operands: Tensor | bytes) -> Tensor:
     """``record``, with the result seen through ``layout``."""
-    result = record(operation, *operands)
+    result = record(operation, operands)
     result.layout = layout
     return result
 
@@ -268,7 +267,7 @@ def _signature(key: tuple[Any, ...]) -> Signature:
 def unary(op: Op, x: Tensor) -> Tensor:
     """Record an op of one operand."""
     key = (op, x.layout)
-    return record((_signatures.get(key) or _signature(key))[0], x)
+    return record((_known_signature(key) or _signature(key))[0], (x,))
 
 
 def binary(op: Op, first: Any, second: Any) -> Tensor:
@@ -280,32 +279,35 @@ def binary(op: Op, first: Any, second: Any) -> Tensor:
         key = (op, first.layout, type(second))
     else:
         key = (op, first.layout, second.layout)
-        return record((_signatures.get(key) or _signature(key))[0], first, second)
-    operation, pack = _signatures.get(key) or _signature(key)
+        return record((_known_signature(key) or _signature(key))[0], (first, second))
+    operation, pack = _known_signature(key) or _signature(key)
     try:
-        operands = (first, pack(second)) if type(first) is Tensor else (pack(first), second)
+        if type(first) is Tensor:
+            second = pack(second)
+        else:
+            first = pack(first)
     except OverflowError as error:
         if op.name not in _COMPARISONS:
             raise OverflowError(f"{op.name}: {error}") from None
         # The scalar lies beyond the dtype's range, so every element compares as 0 does.
         outcome = _COMPARISONS[op.name](*(0 if type(x) is Tensor else x for x in (first, second)))
         return full(operation.layout.shape, outcome, dtypes.bool, operation.layout.device)
-    return record(operation, *operands)
+    return record(operation, (first, second))
 
 
 def apply(name: str, *operands: Tensor | Scalar) -> Tensor:
     """Record the op with this name in the op table."""
     op = OPS[name]
     key = (op, *[x.layout if isinstance(x, Tensor) else type(x) for x in operands])
-    operation, pack = _signatures.get(key) or _signature(key)
-    return record(operation, *[x if isinstance(x, Tensor) else pack(x) for x in operands])
+    operation, pack = _known_signature(key) or _signature(key)
+    return record(operation, [x if isinstance(x, Tensor) else pack(x) for x in operands])
 
 
 def where(condition: Tensor, if_true: Tensor | Scalar, if_false: Tensor | Scalar) -> Tensor:
     """Choose between two values, element by element."""
     if type(if_true) is Tensor and type(if_false) is Tensor:
         key = (OPS["where"], if_true.layout, if_false.layout, condition.layout)
-        return record((_signatures.get(key) or _signature(key))[0], if_true, if_false, condition)
+        return record((_known_signature(key) or _signature(key))[0], (if_true, if_false, condition))
     return apply("where", if_true, if_false, condition)
 
 
@@ -320,7 +322,7 @@ def power(base: Tensor | Scalar, exponent: Tensor | Scalar) -> Tensor:
         else:
             small = type(exponent) is int and exponent in signatures.INTEGER_EXPONENTS
         if small and dtype is not dtypes.bool:
-            return record(memoize(signatures.small_power, base.layout, exponent), base)
+            return record(memoize(signatures.small_power, base.layout, exponent), (base,))
     return binary(OPS["pow"], base, exponent)
 
 
@@ -335,7 +337,7 @@ def _fill_of(shape: Shape, dtype: DType, device: Device) -> Operation:
 
 def full(shape: Shape, value: Scalar, dtype: DType, device: Device) -> Tensor:
     """A tensor whose every element is ``value``. It takes memory only if it must be stored."""
-    return record(memoize(_fill_of, shape, dtype, device), PACKERS[dtype](value))
+    return record(memoize(_fill_of, shape, dtype, device), (PACKERS[dtype](value),))
 
 
 def _update_of(base: Layout, target: Layout, source: Layout | None, disjoint: bool) -> Operation:
@@ -385,7 +387,7 @@ def assign(target: Tensor, value: Tensor | Scalar) -> None:
                 cell.node = full(layout.shape, value, layout.dtype, layout.device).cell.node
             elif (packed := PACKERS[layout.dtype](value)) and layout.size:
                 operation = memoize(_update_of, base, layout, None, False)
-                cell.node = record(operation, target, packed).cell.node
+                cell.node = record(operation, (target, packed)).cell.node
             return
         if value.layout is layout:
             if value.cell is cell and value.offset == target.offset:  # how `x[key] += y` ends
@@ -399,4 +401,4 @@ def assign(target: Tensor, value: Tensor | Scalar) -> None:
             spread = value if value.shape == layout.shape else value.broadcast_to(layout.shape)
             cell.node = spread.astype(layout.dtype).copy().cell.node
         elif layout.size:
-            cell.node = record(operation, target, value).cell.node
+            cell.node = record(operation, (target, value)).cell.node

@@ -35,14 +35,14 @@ def from_host(data: Host, device: Device) -> Tensor:
     layout = device.layout("asarray", data.shape, dtype)
     if dtype is dtypes.bool:
         data = data.view(np.uint8).astype(bool)  # NumPy's booleans may hold any non-zero byte
-    node = Node(layout)
+    node = Node.of(layout)
     if small:
         node.host = np.array(device.config.as_stored(data), dtype.dtype, order="C").reshape(-1)
         node.thunk = None if flags.CPU_FORWARD else thunk_for(node.host, layout)
     else:
         flat = np.ascontiguousarray(data, dtype.dtype).reshape(-1)
         node.buffer = runner.upload(device, flat, dtype)
-    return Tensor(Cell(node), layout)
+    return Tensor(Cell.at(node), layout)
 
 
 def _view(flat: Host, layout: Layout, start: int) -> Host:

@@ -66,6 +66,6 @@ def multiply(left: Tensor, right: Tensor) -> Tensor:
     batch = broadcast_shapes("matmul", left.shape[:-2], right.shape[:-2])
     rows, columns = left.shape[-2], right.shape[-1]
     left, right = (x.broadcast_to((*batch, *x.shape[-3:])) for x in map(_pack, (left, right)))
-    blocks = record(memoize(_product_of, left.layout, right.layout), left, right)
+    blocks = record(memoize(_product_of, left.layout, right.layout), (left, right))
     even = _swap_inner_axes(blocks).reshape((*batch, 2 * left.shape[-3], 2 * right.shape[-2]))
     return even[..., :rows, :columns].copy()

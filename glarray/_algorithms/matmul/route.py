@@ -54,7 +54,7 @@ def _in_tiles(left: Tensor, right: Tensor) -> Tensor:
     """Multiply stacks of one dtype and batch shape."""
     product = memoize(_product_of, left.layout, right.layout)
     if isinstance(product, Matmul):
-        return record(product, left, right)
+        return record(product, (left, right))
     length = right.shape[product.right] if product.left is None else left.shape[product.left]
     half = splitter.halve(length)
     halves = [
