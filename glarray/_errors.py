@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import contextlib
 import re
 import sys
 import traceback
 import warnings
-from collections.abc import Iterator
 from types import FrameType
 
 import numpy as np
@@ -80,11 +78,18 @@ def is_interrupt(error: BaseException) -> bool:
     return not all(_package(frame) in _OWN_PACKAGES for frame, _ in frames)
 
 
-@contextlib.contextmanager
-def ignoring(*types: type[Exception]) -> Iterator[None]:
-    """``contextlib.suppress``, except for what a signal handler raises."""
-    try:
-        yield
-    except types as error:
-        if is_interrupt(error):
-            raise
+class ignoring:  # noqa: N801 - used like contextlib.suppress
+    """``contextlib.suppress``, except for what a signal handler raises.
+
+    As a generator it would leave a cycle through the traceback on Python 3.12, which keeps the
+    locals of every calling frame, and so their arrays, until the collector runs.
+    """
+
+    def __init__(self, *types: type[Exception]) -> None:
+        self._types = types
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> bool:
+        return isinstance(error, self._types) and not is_interrupt(error)

@@ -28,7 +28,7 @@ def miscompile(self, source):
 ProgramCache._start = miscompile
 """
 LOSES_SIGNS = MISCOMPILE.format(right="(0x80000000u ^ opaque_zero)", wrong="0u")
-SKIPS_A_PRODUCT = MISCOMPILE.format(right="slab += 8", wrong="slab += 16")
+SKIPS_A_PRODUCT = MISCOMPILE.format(right="first += DEPTH", wrong="first += 2 * DEPTH")
 CHECK = "from glarray._command_line import main; raise SystemExit(main({!r}))"
 TANH = "import glarray as xp; print(round(float(xp.tanh(xp.asarray(-0.25))), 4))"
 COUNT_CANARIES = f"""

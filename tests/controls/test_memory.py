@@ -3,6 +3,7 @@
 import gc
 import random
 import warnings
+import weakref
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from isolation import isolated
 from support import assert_same, small
 
 import glarray as xp
+from glarray._gl.binary_cache import BinaryCache
 from glarray._gl.texture_config import Storage
 from glarray._runtime.slots import Slots
 
@@ -163,3 +165,16 @@ def test_after_shutdown_old_arrays_raise_and_new_work_starts_afresh():
     with pytest.raises((RuntimeError, ValueError), match="shut down"):
         fresh + stored
     xp.synchronize()
+
+
+def test_a_miss_in_the_kernel_cache_keeps_no_array_alive(tmp_path):
+    def read_beside_an_array():
+        x = mebibyte()
+        assert BinaryCache("a driver").load(tmp_path / "absent") is None
+        return weakref.ref(x)
+
+    gc.disable()
+    try:
+        assert read_beside_an_array()() is None
+    finally:
+        gc.enable()
