@@ -28,6 +28,17 @@ void main() {
     int i = int(gl_GlobalInvocationID.x);
     result[i] = texelFetch(input0, i) + 2u * texelFetch(input1, i) + addend[i] + params[0].y;
 }"""
+ADD_BLOCKS = """
+layout(local_size_x = 4) in;
+uniform uvec4 params[2];
+layout(std430, binding = 0) readonly buffer Addend { uvec4 addend[]; };
+layout(std430, binding = 1) writeonly buffer Result { uvec4 result[]; };
+layout(std430, binding = 2) readonly buffer First { uvec4 input0[]; };
+layout(std430, binding = 3) readonly buffer Second { uvec4 input1[]; };
+void main() {
+    int i = int(gl_GlobalInvocationID.x);
+    result[i] = input0[i] + 2u * input1[i] + addend[i] + params[0].y;
+}"""
 ADD_TEXELS = """
 uniform uvec4 params[3];
 uniform highp usampler2D input0, input1;
@@ -37,6 +48,14 @@ void main() {
     result = texelFetch(input0, at, 0) + 2u * texelFetch(input1, at, 0) + params[1].x;
 }"""
 WORDS = np.arange(1024, dtype=np.uint32)
+
+
+def dispatch_add(driver, commands, words, inputs, blocks, groups):
+    """ADD, whose inputs are storage blocks too on OpenGL ES 3.1, which has no buffer textures."""
+    if driver.config.buffer_textures:
+        commands.dispatch(program(driver, compute=ADD), words, inputs, blocks, groups)
+    else:
+        commands.dispatch(program(driver, compute=ADD_BLOCKS), words, [], blocks + inputs, groups)
 
 
 def constant(value):
@@ -137,23 +156,25 @@ def test_transfers_refuse_a_wrong_range_or_dtype(driver):
 
 
 def test_each_dispatch_sees_the_one_before(compute):
-    add, commands = program(compute, compute=ADD), compute.commands()
+    commands = compute.commands()
     first = buffer = compute.upload(WORDS, uint32)
     want = WORDS
     for step in range(5):
         result = compute.allocate(buffer.storage)
-        commands.dispatch(add, params(0, step, 0, 0, 9), [first, buffer], [buffer, result], 64)
+        words = params(0, step, 0, 0, 9)
+        dispatch_add(compute, commands, words, [first, buffer], [buffer, result], 64)
         buffer, want = result, WORDS + 3 * want + step
     commands.submit()
     np.testing.assert_array_equal(compute.download(buffer, uint32, 0, 1024), want)
 
 
-def test_windows_bind_ranges_and_are_clamped_to_the_buffer(compute):
-    add, commands = program(compute, compute=ADD), compute.commands()
+def test_ranges_are_bound_and_clamped_to_the_buffer(compute):
+    commands = compute.commands()
     source, result = compute.upload(WORDS, uint32), compute.upload(WORDS * 0, uint32)
     for start in (0, 2048):
-        textures = [BufferRange(source, start, 2047), BufferRange(source, 2048 - start, 10**9)]
-        commands.dispatch(add, params(0), textures, [source, BufferRange(result, start, 2048)], 32)
+        inputs = [BufferRange(source, start, 2047), BufferRange(source, 2048 - start, 10**9)]
+        blocks = [source, BufferRange(result, start, 2048)]
+        dispatch_add(compute, commands, params(0), inputs, blocks, 32)
     commands.submit()
     want = WORDS + 2 * np.roll(WORDS, 512) + np.tile(WORDS[:512], 2)
     np.testing.assert_array_equal(compute.download(result, uint32, 0, 1024), want)
@@ -163,8 +184,7 @@ def test_a_buffer_past_the_binding_limit_binds_its_start(compute):
     with open_driver(MAX_BINDING_BYTES=2048) as driver:
         source, result = driver.upload(WORDS, uint32), driver.upload(WORDS, uint32)
         commands = driver.commands()
-        add = program(driver, compute=ADD)
-        commands.dispatch(add, params(0), [source, source], [source, result], 32)
+        dispatch_add(driver, commands, params(0), [source, source], [source, result], 32)
         commands.submit()
         got = driver.download(result, uint32, 0, 1024)
     np.testing.assert_array_equal(got, np.where(WORDS < 512, 4 * WORDS, WORDS))
