@@ -35,6 +35,7 @@ _new, _new_tuple = object.__new__, tuple.__new__
 _signatures: Cache[tuple[object, ...], Signature] = Cache(1 << 14)
 _known_signature = _signatures.get  # bound once, for speed
 _operations: Cache[tuple[object, ...], Any] = Cache(1 << 14)
+_casts: Cache[tuple[Layout, str], Operation] = Cache(1 << 14)
 _element_copies: Cache[Layout, Operation] = Cache(1 << 10)
 
 _COMPARISONS = {
@@ -155,7 +156,11 @@ class Tensor:
     def astype(self, dtype: DType) -> Tensor:
         """This tensor if it has ``dtype``, or else a converted copy."""
         layout = self.layout
-        return self if dtype is layout.dtype else record(memoize(_cast_of, layout, dtype), (self,))
+        if dtype is layout.dtype:
+            return self
+        key = layout, dtype.name  # a name hashes faster than a dtype
+        cast_to = _casts.get(key) or _casts.remember(key, memoize(_cast_of, layout, dtype))
+        return record(cast_to, (self,))
 
     __add__, __radd__ = _operators("add")
     __sub__, __rsub__ = _operators("subtract")
