@@ -11,11 +11,11 @@ from glarray._api.interop import (
 )
 
 __all__ = [
-    "share_context",
-    "adopt_context",
     "Connection",
-    "from_texture",
-    "to_texture",
+    "adopt_context",
     "from_buffer",
+    "from_texture",
+    "share_context",
     "to_buffer",
+    "to_texture",
 ]

@@ -30,6 +30,17 @@ NAME_BYTES = 4
 Mask = Sequence[bool]  # whether each of the four channels is written
 
 
+def copy_calls(gl: Functions, source: object, target: object, nbytes: int) -> list[tuple[Any, ...]]:
+    """The calls that copy between the buffers with these names."""
+    return [
+        (gl.MemoryBarrier, c.BUFFER_UPDATE_BARRIER_BIT),
+        (gl.BindBuffer, c.COPY_READ_BUFFER, source),
+        (gl.BindBuffer, c.COPY_WRITE_BUFFER, target),
+        (gl.CopyBufferSubData, c.COPY_READ_BUFFER, c.COPY_WRITE_BUFFER, 0, 0, nbytes),
+        (gl.MemoryBarrier, READ_BARRIER),
+    ]
+
+
 class Commands:
     """``calls`` holds ``(function, *arguments)`` tuples. Callers may add other C functions."""
 
@@ -59,7 +70,7 @@ class Commands:
             names = b""
             for operand in textures:
                 names += operand.packed_name
-            if len(names) == NAME_BYTES * len(textures):
+            if len(names) == NAME_BYTES * len(textures) and self._config.multi_bind:
                 add((gl.BindTextures, 0, len(textures), names))
             else:
                 self._bind_each_texture(textures)
@@ -67,7 +78,7 @@ class Commands:
         names = b""
         for operand in blocks:
             names += operand.packed_buffer
-        if names and len(names) == NAME_BYTES * len(blocks):
+        if names and len(names) == NAME_BYTES * len(blocks) and self._config.multi_bind:
             add((gl.BindBuffersBase, c.SHADER_STORAGE_BUFFER, 0, len(blocks), names))
         else:
             for index, operand in enumerate(blocks):
@@ -120,20 +131,8 @@ class Commands:
                 (gl.BlitFramebuffer, *whole, *whole, c.COLOR_BUFFER_BIT, c.NEAREST),
             )
         else:
-            self.calls += (
-                (gl.MemoryBarrier, c.BUFFER_UPDATE_BARRIER_BIT),
-                (gl.BindBuffer, c.COPY_READ_BUFFER, source.texture.buffer),
-                (gl.BindBuffer, c.COPY_WRITE_BUFFER, target.texture.buffer),
-                (
-                    gl.CopyBufferSubData,
-                    c.COPY_READ_BUFFER,
-                    c.COPY_WRITE_BUFFER,
-                    0,
-                    0,
-                    min(storage.nbytes, target.storage.nbytes),
-                ),
-                (gl.MemoryBarrier, READ_BARRIER),
-            )
+            nbytes = min(storage.nbytes, target.storage.nbytes)
+            self.calls += copy_calls(gl, source.texture.buffer, target.texture.buffer, nbytes)
 
     def flush(self) -> None:
         """Have the driver hand the calls so far to the GPU as a job of their own."""

@@ -26,7 +26,7 @@ from glarray._gl.contexts.binding import Context, ContextBinding, current_bindin
 from glarray._gl.pool import Pool
 from glarray._gl.probes import probe
 from glarray._gl.programs import Program, ProgramCache, ShaderSource
-from glarray._gl.script import Dispatch, Script
+from glarray._gl.script import Dispatch, Script, Transfer
 from glarray._gl.texture_config import Storage, configure
 from glarray._gl.textures import Buffer
 from glarray._gl.timers import Stopwatch, has_gpu_clock
@@ -270,9 +270,9 @@ class Driver:
         """An empty batch of launches."""
         return Commands(self._gl, self.config)
 
-    def script(self, dispatches: Sequence[Dispatch]) -> Script:
+    def script(self, steps: Sequence[Dispatch | Transfer]) -> Script:
         """The calls of some compute launches, for use in many batches."""
-        return Script(self._gl, dispatches)
+        return Script(self._gl, steps, multi_bind=self.config.multi_bind)
 
     def stopwatch(self, commands: Commands) -> Stopwatch:
         """A stopwatch for the launches of a batch."""

@@ -13,7 +13,7 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 from glarray._gl import constants as c
-from glarray._gl.commands import LAUNCH_BARRIER, NAME_BYTES
+from glarray._gl.commands import LAUNCH_BARRIER, NAME_BYTES, copy_calls
 from glarray._gl.functions import Functions
 from glarray._gl.programs import Program
 from glarray._gl.textures import Buffer
@@ -34,6 +34,13 @@ class Dispatch(NamedTuple):
     flush: bool = False  # whether to submit the calls before it
 
 
+class Transfer(NamedTuple):
+    """A copy between the two buffers at the positions in ``blocks``."""
+
+    blocks: tuple[int, int]
+    nbytes: int
+
+
 def picker(positions: Sequence[int]) -> Callable[[Sequence[bytes]], Sequence[bytes]]:
     """A function that takes the items at these positions from a list."""
     return (
@@ -44,11 +51,14 @@ def picker(positions: Sequence[int]) -> Callable[[Sequence[bytes]], Sequence[byt
 
 
 class Script:
-    """``calls`` are for a batch. Every buffer must be one that can be bound by name alone."""
+    """``calls`` are for a batch. Every buffer must be one that can be bound whole."""
 
-    def __init__(self, gl: Functions, dispatches: Sequence[Dispatch]) -> None:
+    def __init__(
+        self, gl: Functions, steps: Sequence[Dispatch | Transfer], *, multi_bind: bool
+    ) -> None:
+        dispatches = [step for step in steps if isinstance(step, Dispatch)]
         textures = [position for dispatch in dispatches for position in dispatch.textures]
-        blocks = [position for dispatch in dispatches for position in dispatch.blocks]
+        blocks = [position for step in steps for position in step.blocks]
         self._dispatches = dispatches  # which keep their programs alive
         self._pick_textures = picker(textures) if textures else None
         self._pick_blocks = picker(blocks)
@@ -56,31 +66,47 @@ class Script:
         self._textures = _Arena(NAME_BYTES * len(textures))
         self._blocks = _Arena(NAME_BYTES * len(blocks))
         self.calls: list[tuple[Any, ...]] = []
+        bind = self._bind_together if multi_bind else self._bind_each
         current, flush_at = None, 1
-        for done, dispatch in enumerate(dispatches, 1):
-            if dispatch.flush:
-                self.calls.append((gl.Flush,))
-            if dispatch.program is not current:
-                current = dispatch.program
-                self.calls.append((gl.UseProgram, current.name))
-            self._add(gl, dispatch)
-            if done == flush_at and len(dispatches) - done >= _LEAST_AFTER_FLUSH:
+        for done, step in enumerate(steps, 1):
+            if isinstance(step, Transfer):
+                source, target = self._blocks.reserve_name(), self._blocks.reserve_name()
+                self.calls += copy_calls(gl, source, target, step.nbytes)
+            else:
+                if step.flush:
+                    self.calls.append((gl.Flush,))
+                if step.program is not current:
+                    current = step.program
+                    self.calls.append((gl.UseProgram, current.name))
+                bind(gl, step)
+                self._dispatch(gl, step)
+            if done == flush_at and len(steps) - done >= _LEAST_AFTER_FLUSH:
                 self.calls.append((gl.Flush,))
                 flush_at *= _FLUSH_GROWTH
 
-    def _add(self, gl: Functions, dispatch: Dispatch) -> None:
+    def _bind_together(self, gl: Functions, dispatch: Dispatch) -> None:
+        if count := len(dispatch.textures):
+            names = self._textures.reserve(NAME_BYTES * count)
+            self.calls.append((gl.BindTextures, 0, count, names))
+        count = len(dispatch.blocks)
+        names = self._blocks.reserve(NAME_BYTES * count)
+        self.calls.append((gl.BindBuffersBase, c.SHADER_STORAGE_BUFFER, 0, count, names))
+
+    def _bind_each(self, gl: Functions, dispatch: Dispatch) -> None:
         add = self.calls.append
-        program, params_bytes, textures, blocks, groups, _ = dispatch
-        params = self._params.reserve(params_bytes)
-        if params_bytes and program.params_location >= 0:
-            add((gl.Uniform4uiv, program.params_location, params_bytes >> 4, params))
-        if textures:
-            names = self._textures.reserve(NAME_BYTES * len(textures))
-            add((gl.BindTextures, 0, len(textures), names))
-        names = self._blocks.reserve(NAME_BYTES * len(blocks))
-        add((gl.BindBuffersBase, c.SHADER_STORAGE_BUFFER, 0, len(blocks), names))
-        add((gl.DispatchCompute, groups, 1, 1))
-        add((gl.MemoryBarrier, LAUNCH_BARRIER))
+        for unit in range(len(dispatch.textures)):
+            add((gl.ActiveTexture, c.TEXTURE0 + unit))
+            add((gl.BindTexture, c.TEXTURE_BUFFER, self._textures.reserve_name()))
+        for index in range(len(dispatch.blocks)):
+            add((gl.BindBufferBase, c.SHADER_STORAGE_BUFFER, index, self._blocks.reserve_name()))
+
+    def _dispatch(self, gl: Functions, dispatch: Dispatch) -> None:
+        location, params = dispatch.program.params_location, dispatch.params_bytes
+        address = self._params.reserve(params)
+        if params and location >= 0:
+            self.calls.append((gl.Uniform4uiv, location, params >> 4, address))
+        self.calls.append((gl.DispatchCompute, dispatch.groups, 1, 1))
+        self.calls.append((gl.MemoryBarrier, LAUNCH_BARRIER))
 
     def prepare(self, params: bytes, buffers: Sequence[Buffer]) -> None:
         """Set all the launches' parameters, end to end, and the buffers, which the caller holds."""
@@ -97,6 +123,11 @@ class _Arena:
         self._memory = (ctypes.c_char * nbytes)()
         self._reserved = 0
         self.view = memoryview(self._memory).cast("B") if nbytes else memoryview(bytearray())
+
+    def reserve_name(self) -> ctypes.c_uint:
+        """The next word, as an argument that a call reads when it is made."""
+        self._reserved += NAME_BYTES
+        return ctypes.c_uint.from_buffer(self._memory, self._reserved - NAME_BYTES)
 
     def reserve(self, nbytes: int) -> object:
         """A pointer to the next so many bytes."""

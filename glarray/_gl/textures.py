@@ -37,7 +37,7 @@ class Texture:
         self.storage = storage
         self.name = gl.generate(gl.GenTextures)
         self.buffer = self.framebuffer = 0
-        # The names as C arrays' items, for binding several in one call. Empty where that cannot be.
+        # The names as C arrays' items. Empty unless this is a buffer that can be bound whole.
         self.packed_name = self.packed_buffer = b""
         if storage.width:
             self._create_image(gl)
@@ -57,9 +57,8 @@ class Texture:
             if config.buffer_textures:
                 gl.BindTexture(c.TEXTURE_BUFFER, self.name)
                 gl.TexBuffer(c.TEXTURE_BUFFER, c.RGBA32UI, self.buffer)
-            if config.multi_bind:
-                self.packed_name = struct.pack("I", self.name)
-                self.packed_buffer = struct.pack("I", self.buffer)
+            self.packed_name = struct.pack("I", self.name)
+            self.packed_buffer = struct.pack("I", self.buffer)
 
     def _create_image(self, gl: Functions) -> None:
         storage = self.storage

@@ -78,7 +78,8 @@ def common_shape(accesses: Iterable[Access], cuts: Iterable[int] = ()) -> Shape 
         for size, _ in reversed(access):
             bound *= size
             bounds.add(bound)
-    pairs = list(pairwise(sorted(bounds, reverse=True)))
+    # Symbols that are equal may both be in the set.
+    pairs = [(a, b) for a, b in pairwise(sorted(bounds, reverse=True)) if a != b]
     if any(outer % inner for outer, inner in pairs):
         return None
     return tuple(outer // inner for outer, inner in pairs)

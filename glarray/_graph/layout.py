@@ -8,9 +8,10 @@ on identity.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from math import prod
-from types import EllipsisType
+from types import EllipsisType, NoneType
 from typing import Any
 
 from glarray._dtypes import DType
@@ -20,14 +21,41 @@ from glarray._graph.cache import Cache
 MAX_DIMENSIONS = 64
 
 BasicIndex = int | slice | EllipsisType | None
+BASIC_TYPES = frozenset({int, slice, EllipsisType, NoneType})
 
+_NEW_AXIS = object()
 _remembered = lru_cache(maxsize=1 << 12)
+
+
+class NotBasicError(TypeError):
+    """A key has an item that does not select a view."""
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class LayoutForm:
+    """A layout without its sizes. These are interned too."""
+
+    ndim: int
+    dtype: DType
+    device: Any
+    writable: bool
 
 
 class Layout:
     """Shape, strides (in elements), dtype and device of a view."""
 
-    __slots__ = ("access", "dense", "device", "dtype", "shape", "size", "strides", "writable")
+    __slots__ = (
+        "access",
+        "dense",
+        "device",
+        "dtype",
+        "form",
+        "shape",
+        "size",
+        "sizes",
+        "strides",
+        "writable",
+    )
 
     def __init__(
         self, shape: Shape, strides: Shape, dtype: DType, device: Any, writable: bool
@@ -39,66 +67,83 @@ class Layout:
         self.dtype = dtype
         self.device = device
         self.writable = writable
-        self.size = prod(shape)
-        self.access: Access = merged(zip(shape, strides, strict=True)) if self.size else dense(0)
-        self.dense = self.access == dense(self.size)
+        key = (len(shape), dtype.name, device, writable)
+        self.form = _forms.get(key) or _forms.remember(
+            key, LayoutForm(len(shape), dtype, device, writable)
+        )
+        self.sizes = shape + strides  # which, with the form, are all of it
+        self.size = size = prod(shape)
+        self.access: Access
+        if len(shape) == 1 and size > 1:  # most new layouts, in a loop over x[:i]
+            self.access, self.dense = ((size, strides[0]),), strides[0] == 1
+        else:
+            self.access = merged(zip(shape, strides, strict=True)) if size else dense(0)
+            self.dense = self.access == dense(size)
 
     def restrided(self, shape: Shape, strides: Shape) -> Layout:
         """Another view of the same data."""
         return layout_of(shape, strides, self.dtype, self.device, self.writable)
 
-    def indexed(self, key: Sequence[BasicIndex]) -> tuple[Layout, int]:
-        """The layout that integers, slices, ``...`` and ``None`` select, and its offset."""
-        spelled: tuple[object, ...] = (self,)
-        for x in key:
-            if type(x) is slice:  # with the types, because 1.0 equals 1 but is no index
-                start, stop, step = x.start, x.stop, x.step
-                spelled += ((start, stop, step, type(start), type(stop), type(step)),)
-            else:
-                spelled += (x,)
-        try:
-            known = _views.get(spelled)
-        except TypeError:  # a slice's bound is an array
-            return self._indexed(key)
-        return known or _views.remember(spelled, self._indexed(key))
+    def indexed(self, key: Sequence[Any]) -> tuple[Layout, int]:
+        """The layout that integers, slices, ``...`` and ``None`` select, and its offset.
 
-    def _indexed(self, key: Sequence[BasicIndex]) -> tuple[Layout, int]:
-        sizes, steps = self.shape, self.strides
-        shape: list[int] = []
-        strides: list[int] = []
+        Any other item raises ``NotBasicError``. Loops index all the time, so this is written out.
+        """
+        sizes, strides = self.shape, self.strides
+        # For each item None if it drops its axis, or else a length, and the step if that is not 1.
+        kept: tuple[Any, ...] = (self,)
         axis = offset = 0
         for item in key:
-            if item is None:
-                shape.append(1)
-                strides.append(0)
-                continue
-            if item is ...:
-                if key.count(...) > 1:
-                    raise IndexError("an index can have only one ellipsis (...)")
-                skipped = max(len(sizes) - (len(key) - key.count(None) - 1), 0)
-                shape += sizes[axis : axis + skipped]
-                strides += steps[axis : axis + skipped]
-                axis += skipped
-                continue
-            if axis == len(sizes):
-                raise IndexError(f"too many indices for an array of shape {sizes}")
-            size = sizes[axis]
-            if type(item) is slice:
-                start, stop, step = item.indices(size)
-                length = len(range(start, stop, step))
-                shape.append(length)
-                strides.append(steps[axis] * step if length > 1 else 0)
-            else:
-                start = item
-                if not -size <= start < size:
-                    raise IndexError(
-                        f"index {start} is out of bounds for axis {axis} with size {size}"
-                    )
-                start %= size
-            offset += start * steps[axis]
+            kind = type(item)
+            try:
+                if kind is int:
+                    size = sizes[axis]
+                    if not -size <= item < size:
+                        break
+                    offset += item % size * strides[axis]
+                    kept += (None,)
+                elif kind is slice:
+                    start, stop, step = item.indices(sizes[axis])
+                    offset += start * strides[axis]
+                    if step == 1:
+                        kept += (stop - start if stop > start else 0,)
+                    else:
+                        kept += ((len(range(start, stop, step)), step),)
+                elif item is None:
+                    kept += (_NEW_AXIS,)
+                    continue
+                elif item is ...:
+                    skipped = _count_skipped(key, len(sizes))
+                    kept += sizes[axis : axis + skipped]
+                    axis += skipped
+                    continue
+                else:
+                    raise NotBasicError
+            except IndexError:
+                if axis < len(sizes) or item is ...:
+                    raise
+                raise IndexError(f"too many indices for an array of shape {sizes}") from None
             axis += 1
-        layout = self.restrided((*shape, *sizes[axis:]), (*strides, *steps[axis:]))
-        return layout, offset if layout.size else 0
+        else:
+            layout = _views.get(kept) or _views.remember(kept, self._keeping(kept[1:]))
+            return layout, offset if layout.size else 0
+        raise IndexError(f"index {item} is out of bounds for axis {axis} with size {size}")
+
+    def _keeping(self, kept: Sequence[Any]) -> Layout:
+        shape: Shape = ()
+        strides: Shape = ()
+        axis = 0
+        for item in kept:
+            if item is _NEW_AXIS:
+                shape, strides = (*shape, 1), (*strides, 0)
+                continue
+            if item is not None:
+                length, step = item if type(item) is tuple else (item, 1)
+                shape += (length,)
+                strides += (self.strides[axis] * step if length > 1 else 0,)
+            axis += 1
+        shape, strides = shape + self.shape[axis:], strides + self.strides[axis:]
+        return layout_of(shape, strides, self.dtype, self.device, self.writable)
 
     @_remembered
     def permuted(self, axes: tuple[int, ...]) -> Layout:
@@ -135,7 +180,18 @@ class Layout:
         return merged(zip(shape, self.broadcast_strides(shape), strict=True))
 
 
-_views: Cache[tuple[object, ...], tuple[Layout, int]] = Cache(1 << 12)
+def _count_skipped(key: Sequence[Any], ndim: int) -> int:
+    """The axes that a key's ellipsis stands for."""
+    kinds = list(map(type, key))
+    if not BASIC_TYPES.issuperset(kinds):
+        raise NotBasicError
+    if kinds.count(EllipsisType) > 1:
+        raise IndexError("an index can have only one ellipsis (...)")
+    return max(ndim - (len(key) - kinds.count(NoneType) - 1), 0)
+
+
+_forms: Cache[tuple[object, ...], LayoutForm] = Cache(1 << 10)
+_views: Cache[tuple[object, ...], Layout] = Cache(1 << 12)
 _layouts: Cache[tuple[object, ...], Layout] = Cache(1 << 15)
 
 
@@ -143,13 +199,15 @@ def layout_of(
     shape: Shape, strides: Shape, dtype: DType, device: Any, writable: bool = True
 ) -> Layout:
     """The interned layout with these fields."""
-    key = (shape, strides, dtype, device, writable)
-    return _layouts.get(key) or _layouts.remember(key, Layout(*key))
+    key = (shape, strides, dtype.name, device, writable)  # a name hashes faster than a dtype
+    return _layouts.get(key) or _layouts.remember(
+        key, Layout(shape, strides, dtype, device, writable)
+    )
 
 
 def dense_layout(shape: Shape, dtype: DType, device: Any) -> Layout:
     """The interned layout of a new array in C order."""
-    key = (shape, dtype, device)
+    key = (shape, dtype.name, device)
     return _layouts.get(key) or _layouts.remember(
         key, layout_of(shape, dense_strides(shape), dtype, device)
     )

@@ -2,47 +2,105 @@
 
 An operation is made once for each combination of operand layouts and is compared by identity. It
 says what to compute, not in how many passes or with which tiles: the scheduler chooses those.
+Nothing changes an operation once it is on a tape.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import ClassVar, Literal, NamedTuple
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
 from glarray._dtypes import DType
-from glarray._graph.access import Access, Shape
-from glarray._graph.expression import Expression, Function, Load, Parameter, RandomAccess
+from glarray._graph.access import Access, Shape, count, footprint
+from glarray._graph.expression import (
+    POSITIONS,
+    Expression,
+    Function,
+    Load,
+    Parameter,
+    RandomAccess,
+    reads_of,
+)
 from glarray._graph.layout import Layout
 from glarray._graph.steps import MatmulMethod
 
+MIN_EXPANSION = 4  # how much larger than its inputs a result must be to count as one
+_ANY_NUMBER = 1 << 62
 
-@dataclass(frozen=True, eq=False, slots=True)
+# Makes an operation from its sizes. Operations that differ only in sizes have the same form.
+Form = Callable[[tuple[int, ...]], "Operation"]
+
+
+@dataclass(eq=False, slots=True)
 class Operation:
-    """``layout`` is that of the result. ``scalars`` numbers the operands that are scalars."""
+    """``layout`` is that of the result."""
 
     layout: Layout
-    scalars: frozenset[int]
+    form: Form | None = field(default=None, init=False, repr=False)
+    sizes: tuple[int, ...] = field(default=(), init=False, repr=False)
+    # What cutting a tape needs to know without the expressions: at most how many positions it
+    # walks, and the operands that a Map reads too much of to be an expansion of them.
+    positions: int = field(default=_ANY_NUMBER, init=False, repr=False)
+    bulk: tuple[int, ...] = field(default=(), init=False, repr=False)
     has_value: ClassVar[bool] = True
 
+    if not TYPE_CHECKING:
 
-@dataclass(frozen=True, eq=False, slots=True)
+        def __getattr__(self, name: str) -> object:
+            if name not in self.__slots__:
+                raise AttributeError(name)
+            whole = self.form(self.sizes)  # this is an outline
+            for own in self.__slots__:
+                setattr(self, own, getattr(whole, own))
+            return getattr(whole, name)
+
+
+def outline(
+    kind: Any,
+    layout: Layout,
+    positions: int,
+    bulk: tuple[int, ...],
+    form: Form,
+    sizes: tuple[int, ...],
+) -> Operation:
+    """An operation whose subclass's fields are made only when one is read, which is seldom."""
+    operation: Operation = kind.__new__(kind)
+    operation.layout = layout
+    operation.positions, operation.bulk = positions, bulk
+    operation.form, operation.sizes = form, sizes
+    return operation
+
+
+@dataclass(eq=False, slots=True)
 class Input(Operation):
     """A value that was finished before the tape began."""
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(eq=False, slots=True)
 class Empty(Operation):
     """Storage whose every element is about to be written."""
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(eq=False, slots=True)
 class Map(Operation):
     """Each element is ``value`` at that position."""
 
     value: Expression
 
+    def __post_init__(self) -> None:
+        self.positions = size = self.layout.size
+        self.bulk = tuple([r.source for r in reads_of(self.value) if not is_spread(r, size)])
 
-@dataclass(frozen=True, eq=False, slots=True)
+
+def is_spread(read: Load | RandomAccess, size: int) -> bool:
+    """Whether a read that serves ``size`` positions takes far fewer elements from memory."""
+    return isinstance(read, Load) and (
+        read.source == POSITIONS or footprint(read.access) * MIN_EXPANSION <= size
+    )
+
+
+@dataclass(eq=False, slots=True)
 class Reduce(Operation):
     """Combines ``value`` over all the positions that ``output_map`` sends to one element."""
 
@@ -50,8 +108,11 @@ class Reduce(Operation):
     combine: Function
     output_map: Access  # has stride 0 on the reduced axes
 
+    def __post_init__(self) -> None:
+        self.positions = count(self.output_map)
 
-@dataclass(frozen=True, eq=False, slots=True)
+
+@dataclass(eq=False, slots=True)
 class Matmul(Operation):
     """The matrix product of two stacks with equal batch shapes, by one of matmul's kernels."""
 
@@ -60,7 +121,7 @@ class Matmul(Operation):
     method: MatmulMethod
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(eq=False, slots=True)
 class Partial(Operation):
     """Split-K: ``whole`` with its sums cut into ``splits`` runs, and one result for each run.
 
@@ -71,7 +132,7 @@ class Partial(Operation):
     splits: int
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(eq=False, slots=True)
 class Update(Operation):
     """Operand 0, but with ``value`` in ``region``.
 
@@ -85,6 +146,10 @@ class Update(Operation):
     combine: Literal["add", "max"] | None = None
     disjoint: bool = False  # the value is a view of operand 0 that does not touch the region
 
+    def __post_init__(self) -> None:
+        if self.index is None:
+            self.positions = count(self.region.access)
+
 
 class NewArray(NamedTuple):
     """An output of a hand-written kernel that starts with nothing in it."""
@@ -93,7 +158,7 @@ class NewArray(NamedTuple):
     shape: Shape
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(eq=False, slots=True)
 class KernelCall(Operation):
     """A hand-written compute shader. Its outputs are the values of KernelResult instructions.
 
@@ -108,7 +173,7 @@ class KernelCall(Operation):
     has_value: ClassVar[bool] = False
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(eq=False, slots=True)
 class KernelResult(Operation):
     """Output ``number`` of the KernelCall that is operand 0."""
 

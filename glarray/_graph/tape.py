@@ -1,8 +1,8 @@
 """The tape, on which operations wait until a result is needed.
 
-Only this module knows how instructions are kept: as plain tuples, which are quick to make and are
-the key of the plan cache as they are. Others write through ``record`` and read through ``decode``
-and ``program``.
+Instructions are kept as plain tuples, which are quick to make and are the key of the plan cache as
+they are. Others write through ``record`` and read through ``decode``. Only the cutting of a tape
+into segments reads ``code`` itself.
 
 The tape refers to nodes only weakly, so a node is alive exactly while an array, an algorithm or a
 thunk needs it. An interrupt between any two lines here leaves at worst an unused instruction.
@@ -11,7 +11,7 @@ thunk needs it. An interrupt between any two lines here leaves at worst an unuse
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 from weakref import ref
 
@@ -24,15 +24,24 @@ from glarray._graph.node import Host, Node, Thunk
 from glarray._graph.operation import Input, KernelCall, Operation, Update
 from glarray._graph.program import ArrayOperand, Instruction, Program, ScalarOperand
 
-# An operation, then for each operand its scalar's number, its node's index, or (index, Offset).
-_Encoded = tuple[Any, ...]
+# An operation, then for each operand its node's index, (index, Offset), or ~ its scalar's number.
+Encoded = tuple[Any, ...]
 
-_input_instructions: Cache[Layout, _Encoded] = Cache(1 << 14)
+_input_instructions: Cache[Layout, Encoded] = Cache(1 << 14)
 
 
-def _input_of(layout: Layout) -> _Encoded:
+def _input_of(layout: Layout) -> Encoded:
     known = _input_instructions.get(layout)
-    return known or _input_instructions.remember(layout, (Input(layout, frozenset()),))
+    return known or _input_instructions.remember(layout, (Input(layout),))
+
+
+def decoded(encoded: Encoded) -> Instruction:
+    """An instruction in its typed form."""
+    operands = [
+        ArrayOperand(*x) if type(x) is tuple else ArrayOperand(x) if x >= 0 else ScalarOperand(~x)
+        for x in encoded[1:]
+    ]
+    return Instruction(encoded[0], tuple(operands))
 
 
 class Tape:
@@ -42,10 +51,10 @@ class Tape:
     """
 
     __slots__ = (
-        "_code",
         "_handles",
         "_labels",
         "_offset_of",
+        "code",
         "elements",
         "epoch",
         "held",
@@ -63,7 +72,7 @@ class Tape:
         self.offsets: list[int] = []  # by number
         self.inputs: dict[int, Any] = {}  # by node: a buffer, or host data to upload
         self.held = 0  # bytes of the inputs
-        self._code: list[_Encoded] = []
+        self.code: list[Encoded] = []
         self._handles: list[ref[Node]] = []
         self._offset_of: dict[int, Offset] = {}
         self._labels: dict[int, str] = {}  # by the first instruction that has each
@@ -78,11 +87,11 @@ class Tape:
         An operand is a packed scalar, a tensor, or a node with an offset. Every op comes through
         here, so the usual cases are written out.
         """
-        epoch, code = self.epoch, self._code
-        encoded: _Encoded = (operation,)
+        epoch, code = self.epoch, self.code
+        encoded: Encoded = (operation,)
         for operand in operands:
             if (kind := type(operand)) is bytes:
-                encoded += (len(self.scalars),)
+                encoded += (~len(self.scalars),)
                 self.scalars.append(operand)
             elif kind is tuple:
                 encoded += (self._reference(*operand),)
@@ -124,7 +133,7 @@ class Tape:
             if node.epoch is self.epoch:
                 stack.pop()
             elif thunk is None:
-                self.inputs[len(self._code)] = node.host if node.buffer is None else node.buffer
+                self.inputs[len(self.code)] = node.host if node.buffer is None else node.buffer
                 self.held += layout.size * layout.dtype.itemsize
                 self.record(_input_of(layout)[0], (), node)
             elif missing := [
@@ -142,39 +151,26 @@ class Tape:
     def resolve(self, index: int, host: Host) -> None:
         """Turn an instruction into an input, now that its result is known."""
         self.inputs[index] = host
-        self._code[index] = _input_of(self._code[index][0].layout)
+        self.code[index] = _input_of(self.code[index][0].layout)
 
     def set_label(self, label: str) -> None:
         """Label the instructions from here on, for profiles."""
-        self._labels[len(self._code)] = label
+        self._labels[len(self.code)] = label
 
     # Reading.
 
     def decode(self, index: int) -> Instruction:
         """The instruction that computes a node."""
-        operation, *references = self._code[index]
-        operands = [
-            ScalarOperand(reference)
-            if position in operation.scalars
-            else ArrayOperand(*reference)
-            if isinstance(reference, tuple)
-            else ArrayOperand(reference)
-            for position, reference in enumerate(references)
-        ]
-        return Instruction(operation, tuple(operands))
+        return decoded(self.code[index])
 
     def operations(self, start: int = 0) -> list[Operation]:
         """The operation of each instruction from ``start`` on."""
-        return [encoded[0] for encoded in self._code[start:]]
+        return [encoded[0] for encoded in self.code[start:]]
 
     def program(self, outputs: Collection[int], wanted: Collection[int]) -> Program:
         """All the instructions, as a program with these outputs."""
-        instructions = tuple(map(self.decode, range(len(self._code))))
+        instructions = tuple(map(self.decode, range(len(self.code))))
         return Program(instructions, frozenset(outputs), frozenset(wanted))
-
-    def key(self) -> Hashable:
-        """A value that is equal for tapes whose instructions are."""
-        return tuple(self._code)
 
     def live(self) -> dict[int, Node]:
         """The nodes that something still needs, by index."""
@@ -185,11 +181,7 @@ class Tape:
         return self._labels.get(max((k for k in self._labels if k <= index), default=0), "")
 
     def thunks(
-        self,
-        instructions: Mapping[int, Instruction],
-        nodes: dict[int, Node],
-        layouts: Sequence[Layout],
-        data: Mapping[int, Any],
+        self, indices: Iterable[int], nodes: dict[int, Node], data: Mapping[int, Any]
     ) -> list[tuple[Node, Thunk]]:
         """Thunks that carry some instructions off this tape, which stays as it is.
 
@@ -202,7 +194,7 @@ class Tape:
                 return self.scalars[operand.number]
             index, offset = operand
             if index not in nodes:
-                node = nodes[index] = Node.of(layouts[index])
+                node = nodes[index] = Node.of(self.code[index][0].layout)
                 if isinstance(data[index], np.ndarray):
                     node.host = data[index]
                 else:
@@ -210,7 +202,8 @@ class Tape:
             return nodes[index], 0 if offset is None else self.offsets[offset.number]
 
         result = []
-        for index, (operation, operands) in instructions.items():
+        for index in indices:
+            operation, operands = self.decode(index)
             thunk = Thunk(operation, tuple(map(carried, operands)))
             result.append((nodes.setdefault(index, Node.of(operation.layout)), thunk))
         return result

@@ -15,6 +15,7 @@ class Binding(NamedTuple):
     length: int = 0  # 0 binds the whole buffer
     low: int = 0
     offset: int | None = None
+    itemsize: int = 0
 
 
 class Start(NamedTuple):
@@ -49,5 +50,6 @@ class Launch(NamedTuple):
     points: bool = False
     by_lane: bool = False  # a draw that is repeated for each lane of a texel, under its mask
     dispatches: tuple[int, ...] = ()  # runs of the units, each of which waits for the one before
+    binds_in_part: bool = False
     doubles: bool = False
     tiled_product: bool = False  # arithmetic sets its time, where memory sets that of other kernels

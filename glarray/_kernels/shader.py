@@ -9,6 +9,7 @@ from __future__ import annotations
 import struct
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
+from typing import cast
 
 from glarray import _dtypes as dtypes
 from glarray._dtypes import DType, Scalar
@@ -81,6 +82,10 @@ class Shader:
 
     def constant(self, key: Hashable, value: Scalar, dtype: DType) -> str:
         """A uniform with a value that the plan fixes."""
+        if dtype in (dtypes.int32, dtypes.int64):  # by arithmetic, since it may be a symbol
+            number = cast("int", value)
+            words = [number >> shift & 0xFFFFFFFF for shift in range(0, 8 * dtype.itemsize, 32)]
+            return self._uniform(key, dtype, tuple(words))
         packed = PACKERS[dtype](value)
         return self._uniform(key, dtype, struct.unpack(f"<{len(packed) // 4}I", packed))
 
@@ -135,7 +140,7 @@ class Shader:
             return Binding(view.source)
         low, high = view_reach(view)
         offset = None if view.offset is None else view.offset.number
-        return Binding(view.source, high - low + 1, low, offset)
+        return Binding(view.source, high - low + 1, low, offset, view.dtype.itemsize)
 
     def _port(self, view: View, *, output: bool) -> _Port:
         ports, binding = self._outputs if output else self._inputs, self._binding(view)
@@ -347,6 +352,7 @@ class Shader:
             target,
             points,
             by_lane,
+            binds_in_part=any(binding.length for binding in (*inputs, *outputs)),
             doubles=has_doubles(text),
         )
 

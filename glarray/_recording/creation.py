@@ -7,9 +7,10 @@ from glarray import _dtypes as dtypes
 from glarray._dtypes import DType
 from glarray._graph.access import Shape, merged, reach
 from glarray._graph.expression import POSITIONS, Load
+from glarray._graph.makers import Late, memoize
 from glarray._graph.operation import Empty, Map, Operation
 from glarray._kernels.calls import cast
-from glarray._recording.tensor import Tensor, memoize, record
+from glarray._recording.tensor import Tensor, record
 from glarray._runtime.device import Device
 
 INT32_LIMIT = 1 << 31
@@ -34,12 +35,12 @@ def coordinate(shape: Shape, axis: int) -> Load:
 
 def _indices_of(shape: Shape, axis: int, dtype: DType, device: Device) -> Operation:
     layout = device.layout("arange", shape, dtype)
-    return Map(layout, frozenset(), cast(coordinate(shape, axis), dtype))
+    return Map(layout, cast(coordinate(shape, axis), dtype))
 
 
 def indices(shape: Shape, axis: int, dtype: DType, device: Device) -> Tensor:
     """Each element's index along ``axis``. It takes memory only if it must be stored."""
-    result = record(memoize(_indices_of, shape, axis % len(shape), dtype, device), ())
+    result = record(memoize(_indices_of, Late(shape), axis % len(shape), dtype, device), ())
     if dtype in dtypes.INTEGER and shape[axis] <= 1 << (8 * dtype.itemsize - 1):
         result.cell.node.bounds = (0, shape[axis] - 1)
     return result
@@ -57,12 +58,12 @@ def require_storable(shape: Shape, dtype: DType, device: Device) -> None:
 
 
 def _empty_of(shape: Shape, dtype: DType, device: Device) -> Operation:
-    return Empty(device.layout("empty", shape, dtype), frozenset())
+    return Empty(device.layout("empty", shape, dtype))
 
 
 def unwritten(shape: Shape, dtype: DType, device: Device) -> Tensor:
     """Storage that holds old data. The caller writes each element that will ever be read."""
-    return record(memoize(_empty_of, shape, dtype, device), ())
+    return record(memoize(_empty_of, Late(shape), dtype, device), ())
 
 
 def concatenate(parts: Sequence[Tensor], axis: int, dtype: DType) -> Tensor:

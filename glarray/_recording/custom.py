@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from glarray._dtypes import Scalar
 from glarray._errors import CompileError
 from glarray._graph.access import Shape
+from glarray._graph.makers import memoize
 from glarray._kernels import custom
 from glarray._kernels.custom import Definition
 from glarray._kernels.primitive import Primitive
 from glarray._recording.primitives import Value, compute
-from glarray._recording.tensor import Tensor, memoize
+from glarray._recording.tensor import Tensor
 from glarray._runtime.device import Device
 
 

@@ -15,6 +15,7 @@ from glarray._dtypes import Scalar
 from glarray._graph.access import Shape, merged, reach, span
 from glarray._graph.expression import Constant, Expression, Load
 from glarray._graph.layout import Layout
+from glarray._graph.makers import Late, memoize
 from glarray._graph.operation import Map, Operation, Update
 from glarray._integers import ceil_div
 from glarray._kernels.calls import call, cast
@@ -34,7 +35,6 @@ from glarray._recording.signatures import device_of, load
 from glarray._recording.tensor import (
     Tensor,
     full,
-    memoize,
     record,
     record_as,
     require_writable,
@@ -112,13 +112,13 @@ def _places_of(x: Layout, coordinates: tuple[Layout | int, ...], shape: Shape) -
     value = cast(position(shape, tuple(strides), -reach(x.access)[0]), dtype)
     for term in terms:
         value = call("add", value, term)
-    return Map(device.layout("indexing", shape, dtype), frozenset(), value)
+    return Map(device.layout("indexing", shape, dtype), value)
 
 
 def _places(x: Tensor, coordinates: Sequence[Coordinate], shape: Shape) -> Tensor:
     """Where each chosen element lies in storage, counted from the lowest place of ``x``."""
     described = tuple([c.layout if isinstance(c, Tensor) else c for c in coordinates])
-    operation = memoize(_places_of, x.layout, described, shape)
+    operation = memoize(_places_of, x.layout, described, Late(shape))
     return record(operation, [c for c in coordinates if isinstance(c, Tensor)])
 
 
@@ -126,6 +126,8 @@ def _runs_of(x: Layout) -> list[tuple[Layout, int]]:
     """The storage under ``x`` as runs that each fit a binding, and where they start."""
     low, length = reach(x.access)[0], span(x.access)
     step = binding_elements(x.device.config, x.dtype)
+    if length <= step:
+        return [(x.restrided((length,), (1,)), low)]
     return [
         (x.restrided((min(step, length - at),), (1,)), low + at) for at in range(0, length, step)
     ]
@@ -198,7 +200,7 @@ def _scatter_of(
     shape = places.shape
     value = cast(load(2, values, shape), run.dtype)
     region = Load(run.dtype, 0, merged([(run.size, 1)]))
-    return Update(base, frozenset(), region, value, load(1, places, shape), combine)
+    return Update(base, region, value, load(1, places, shape), combine)
 
 
 def _scatter_places(x: Tensor, places: Tensor, values: Tensor, combine: Combine = None) -> None:

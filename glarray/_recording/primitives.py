@@ -17,6 +17,7 @@ from glarray._flags import flags
 from glarray._graph.access import Shape, span
 from glarray._graph.expression import Apply, Parameter, RandomAccess
 from glarray._graph.layout import Layout, broadcast_shapes
+from glarray._graph.makers import Late, memoize
 from glarray._graph.node import Cell
 from glarray._graph.operation import KernelCall, KernelResult, Map, NewArray, Operation
 from glarray._graph.scalars import PACKERS
@@ -24,7 +25,7 @@ from glarray._kernels.primitive import Primitive, Routine
 from glarray._kernels.splitter import MAX_LOOPS, binding_elements
 from glarray._recording.creation import coordinate
 from glarray._recording.signatures import device_of, load
-from glarray._recording.tensor import Tensor, memoize, record, require_writable
+from glarray._recording.tensor import Tensor, record, require_writable
 from glarray._runtime import runner
 from glarray._runtime.device import Device
 
@@ -77,10 +78,10 @@ def _arguments(
     first: int,
     arrays: Sequence[tuple[str, Layout]],
     values: Sequence[tuple[str, DType]],
-) -> tuple[list[RandomAccess | Parameter], frozenset[int]]:
+) -> list[RandomAccess | Parameter]:
     reads = [random_access(name, k, layout) for k, (_, layout) in enumerate(arrays, first)]
     scalars = [Parameter(dtype, k) for k, (_, dtype) in enumerate(values, first + len(arrays))]
-    return [*reads, *scalars], frozenset(scalar.number for scalar in scalars)
+    return [*reads, *scalars]
 
 
 def _check_loops(primitive: Primitive, loops: int) -> None:
@@ -102,16 +103,16 @@ def portable_operation(
     shape, dtype, device = result
     layout = device.layout(primitive.name, shape, dtype)
     if not layout.size:
-        return Operation(layout, frozenset())
+        return Operation(layout)
     device_of(primitive.name, [layout, *operands, *dict(arrays).values()])
     _check_loops(primitive, loops)
     coordinates = [coordinate(shape, axis) for axis in axes]
     if any(c.dtype is not dtypes.int32 for c in coordinates):
         raise MemoryError(f"{primitive.name}: an axis of shape {shape} has over 2**31 elements")
-    named, scalars = _arguments(primitive.name, len(operands), arrays, values)
+    named = _arguments(primitive.name, len(operands), arrays, values)
     routine = Routine(primitive, (*dict(arrays), *dict(values)), constants, loops)
     loads = [load(k, operand, shape) for k, operand in enumerate(operands)]
-    return Map(layout, scalars, Apply(routine, dtype, *coordinates, *loads, *named))
+    return Map(layout, Apply(routine, dtype, *coordinates, *loads, *named))
 
 
 def compute(
@@ -139,7 +140,7 @@ def compute(
     operation = memoize(
         portable_operation,
         primitive,
-        (shape, dtype, device or inputs[0].layout.device),
+        (Late(shape), dtype, device or inputs[0].layout.device),
         tuple(range(len(shape)) if axes is None else axes),
         tuple([x.layout for x in operands]),
         tuple([(name, x.layout) for name, x in arrays.items()]),
@@ -157,12 +158,13 @@ def _kernel_call_of(
     outputs: tuple[tuple[str, tuple[Shape, DType]], ...],
     values: tuple[tuple[str, DType], ...],
     constants: tuple[tuple[str, int | str | DType], ...],
-    geometry: tuple[int | tuple[int, ...], int, int],
+    dispatches: tuple[int, ...],
+    effort: tuple[int, ...],
 ) -> tuple[Operation, list[Operation]]:
-    name, (groups, loops, work) = primitive.name, geometry
+    name, (loops, work) = primitive.name, effort
     device = device_of(name, [*dict(arrays).values(), *(view for _, view, _ in updates)])
     _check_loops(primitive, loops)
-    named, scalars = _arguments(name, len(updates), arrays, values)
+    named = _arguments(name, len(updates), arrays, values)
     written: list[RandomAccess | NewArray] = [
         random_access(name, k, layout) for k, (_, layout, _) in enumerate(updates)
     ]
@@ -172,12 +174,9 @@ def _kernel_call_of(
         _require_reachable(name, results[-1])
         written.append(NewArray(dtype, shape))
     names = (*dict(arrays), *dict(values), *(entry[0] for entry in updates), *dict(outputs))
-    dispatches = groups if isinstance(groups, tuple) else (groups,)
     routine = Routine(primitive, names, constants, loops, dispatches)
-    operation = KernelCall(
-        results[0], scalars, routine, tuple(named), tuple(written), sum(dispatches), work
-    )
-    return operation, [KernelResult(layout, frozenset(), k) for k, layout in enumerate(results)]
+    operation = KernelCall(results[0], routine, tuple(named), tuple(written), sum(dispatches), work)
+    return operation, [KernelResult(layout, k) for k, layout in enumerate(results)]
 
 
 def record_kernel(
@@ -216,10 +215,11 @@ def record_kernel(
             primitive,
             tuple([(name, x.layout) for name, x in arrays.items()]),
             tuple([(name, x.layout, x.cell.node.layout) for name, x in updates.items()]),
-            tuple(outputs.items()),
+            tuple([(name, (Late(shape), dtype)) for name, (shape, dtype) in outputs.items()]),
             typed,
             tuple(constants.items()),
-            (groups, loops, work),
+            Late(groups if isinstance(groups, tuple) else (groups,)),
+            Late((loops, work)),
         )
         tape = runner.make_room(device)
         call = tape.record(operation, [*((x.cell.node, x.offset) for x in inputs), *packed])

@@ -7,6 +7,7 @@ from glarray import _dtypes as dtypes
 from glarray._dtypes import DType
 from glarray._graph.access import Shape, dense_strides, merged
 from glarray._graph.layout import Layout
+from glarray._graph.makers import memoize
 from glarray._graph.operation import Map, Operation, Reduce
 from glarray._kernels import splitter
 from glarray._kernels.calls import call, cast, from_zero
@@ -18,7 +19,7 @@ from glarray._kernels.types import representation
 from glarray._recording.creation import concatenate, indices, place_dtype
 from glarray._recording.primitives import portable_operation
 from glarray._recording.signatures import device_of, load
-from glarray._recording.tensor import Tensor, apply, full, memoize, record, record_as, where
+from glarray._recording.tensor import Tensor, apply, full, record, record_as, where
 from glarray._schedule.passes import count_splits
 
 _RANK = Primitive("rank", read_glsl(__package__, "rank.glsl"), size=6)
@@ -32,9 +33,9 @@ def _reduce_of(
     value = factors[0] if len(factors) == 1 else call("multiply", *factors)
     result = device.layout(name, reduced_shape(shape, axes, keepdims=True), dtype)
     if result.shape == shape:
-        return Map(result, frozenset(), from_zero(value) if name == "add" else value)
+        return Map(result, from_zero(value) if name == "add" else value)
     strides = [0 if k in axes else stride for k, stride in enumerate(result.strides)]
-    return Reduce(result, frozenset(), value, OPS[name], merged(zip(shape, strides, strict=True)))
+    return Reduce(result, value, OPS[name], merged(zip(shape, strides, strict=True)))
 
 
 def reduced_shape(shape: Shape, axes: Sequence[int], *, keepdims: bool) -> Shape:

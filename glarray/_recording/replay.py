@@ -60,7 +60,7 @@ def _trace(tape: Tape, argument: Node, start: int, result: Tensor) -> _Trace | N
     inputs = [argument.index, *constants]
     recorded = sorted(reached.difference(inputs))
     renumbered = {index: number for number, index in enumerate([*inputs, *recorded])}
-    instructions = [Instruction(Input(live[index].layout, frozenset())) for index in inputs]
+    instructions = [Instruction(Input(live[index].layout)) for index in inputs]
     for operation, operands in map(tape.decode, recorded):
         if isinstance(operation, Input):  # a constant that has been dropped since it was read
             return None

@@ -114,8 +114,7 @@ def elementwise(op: Op, operands: Sequence[Operand]) -> Signature:
     else:
         wanted = (dtype, dtype, dtypes.bool)
         value = call(op.name, *map(cast, leaves, wanted))
-    scalars = frozenset(k for k, operand in enumerate(operands) if isinstance(operand, type))
-    operation = Map(device.layout(op.name, shape, value.dtype), scalars, value)
+    operation = Map(device.layout(op.name, shape, value.dtype), value)
     return Signature(operation, PACKERS[dtype])
 
 
@@ -138,4 +137,4 @@ def small_power(layout: Layout, exponent: float) -> Operation:
         -1.5: call("divide", call("rsqrt", root), root),
     }
     value = values[exponent]
-    return Map(layout.device.layout("pow", layout.shape, layout.dtype), frozenset(), value)
+    return Map(layout.device.layout("pow", layout.shape, layout.dtype), value)

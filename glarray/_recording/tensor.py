@@ -21,6 +21,7 @@ from glarray._graph.access import Shape, reach
 from glarray._graph.cache import Cache
 from glarray._graph.expression import Expression, Load, Parameter
 from glarray._graph.layout import BasicIndex, Layout, dense_layout
+from glarray._graph.makers import Late, made, memoize
 from glarray._graph.node import Cell, Node, Thunk
 from glarray._graph.operation import Map, Operation, Update
 from glarray._graph.scalars import PACKERS
@@ -34,7 +35,6 @@ from glarray._runtime.device import Device
 _new, _new_tuple = object.__new__, tuple.__new__
 _signatures: Cache[tuple[object, ...], Signature] = Cache(1 << 14)
 _known_signature = _signatures.get  # bound once, for speed
-_operations: Cache[tuple[object, ...], Any] = Cache(1 << 14)
 _casts: Cache[tuple[Layout, str], Operation] = Cache(1 << 14)
 _element_copies: Cache[Layout, Operation] = Cache(1 << 10)
 
@@ -198,12 +198,6 @@ class Tensor:
 Method = Callable[[Tensor, Tensor | Scalar], Tensor]
 
 
-def memoize(make: Callable[..., Any], *arguments: object) -> Any:
-    """``make(*arguments)``, cached. Operations are compared by identity, so all come from here."""
-    key = (make, *arguments)
-    return _operations.get(key) or _operations.remember(key, make(*arguments))
-
-
 def without_elements(layout: Layout) -> Tensor:
     """A tensor of size 0. Those never reach the tape."""
     node = Node.of(layout)
@@ -266,7 +260,7 @@ def record_as(operation: Operation, layout: Layout, *operands: Tensor | bytes) -
 
 
 def _signature(key: tuple[Any, ...]) -> Signature:
-    return _signatures.remember(key, signatures.elementwise(key[0], key[1:]))
+    return _signatures.remember(key, made(signatures.elementwise, key[0], key[1:]))
 
 
 def unary(op: Op, x: Tensor) -> Tensor:
@@ -333,16 +327,16 @@ def power(base: Tensor | Scalar, exponent: Tensor | Scalar) -> Tensor:
 
 def _cast_of(layout: Layout, dtype: DType) -> Operation:
     value = cast(signatures.load(0, layout, layout.shape), dtype)
-    return Map(layout.device.layout("astype", layout.shape, dtype), frozenset(), value)
+    return Map(layout.device.layout("astype", layout.shape, dtype), value)
 
 
 def _fill_of(shape: Shape, dtype: DType, device: Device) -> Operation:
-    return Map(device.layout("full", shape, dtype), frozenset({0}), Parameter(dtype, 0))
+    return Map(device.layout("full", shape, dtype), Parameter(dtype, 0))
 
 
 def full(shape: Shape, value: Scalar, dtype: DType, device: Device) -> Tensor:
     """A tensor whose every element is ``value``. It takes memory only if it must be stored."""
-    return record(memoize(_fill_of, shape, dtype, device), (PACKERS[dtype](value),))
+    return record(memoize(_fill_of, Late(shape), dtype, device), (PACKERS[dtype](value),))
 
 
 def _update_of(base: Layout, target: Layout, source: Layout | None, disjoint: bool) -> Operation:
@@ -350,8 +344,7 @@ def _update_of(base: Layout, target: Layout, source: Layout | None, disjoint: bo
     if source is not None:
         signatures.device_of("assignment", [target, source])
         value = cast(signatures.load(1, source, target.shape), target.dtype)
-    scalars = frozenset({1} if source is None else ())
-    return Update(base, scalars, Load(target.dtype, 0, target.access), value, disjoint=disjoint)
+    return Update(base, Load(target.dtype, 0, target.access), value, disjoint=disjoint)
 
 
 def _are_disjoint(first: Tensor, second: Tensor) -> bool:

@@ -2,12 +2,12 @@
 
 from glarray._graph.expression import Apply, Parameter
 from glarray._graph.layout import Layout
+from glarray._graph.makers import memoize
 from glarray._graph.node import Host, Thunk
 from glarray._graph.operation import Map
 from glarray._graph.scalars import PACKERS
 from glarray._kernels.primitive import Primitive, Routine
 from glarray._recording.creation import position
-from glarray._recording.tensor import memoize
 
 _CHOOSE = Primitive(
     "uniforms",
@@ -23,7 +23,7 @@ def _choice_of(layout: Layout) -> Map:
     values = [Parameter(dtype, min(k, size - 1)) for k in range(4)]
     routine = Routine(_CHOOSE, (), (("T", dtype),), 0)
     value = values[0] if size == 1 else Apply(routine, dtype, position((size,), (1,)), *values)
-    return Map(layout, frozenset(range(size)), value)
+    return Map(layout, value)
 
 
 def thunk_for(flat: Host, layout: Layout) -> Thunk | None:

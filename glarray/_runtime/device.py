@@ -17,6 +17,7 @@ from glarray._graph.layout import Layout, dense_layout
 from glarray._graph.node import Node
 from glarray._graph.operation import Operation
 from glarray._graph.tape import Tape
+from glarray._runtime.schedules import ScheduleCache
 
 if TYPE_CHECKING:
     from glarray._runtime.plan import Plan
@@ -27,7 +28,17 @@ _MOST_TABLES = 64
 class Device:
     """A GPU that arrays live on. There is one object for each, so ``is`` and ``==`` agree."""
 
-    __slots__ = ("config", "deferred", "driver", "last_cut", "plans", "tables", "tape", "warned")
+    __slots__ = (
+        "config",
+        "deferred",
+        "driver",
+        "last_cut",
+        "plans",
+        "schedules",
+        "tables",
+        "tape",
+        "warned",
+    )
 
     def __init__(self, driver: Driver) -> None:
         self.driver = driver
@@ -35,6 +46,7 @@ class Device:
         self.warned = False  # of emulated doubles
         self.tape = Tape()
         self.plans: dict[Any, Plan] = {}
+        self.schedules = ScheduleCache(driver.config)
         self.last_cut: list[Operation] = []
         self.deferred: set[ref[Node]] = set()  # live nodes that were once taken off the tape
         # Tensors that algorithms keep from call to call. empty_cache drops them.
@@ -134,5 +146,5 @@ def forget(device: Device) -> None:
     """Drop the work, the plans and the object of a device whose driver has been closed."""
     _devices.pop(device.driver, None)
     device.tape = Tape()
-    for cache in (device.plans, device.deferred, device.tables):
+    for cache in (device.plans, device.schedules, device.deferred, device.tables):
         cache.clear()

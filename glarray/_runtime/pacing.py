@@ -8,6 +8,7 @@ Times are estimated from a launch's ``work`` and the device's measured speed.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -27,6 +28,11 @@ class Slice(NamedTuple):
     flush: bool = False  # whether to submit the calls before it
 
 
+@lru_cache(maxsize=1024)
+def _whole(units: int) -> tuple[Slice]:
+    return (Slice(0, units),)
+
+
 def unit_seconds(launch: Launch, driver: Driver) -> float:
     """A cautious estimate of the time of one work group, row or point."""
     tuning = driver.config.tuning
@@ -37,22 +43,26 @@ def unit_seconds(launch: Launch, driver: Driver) -> float:
     return max(launch.work, 1) * seconds
 
 
-def slices_of(launches: Sequence[Launch], driver: Driver) -> list[list[Slice]]:
+def slices_of(launches: Sequence[Launch], driver: Driver) -> list[Sequence[Slice]]:
     """The slices of each of a plan's launches."""
     short = sum(launch.units * launch.work for launch in launches) <= _ALWAYS_SHORT
-    result: list[list[Slice]] = []
+    result: list[Sequence[Slice]] = []
     gathered = 0.0  # seconds since the last flush
     for launch in launches:
-        seconds = 0.0 if short else unit_seconds(launch, driver)
         most = driver.config.max_work_groups
+        if short and launch.units <= most and not launch.dispatches:
+            result.append(_whole(launch.units))
+            continue
+        seconds = 0.0 if short else unit_seconds(launch, driver)
         if seconds:
             most = max(min(most, int(LONGEST_SECONDS / seconds)), 1)
-        result.append([])
+        slices = []
         dispatches = launch.dispatches or (launch.units,)
         for start, units in zip(accumulate(dispatches, initial=0), dispatches, strict=False):
             for first in range(0, units, most):
                 count = min(most, units - first)
                 flush = gathered > 0 and gathered + count * seconds > LONGEST_SECONDS
                 gathered = count * seconds + (0 if flush else gathered)
-                result[-1].append(Slice(start + first, count, flush))
+                slices.append(Slice(start + first, count, flush))
+        result.append(slices)
     return result

@@ -25,13 +25,11 @@ from glarray._gl.textures import Buffer
 from glarray._graph.layout import Layout
 from glarray._graph.node import Host, Node
 from glarray._graph.operation import Input
-from glarray._graph.program import Instruction
 from glarray._graph.tape import Tape
 from glarray._runtime import elements, profile
 from glarray._runtime.device import Device
 from glarray._runtime.forwarding import forward
 from glarray._runtime.plan import Plan
-from glarray._schedule.scheduler import schedule
 
 SOFT_CAP = 256  # instructions; also how far Python runs ahead before the device gets work
 HARD_CAP = 2 * SOFT_CAP
@@ -216,9 +214,8 @@ def _defer_all(device: Device) -> list[ref[Node]]:
     """Take every instruction off the tape, and return those that are still needed, in order."""
     tape, commands = device.tape, device.driver.commands()
     operations, nodes = tape.operations(), tape.live()
-    pending = {k: tape.decode(k) for k, each in enumerate(operations) if type(each) is not Input}
-    layouts = [operation.layout for operation in operations]
-    commands.calls += _deferring(device, pending, nodes, layouts, tape.inputs)
+    pending = [k for k, each in enumerate(operations) if type(each) is not Input]
+    commands.calls += _deferring(device, pending, nodes, tape.inputs)
     commands.calls.append((setattr, device, "tape", Tape(tape)))
     commands.submit()
     handles = [ref(nodes[k]) for k in pending if operations[k].has_value]
@@ -227,40 +224,30 @@ def _defer_all(device: Device) -> list[ref[Node]]:
 
 
 def _deferring(
-    device: Device,
-    instructions: Mapping[int, Instruction],
-    live: dict[int, Node],
-    layouts: Sequence[Layout],
-    data: Mapping[int, Any],
+    device: Device, indices: Sequence[int], live: dict[int, Node], data: Mapping[int, Any]
 ) -> list[tuple[Any, ...]]:
     """The calls that give these instructions' nodes their thunks."""
     deferred = device.deferred
-    deferred.update([ref(live[k], deferred.discard) for k in instructions if k in live])
-    thunks = device.tape.thunks(instructions, live, layouts, data)
+    deferred.update([ref(live[k], deferred.discard) for k in indices if k in live])
+    thunks = device.tape.thunks(indices, live, data)
     return [(setattr, node, "thunk", thunk) for node, thunk in thunks]
 
 
-def _plan(device: Device, live: Sequence[int], wanted: Sequence[int]) -> Plan:
-    tape, plans = device.tape, device.plans
-    key = (tape.key(), tuple(live), tuple(wanted), flags.FUSE, flags.TUNED)
+def _plan(device: Device, live: tuple[int, ...], wanted: tuple[int, ...]) -> Plan:
+    code, plans = device.tape.code, device.plans
+    key = (tuple(code), live, wanted, flags.FUSE, flags.TUNED)
     plan = plans.get(key)
     if plan is None:
-        plan = _new_plan(device, live, wanted, fuse=key[3], tuned=key[4])
+        plan = Plan(device, live, wanted, fuse=key[3], tuned=key[4])
         start = perf_counter_ns()
         if compiled := plan.compile(device.driver):
             profile.add_span("compile", start, compiled)
-        if len(plans) >= MAX_PLANS:
-            del plans[min(plans.items(), key=lambda item: item[1].last_used)[0]]
+        if len(plans) >= MAX_PLANS:  # half go at once, since finding one takes as long
+            latest = sorted(plans.items(), key=lambda item: item[1].last_used)[MAX_PLANS // 2 :]
+            plans = device.plans = dict(latest)
         plans[key] = plan
     plan.last_used = next(_clock)  # reordering the table would hash the long key again
     return plan
-
-
-def _new_plan(
-    device: Device, live: Sequence[int], wanted: Sequence[int], *, fuse: bool, tuned: bool
-) -> Plan:
-    program = device.tape.program(live, wanted)
-    return Plan(schedule(program, device.config, fuse=fuse, tuned=tuned), device.driver)
 
 
 def plan_for(device: Device, nodes: Sequence[Node]) -> Plan:
@@ -271,7 +258,7 @@ def plan_for(device: Device, nodes: Sequence[Node]) -> Plan:
             device.tape.admit(node)
         live = list(device.tape.live()) if wanted else []
         indices = [node.index for node in wanted]
-        return _new_plan(device, live, indices, fuse=flags.FUSE, tuned=flags.TUNED)
+        return Plan(device, live, indices, fuse=flags.FUSE, tuned=flags.TUNED)
 
 
 def _run_tape(device: Device, wanted: Sequence[Node]) -> None:
@@ -283,12 +270,12 @@ def _run_tape(device: Device, wanted: Sequence[Node]) -> None:
     if flags.CPU_FORWARD:
         forward(device)
     live = tape.live()
-    plan = _plan(device, list(live), [node.index for node in wanted])
+    plan = _plan(device, tuple(live), tuple([node.index for node in wanted]))
     buffers = []
     for index in plan.inputs:
         data = tape.inputs[index]
         if isinstance(data, np.ndarray):
-            data = _upload(driver, data, plan.extents[index].dtype)
+            data = _upload(driver, data, tape.code[index][0].layout.dtype)
         buffers.append(data)
     buffers += list(map(driver.allocate, plan.allocations))  # a failure keeps none of them
     commands = driver.commands()
@@ -297,8 +284,8 @@ def _run_tape(device: Device, wanted: Sequence[Node]) -> None:
     if watch:
         plan.issue(commands, buffers, tape.scalars, offsets, watch.mark)
         watch.mark()
-    elif script := plan.scripted(driver, buffers, tape.scalars, offsets):
-        calls += script.calls
+    elif replay := plan.replay or plan.count_run(driver, buffers, tape.scalars):
+        calls += replay.calls_for(buffers, tape.scalars, offsets)
     else:
         plan.issue(commands, buffers, tape.scalars, offsets, None)
     for index, slot in plan.outputs:
@@ -306,7 +293,7 @@ def _run_tape(device: Device, wanted: Sequence[Node]) -> None:
             calls.append((setattr, live[index], "buffer", buffers[slot]))
     if plan.deferred:
         data = {index: buffers[slot] for index, slot in plan.outputs}
-        calls += _deferring(device, plan.deferred, live, plan.layouts, data)
+        calls += _deferring(device, plan.deferred, live, data)
     calls.append((setattr, device, "tape", Tape(tape)))
     commands.submit()
     if watch:

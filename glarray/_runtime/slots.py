@@ -9,8 +9,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from glarray._gl.texture_config import Storage, TextureConfig
-from glarray._graph.steps import TakeOver
+from glarray._gl.texture_config import Storage
+from glarray._graph.steps import Extent, TakeOver
 from glarray._schedule.scheduler import Schedule
 
 _SLACK = 2  # how many times larger than a node its buffer may be
@@ -58,25 +58,17 @@ class Slots:
         return max(smaller, default=None)
 
 
-class Assignment(NamedTuple):
-    """Which buffer each node of a schedule is in."""
+class Event(NamedTuple):
+    """A node takes a slot that is free, takes that of ``base``, or gives its own back."""
 
-    inputs: list[int]  # the nodes whose buffers are the first slots
-    allocations: list[Storage]  # of the other slots
-    slot_of: dict[int, int]
-
-
-def _lasting(schedule: Schedule) -> set[int]:
-    """The nodes whose storage outlives the plan, as their own or after updates in place."""
-    nodes = set(schedule.stored)
-    for step in reversed(schedule.steps):
-        if isinstance(step, TakeOver) and step.node in nodes:
-            nodes.add(step.base)
-    return nodes
+    node: int
+    extent: Extent | None = None  # if it takes a free slot
+    base: int | None = None
+    heir: int | None = None  # the node that is in that slot after the last step, if any
 
 
-def assign(schedule: Schedule, config: TextureConfig) -> Assignment:
-    """Give every stored node a slot, by a linear scan as for registers.
+def events_of(schedule: Schedule) -> list[Event]:
+    """When each stored node takes and frees its slot, by a linear scan as for registers.
 
     A node takes a slot at the step that first writes it. It frees the slot after the last step that
     uses it, unless another node has taken the storage over. Inputs free their slots too.
@@ -84,19 +76,17 @@ def assign(schedule: Schedule, config: TextureConfig) -> Assignment:
     uses = [(step.reads(), step.writes()) for step in schedule.steps]
     last_use = {n: time for time, (reads, writes) in enumerate(uses) for n in (*reads, *writes)}
     last_use.update(dict.fromkeys(schedule.stored, len(uses)))
-    inputs = [node for node in schedule.inputs if node in last_use]
-    supply = Slots([config.storage(*schedule.extents[node]) for node in inputs])
-    slot_of, owner_of = {node: slot for slot, node in enumerate(inputs)}, dict(enumerate(inputs))
-    lasting = _lasting(schedule)
+    heirs = {node: node for node in schedule.stored}
+    for step in reversed(schedule.steps):
+        if isinstance(step, TakeOver) and step.node in heirs:
+            heirs[step.base] = heirs[step.node]
+    events, holders = [], set(schedule.inputs)
     for time, (step, (reads, writes)) in enumerate(zip(schedule.steps, uses, strict=True)):
         if isinstance(step, TakeOver):
-            slot_of[step.node] = slot_of[step.base]
-        for node in writes:
-            if node not in slot_of:
-                storage = config.storage(*schedule.extents[node])
-                slot_of[node] = supply.take(storage, exact=node in lasting)
-            owner_of[slot_of[node]] = node
-        for node in sorted({*reads, *writes}):
-            if last_use[node] == time and owner_of[slot_of[node]] == node:
-                supply.release(slot_of[node])
-    return Assignment(inputs, supply.storages[len(inputs) :], slot_of)
+            events.append(Event(step.node, base=step.base))
+            holders ^= {step.node, step.base}
+        fresh = [node for node in writes if node not in holders]
+        events += [Event(node, schedule.extents[node], heir=heirs.get(node)) for node in fresh]
+        holders.update(fresh)
+        events += [Event(n) for n in sorted({*reads, *writes} & holders) if last_use[n] == time]
+    return events

@@ -36,8 +36,8 @@ def _two_passes(whole: Reduce | Matmul, splits: int) -> tuple[Partial, Reduce]:
     combine = whole.combine if isinstance(whole, Reduce) else OPS["add"]
     columns = merged([(splits, 0), (layout.size, 1)])
     return (
-        Partial(partials, whole.scalars, whole, splits),
-        Reduce(layout, frozenset(), terms, combine, columns),
+        Partial(partials, whole, splits),
+        Reduce(layout, terms, combine, columns),
     )
 
 

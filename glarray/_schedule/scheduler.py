@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from glarray._gl.texture_config import TextureConfig
 from glarray._graph import operation as ops
-from glarray._graph.access import count, covers, dense, dense_strides, footprint, is_nested
+from glarray._graph.access import count, covers, dense, dense_strides, is_nested
 from glarray._graph.expression import (
     POSITIONS,
     Expression,
@@ -31,7 +31,6 @@ from glarray._graph.expression import (
     seen_through,
     substitute,
 )
-from glarray._graph.layout import Layout
 from glarray._graph.program import Instruction, Program
 from glarray._graph.steps import (
     Accumulate,
@@ -58,7 +57,6 @@ from glarray._schedule.limits import Limits
 from glarray._schedule.liveness import Liveness
 
 MAX_RECOMPUTED_COST = 16  # of an expansion that each of its consumers computes anew
-MIN_EXPANSION = 4  # how much larger than its inputs a result must be to count as one
 MIN_DEFERRED_SIZE = 1 << 16  # an output that is an expansion this large waits until it is read
 MAX_DEFERRED_LENGTH = 64  # instructions behind a deferred node, which each use records again
 MAX_REPEATED_WORK = 1 << 19  # below this, repeating work under a broadcast beats a launch
@@ -72,8 +70,7 @@ class Schedule(NamedTuple):
     extents: list[Extent]  # of every node
     inputs: list[int]
     stored: list[int]  # the nodes whose storage outlives the steps
-    deferred: dict[int, Instruction]  # in order: what makes the other outputs from those nodes
-    layouts: list[Layout]  # of the nodes that instructions compute
+    deferred: list[int]  # the instructions that make the other outputs from those nodes
     origins: list[list[int]]  # for each step, the nodes of the program that led to it
 
 
@@ -96,8 +93,8 @@ class _Scheduler:
     ) -> None:
         self.program, self.instructions, self.config = program, instructions, config
         self.fuse, self.tuned = fuse, tuned
-        self.layouts = [instructions[node].operation.layout for node in range(len(instructions))]
-        self.extents = [Extent(layout.dtype, layout.size) for layout in self.layouts]
+        layouts = [instructions[node].operation.layout for node in range(len(instructions))]
+        self.extents = [Extent(layout.dtype, layout.size) for layout in layouts]
         self.limits = Limits(config, self.extents)
         self.liveness = Liveness(instructions, program.outputs)
         self.emitter = Emitter(self.limits, self._is_needed, fuse=fuse)
@@ -116,10 +113,9 @@ class _Scheduler:
         behind = self._thunk_of(lazy, pinned)[0]
         stored = sorted((self.program.outputs - behind) | pinned)
         self.emitter.store(stored)
-        deferred = {node: each for node, each in self.instructions.items() if node in behind}
         steps, inputs = self.emitter.steps, self.program.inputs
         origins = [[*map(self._origin_of, _nodes_of(step))] for step in steps]
-        return Schedule(steps, self.extents, inputs, stored, deferred, self.layouts, origins)
+        return Schedule(steps, self.extents, inputs, stored, sorted(behind), origins)
 
     def _origin_of(self, node: int) -> int:
         """A node of the program, or the one that a partial result or a temporary is for."""
@@ -204,9 +200,7 @@ class _Scheduler:
     def _is_expansion(self, value: Expression, size: int) -> bool:
         """Whether a value is cheap and its inputs small, so that computing it beats loading it."""
         return cost_of(value) <= MAX_RECOMPUTED_COST and all(
-            isinstance(read, Load)
-            and (read.source == POSITIONS or footprint(read.access) * MIN_EXPANSION <= size)
-            for read in reads_of(value)
+            ops.is_spread(read, size) for read in reads_of(value)
         )
 
     def _bind(
@@ -274,6 +268,8 @@ class _Scheduler:
     def _is_cheap_to_defer(self, node: int, sources: Collection[int]) -> bool:
         """Whether a node's thunk is short, and holds no more memory than its value would."""
         instructions, stored = self._thunk_of(self.instructions[node].sources, sources)
+        if max({node, *instructions, *stored}) >= len(self.program.instructions):
+            return False  # a thunk comes from the tape, which has no partial results
         held = sum(self._bytes_of(source) for source in stored)
         return len(instructions) < MAX_DEFERRED_LENGTH and held <= self._bytes_of(node)
 

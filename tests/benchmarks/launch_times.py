@@ -14,7 +14,8 @@ from workloads import WORKLOADS
 
 import glarray as xp
 from glarray._runtime import pacing
-from glarray._runtime.plan import BoundLaunch, Plan
+from glarray._runtime.actions import BoundLaunch
+from glarray._runtime.plan import Plan
 
 # A launch with a shorter estimate takes mostly latency, which does not grow with the work.
 LEAST_OPERATIONS = {"cpu": 2**28, "gpu": 2**31}

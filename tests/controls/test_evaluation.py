@@ -136,8 +136,8 @@ def test_a_plan_that_is_replayed_follows_new_scalars_offsets_and_buffers():
     for pair in kept:
         assert_same(*pair)
     device = kept[0][0].device
-    scripted = any(plan._script for plan in device.plans.values())
-    assert scripted == device.config.multi_bind
+    scripted = any(plan.replay for plan in device.plans.values())
+    assert scripted == device.config.abilities.buffers
 
 
 def test_other_things_than_arrays_are_refused():

@@ -12,6 +12,7 @@ from glarray._kernels.lowering import lower
 from glarray._runtime import elements, runner
 from glarray._runtime.device import Device
 from glarray._schedule.scheduler import schedule
+from glarray._schedule.segments import cut, last_uses
 
 STORED = object()  # in place of a buffer
 
@@ -48,13 +49,17 @@ def schedule_tape(device, wanted):
         tape.admit(node)
     elements.detach(tape, wanted)
     live = tape.live()
-    program = tape.program(list(live), [node.index for node in wanted])
-    result = schedule(program, device.config, fuse=True, tuned=True)
-    device.driver.schedules.append(result)
-    for index in live.keys() & result.stored:
+    indices = [node.index for node in wanted]
+    stored, deferred = set(tape.inputs), []
+    for segment in cut(tape.code, last_uses(tape.code, live), indices):
+        program = segment.program(tape.code, segment.sizes)
+        result = schedule(program, device.config, fuse=True, tuned=True)
+        device.driver.schedules.append(result)
+        stored.update(segment.nodes[node] for node in result.stored)
+        deferred = [segment.nodes[node] for node in result.deferred]
+    for index in live.keys() & stored:
         live[index].buffer = STORED
-    data = dict.fromkeys(result.stored, STORED)
-    for node, thunk in tape.thunks(result.deferred, live, result.layouts, data):
+    for node, thunk in tape.thunks(deferred, live, dict.fromkeys(stored, STORED)):
         node.thunk = thunk
     device.tape = Tape(tape)
 

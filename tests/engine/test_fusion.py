@@ -216,7 +216,9 @@ def test_what_follows_a_matmul_is_in_its_kernel():
 
 def test_a_long_loop_reuses_its_plans_and_buffers(allocated, monkeypatch):
     made, plan = [], runner.Plan
-    monkeypatch.setattr(runner, "Plan", lambda *arguments: made.append(1) or plan(*arguments))
+    monkeypatch.setattr(
+        runner, "Plan", lambda *args, **kwargs: made.append(1) or plan(*args, **kwargs)
+    )
     want = small("int32", 3000)
     x = uploaded(want)
     for step in range(2000):

@@ -7,8 +7,10 @@ from support import agree, assert_same, small
 import glarray as xp
 from glarray._algorithms.matmul import tiles
 from glarray._gl.tuning import TUNINGS
-from glarray._recording import tensor
+from glarray._graph import makers
+from glarray._graph.cache import Cache
 from glarray._runtime.device import default_device
+from glarray._runtime.schedules import ScheduleCache
 
 
 @pytest.mark.parametrize("dtype", ["bool", "int8", "uint16", "float32", "int64", "complex128"])
@@ -81,7 +83,10 @@ def tune_as_a_gpu(monkeypatch, **changes):
     """Give the default device a GPU's tuning, and forget what was chosen under its own."""
     device = default_device()
     monkeypatch.setitem(TUNINGS, device.config.family, TUNINGS["nvidia"]._replace(**changes))
-    monkeypatch.setattr(tensor, "_operations", type(tensor._operations)(1000))
+    monkeypatch.setattr(makers, "_makers", Cache(1000))
+    monkeypatch.setattr(makers, "_results", Cache(1000))
+    monkeypatch.setattr(makers, "_known_result", makers._results.get)
+    monkeypatch.setattr(device, "schedules", ScheduleCache(device.config))
     monkeypatch.setattr(device, "plans", {})
 
 

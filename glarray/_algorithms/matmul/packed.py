@@ -9,11 +9,12 @@ from glarray._algorithms.matmul import packed_kernel as kernel
 from glarray._dtypes import DType
 from glarray._graph.access import Shape
 from glarray._graph.layout import Layout, broadcast_shapes
+from glarray._graph.makers import memoize
 from glarray._graph.operation import Matmul
 from glarray._integers import ceil_div
 from glarray._kernels.splitter import binding_elements
 from glarray._recording.primitives import random_access
-from glarray._recording.tensor import Tensor, full, memoize, record
+from glarray._recording.tensor import Tensor, full, record
 from glarray._runtime.device import Device
 
 # Below these, the three extra passes cost more than the blocks save.
@@ -58,7 +59,7 @@ def _pack(x: Tensor) -> Tensor:
 def _product_of(left: Layout, right: Layout) -> Matmul:
     layout = left.device.layout("matmul", (*left.shape[:-2], right.shape[-2], 2, 2), left.dtype)
     factors = random_access("matmul", 0, left), random_access("matmul", 1, right)
-    return Matmul(layout, frozenset(), *factors, kernel.PACKED)
+    return Matmul(layout, *factors, kernel.PACKED)
 
 
 def multiply(left: Tensor, right: Tensor) -> Tensor:

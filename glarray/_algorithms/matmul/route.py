@@ -8,13 +8,14 @@ from glarray._algorithms.matmul import packed, tiled
 from glarray._flags import flags
 from glarray._graph.access import dense_strides
 from glarray._graph.layout import Layout, broadcast_shapes
+from glarray._graph.makers import memoize
 from glarray._graph.operation import Matmul
 from glarray._kernels import splitter
 from glarray._recording.creation import concatenate
 from glarray._recording.primitives import is_tuned, make_complex, random_access
 from glarray._recording.reductions import sum_of_products
 from glarray._recording.signatures import device_of
-from glarray._recording.tensor import Tensor, apply, memoize, record
+from glarray._recording.tensor import Tensor, apply, record
 
 
 class _Cut(NamedTuple):
@@ -47,7 +48,7 @@ def _product_of(left: Layout, right: Layout) -> Matmul | _Cut:
         config, dtype
     ):
         return _CUT_TERMS
-    return Matmul(left.device.layout("matmul", shape, dtype), frozenset(), *factors, tiled.TILED)
+    return Matmul(left.device.layout("matmul", shape, dtype), *factors, tiled.TILED)
 
 
 def _in_tiles(left: Tensor, right: Tensor) -> Tensor:
