@@ -12,6 +12,7 @@ from glarray._api import data_types as _data_types
 from glarray._api import elementwise as _elementwise
 from glarray._api import evaluation as _evaluation
 from glarray._api import exchange as _exchange
+from glarray._api import grids as _grids
 from glarray._api import indexing as _indexing
 from glarray._api import inspection as _inspection
 from glarray._api import joining as _joining
@@ -34,6 +35,7 @@ from glarray._api.data_types import *
 from glarray._api.elementwise import *
 from glarray._api.evaluation import *
 from glarray._api.exchange import *
+from glarray._api.grids import *
 from glarray._api.indexing import *
 from glarray._api.inspection import *
 from glarray._api.joining import *
@@ -77,6 +79,7 @@ __all__ += _data_types.__all__
 __all__ += _elementwise.__all__
 __all__ += _evaluation.__all__
 __all__ += _exchange.__all__
+__all__ += _grids.__all__
 __all__ += _indexing.__all__
 __all__ += _inspection.__all__
 __all__ += _joining.__all__

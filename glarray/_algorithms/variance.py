@@ -24,13 +24,34 @@ def count_over(x: Tensor, axes: tuple[int, ...]) -> int:
     return math.prod([shape[axis] for axis in axes])
 
 
-def mean_over(x: Tensor, axes: tuple[int, ...], keepdims: bool) -> Tensor:
-    """The mean of a floating tensor."""
-    total, count = reduce("add", x, axes, keepdims=keepdims), float(count_over(x, axes))
-    if x.layout.dtype.category == "complex":
+def _per_element(total: Tensor, count: Tensor | float) -> Tensor:
+    if total.layout.dtype.category == "complex":
         # A complex division would spread a NaN to the other part.
         return make_complex(apply("real", total) / count, apply("imag", total) / count)
     return total / count
+
+
+def mean_over(x: Tensor, axes: tuple[int, ...], keepdims: bool) -> Tensor:
+    """The mean of a floating tensor."""
+    return _per_element(reduce("add", x, axes, keepdims=keepdims), float(count_over(x, axes)))
+
+
+def _count_chosen(x: Tensor, mask: Tensor, axes: tuple[int, ...], keepdims: bool) -> Tensor:
+    count = reduce("add", mask.broadcast_to(x.shape), axes, place_dtype(x.size), keepdims=keepdims)
+    return count.astype(dtypes.real_part(x.dtype))
+
+
+def masked_mean(x: Tensor, mask: Tensor, axes: tuple[int, ...], *, keepdims: bool) -> Tensor:
+    """The mean of a floating tensor's elements at which ``mask`` is true."""
+    total = reduce("add", where(mask, x, 0), axes, keepdims=keepdims)
+    return _per_element(total, _count_chosen(x, mask, axes, keepdims))
+
+
+def masked_variance(x: Tensor, mask: Tensor, axes: tuple[int, ...], correction: float) -> Tensor:
+    """``variance_over`` the elements at which ``mask`` is true."""
+    squares = squared_magnitude(x - masked_mean(x, mask, axes, keepdims=True))
+    freedom = _count_chosen(x, mask, axes, keepdims=False) - correction
+    return reduce("add", where(mask, squares, 0), axes) / where(freedom > 0, freedom, math.nan)
 
 
 def squared_magnitude(x: Tensor) -> Tensor:

@@ -6,8 +6,10 @@ those methods, for editors and type checkers, and ``operators`` and ``methods`` 
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from glarray._algorithms.selection import Selection
 from glarray._dtypes import DType
 from glarray._graph.access import Shape
 from glarray._recording.tensor import Tensor
@@ -27,31 +29,43 @@ class Array:
     Operations on it are recorded, and run when a value is needed.
     """
 
-    __slots__ = ("__weakref__", "_scalar_if_0d", "_tensor")
+    __slots__ = ("__weakref__", "_scalar_if_0d", "_value")
     __module__ = "glarray"
     __array_priority__ = 100.0
     __hash__ = None  # type: ignore[assignment]
 
-    _tensor: Tensor
+    _value: Tensor | Selection
     _scalar_if_0d: bool  # see ``conventions.scalars``
 
-    def __init__(self, *arguments: object, **keywords: object) -> None:
-        raise TypeError("Array cannot be called; make an array with glarray.asarray")
+    @property
+    def _tensor(self) -> Tensor:
+        """The elements. Those of ``x[mask]`` are compacted when they are first asked for."""
+        value = self._value
+        if type(value) is Tensor:
+            return value
+        with value.layout.device.driver.lock:  # `+=` in another thread may replace the value
+            value = self._value
+            self._value = tensor = value.compacted() if isinstance(value, Selection) else value
+        return tensor
 
     @property
     def dtype(self) -> DType:
         """The data type."""
-        return self._tensor.layout.dtype
+        return self._value.layout.dtype
 
     @property
     def device(self) -> Device:
         """The device that holds the elements."""
-        return self._tensor.device
+        return self._value.layout.device  # type: ignore[no-any-return]
 
     @property
     def shape(self) -> Shape:
         """The size of each axis."""
         return self._tensor.layout.shape
+
+    @shape.setter
+    def shape(self, shape: int | Sequence[int]) -> None:
+        self._set_shape(shape)
 
     @property
     def ndim(self) -> int:
@@ -82,6 +96,16 @@ class Array:
         return object.__sizeof__(self) + self.nbytes
 
     if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            shape: int | Sequence[int],
+            dtype: Any = None,
+            buffer: None = None,
+            offset: int = 0,
+            strides: None = None,
+            order: str | None = None,
+        ) -> None: ...
 
         @property
         def T(self) -> Array:  # noqa: N802
@@ -115,6 +139,8 @@ class Array:
         __rshift__ = __rrshift__ = __irshift__ = _binary_operator
         __lt__ = __le__ = __gt__ = __ge__ = _binary_operator
         __eq__ = __ne__ = _binary_operator  # type: ignore[assignment]
+
+        _set_shape = methods._set_shape
 
         __array__ = methods.__array__
         __array_function__ = methods.__array_function__

@@ -11,6 +11,7 @@ from glarray import _dtypes as dtypes
 from glarray._api.array import Array
 from glarray._api.conventions.arguments import DTypeLike, device_of, dtype_of, tensor_of
 from glarray._api.conventions.conversion import SCALAR_TYPES, cast, device_among, moved
+from glarray._api.conventions.masks import is_selection, under_mask
 from glarray._api.conventions.scalars import wrap, wrap_like
 from glarray._api.marker import composite
 from glarray._dtypes import DType
@@ -78,8 +79,13 @@ def astype(
     x: Array, dtype: DTypeLike, /, *, copy: bool = True, device: Device | None = None
 ) -> Array:
     """``x`` converted to ``dtype``. Floats become integers by truncation."""
-    source = x._tensor if type(x) is Array else tensor_of("astype", x)
-    result = cast("astype", source, dtype if type(dtype) is DType else dtype_of("astype", dtype))
+    wanted = dtype if type(dtype) is DType else dtype_of("astype", dtype)
+    if is_selection(x) and device is None and wanted is not x.dtype:
+        chosen = under_mask("astype", lambda y: cast("astype", y, wanted), x)
+        if chosen is not None:
+            return chosen
+    source = tensor_of("astype", x)
+    result = cast("astype", source, wanted)
     if device is not None:
         result = moved(result, device_of("astype", device))
     if not isinstance(x, Array):

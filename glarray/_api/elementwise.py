@@ -14,6 +14,7 @@ from glarray._api.array import Array
 from glarray._api.conventions.arguments import integer_of, real_of, require_dtype, tensor_of
 from glarray._api.conventions.conversion import operand
 from glarray._api.conventions.keywords import Out, call_into
+from glarray._api.conventions.masks import is_selection, under_mask
 from glarray._api.conventions.scalars import wrap, wrap_like
 from glarray._api.marker import composite
 from glarray._api.ufuncs import (
@@ -259,6 +260,9 @@ def _part(part: UnaryUfunc, x: Array, out: Out) -> Array:
     return wrap_like(x, result._tensor) if out is None and type(x) is Array else result
 
 
+_PLAIN_BOUNDS = frozenset({int, float, type(None)})
+
+
 @composite
 def clip(
     x: Array, /, min: Operand | None = None, max: Operand | None = None, out: Out = None
@@ -266,6 +270,10 @@ def clip(
     """``x`` limited to a range. It keeps its dtype, unless it is an integer and a bound is not."""
     if out is not None:
         return call_into("clip", out, clip, x, min, max)
+    if is_selection(x) and _PLAIN_BOUNDS.issuperset({type(min), type(max)}):
+        chosen = under_mask("clip", lambda y: clip(wrap(y), min, max)._tensor, x)
+        if chosen is not None:
+            return chosen
     source = result = tensor_of("clip", x)
     require_dtype("clip", source, dtypes.REAL | dtypes.BOOLEAN)
     for name, given in (("maximum", min), ("minimum", max)):

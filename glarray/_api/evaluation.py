@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from itertools import starmap
 
+from glarray._algorithms import selection
 from glarray._api.array import Array
 from glarray._api.marker import composite
 from glarray._recording import evaluation
 from glarray._recording.tensor import Tensor
 from glarray._recording.transfer import PendingRead
 from glarray._runtime import explanation
+from glarray._runtime.device import used_devices
 
 __all__ = ["PendingRead", "evaluate", "explain", "read_async", "synchronize"]
 
@@ -48,4 +50,6 @@ def read_async(x: Array, /) -> PendingRead:
 @composite
 def synchronize() -> None:
     """Run all the work that live arrays wait for, and wait until every device is idle."""
+    for device in used_devices():
+        selection.compact_all(device)
     evaluation.synchronize()

@@ -24,9 +24,10 @@ from glarray._api import (
     subscripts,
 )
 from glarray._api.array import Array
-from glarray._api.conventions.arguments import DTypeLike, device_of
-from glarray._api.conventions.keywords import Out, require_c_order
-from glarray._api.conventions.scalars import base_of_views, wrap, wrap_like, wrap_mutable
+from glarray._api.conventions.arguments import DTypeLike, ShapeLike, device_of
+from glarray._api.conventions.conversion import NUMBER_TYPES
+from glarray._api.conventions.keywords import Out, require_c_order, require_default
+from glarray._api.conventions.scalars import base_of_views, is_scalar, wrap, wrap_like, wrap_mutable
 from glarray._api.linalg import contractions
 from glarray._api.marker import (
     call_checked,
@@ -38,11 +39,15 @@ from glarray._api.marker import (
 from glarray._api.statistics import cumulative, moments, reductions
 from glarray._dtypes import Scalar
 from glarray._flags import flags
+from glarray._graph.layout import NotBasicError
 from glarray._graph.node import Host
 from glarray._recording import transfer
+from glarray._recording.tensor import Tensor, element
 from glarray._runtime.device import Device
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+_new = object.__new__
+_PLAIN_TYPES = NUMBER_TYPES | {Array, np.ndarray}
 
 # These methods are the public functions themselves, with the array as the first argument.
 for _function in (
@@ -102,13 +107,56 @@ def imag(self: Array) -> Array:
 
 
 @_method
+def __init__(
+    self: Array,
+    shape: ShapeLike,
+    dtype: DTypeLike | None = None,
+    buffer: None = None,
+    offset: int = 0,
+    strides: None = None,
+    order: str | None = None,
+) -> None:
+    """An array whose elements are unspecified, as from ``empty``."""
+    for keyword, value, default in (
+        ("buffer", buffer, None),
+        ("offset", offset, 0),
+        ("strides", strides, None),
+    ):
+        require_default("ndarray", keyword, value, default)
+    self._value, self._scalar_if_0d = creation.empty(shape, dtype, order)._tensor, False
+
+
+@_method
+def _set_shape(self: Array, shape: ShapeLike) -> None:
+    source, reshaped = self._tensor, manipulation.reshape(self, shape)._tensor
+    if reshaped.cell is not source.cell:
+        what = "a scalar" if is_scalar(self) else "this view without a copy"
+        raise AttributeError(f"shape: cannot change the shape of {what}; use reshape")
+    self._value, self._scalar_if_0d = reshaped, False
+
+
+@_method
 def __getitem__(self: Array, key: Any, /) -> Array:
     if flags.CHECK_NUMERICS and is_outermost():
         return call_checked("indexing", __getitem__, self, key)
     try:
-        source = self._tensor if self._tensor.layout.shape else base_of_views(self)
-        result = subscripts.read(source, key)
-        return wrap_mutable(result) if result.cell is source.cell else wrap(result)
+        source = self._value
+        if type(source) is Tensor and type(key) is not Array and source.layout.shape:
+            items = key if type(key) is tuple else (key,)
+            try:
+                layout, offset = source.layout.indexed(items)
+            except NotBasicError:
+                return subscripts.read(self, key)
+            result = _new(Array)  # loops index all the time, so the constructors are written out
+            if layout.shape or ... in items:
+                result._value = view = _new(Tensor)
+                view.cell, view.layout, view.offset = source.cell, layout, source.offset + offset
+                result._scalar_if_0d = False
+            else:
+                result._value = element(source.cell.node, layout, source.offset + offset)
+                result._scalar_if_0d = True
+            return result
+        return subscripts.read(self, key)
     except MemoryError as error:
         name_memory_error("indexing", error)
         raise
@@ -238,6 +286,9 @@ def __array__(self: Array, dtype: Any = None, copy: bool | None = None) -> Host:
 def __array_ufunc__(
     self: Array, ufunc: np.ufunc, method: str, *inputs: Any, **keywords: Any
 ) -> Any:
+    ours = None if keywords or method != "__call__" else protocols.seen_ufuncs.get(ufunc)
+    if ours and _PLAIN_TYPES.issuperset(map(type, inputs)):  # such as a NumPy scalar times an array
+        return ours(*inputs)
     return protocols.dispatch_ufunc(ufunc, method, inputs, keywords)
 
 

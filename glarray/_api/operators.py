@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from types import MethodType
 from typing import Any
 
 import numpy as np
 
 from glarray import _dtypes as dtypes
+from glarray._algorithms.selection import Selection
 from glarray._api import elementwise
 from glarray._api.array import Array
-from glarray._api.conventions.conversion import SCALAR_TYPES, operands
+from glarray._api.conventions.conversion import NUMBER_TYPES
 from glarray._api.conventions.scalars import is_scalar, wrap
 from glarray._api.linalg.contractions import matmul
 from glarray._api.marker import (
@@ -19,7 +21,8 @@ from glarray._api.marker import (
     is_outermost,
     name_memory_error,
 )
-from glarray._api.ufuncs import BinaryUfunc
+from glarray._api.ufuncs import BinaryUfunc, apply_ufunc
+from glarray._dtypes import DType
 from glarray._flags import flags
 from glarray._kernels.ops import OPS
 from glarray._recording.tensor import Tensor, assign, full, unary
@@ -45,24 +48,23 @@ def _with_foreign(name: str, x: Array, other: object) -> Any:
 
 def _of_ufunc(ufunc: BinaryUfunc) -> tuple[Operator, Operator]:
     """The plain and the reflected method, which skip the ufunc's keywords."""
-    name, compute = ufunc.__name__, ufunc.compute
+    name, compute, ready = ufunc.__name__, ufunc.compute, ufunc.ready_types
 
     def plain(self: Array, other: Any) -> Any:
         if flags.CHECK_NUMERICS and is_outermost():
             return call_checked(name, plain, self, other)
         try:
-            if type(other) is Array:
-                other = other._tensor
-            elif type(other) not in SCALAR_TYPES:
-                if not isinstance(other, _OPERAND_TYPES):
-                    return _with_foreign(name, self, other)
-                if name == "multiply" and _repeats(self, other):
-                    return NotImplemented
-                other = operands(name, self, other)[1]
-            result = _new(Array)  # `wrap`, written out
-            result._tensor = compute(self._tensor, other)
-            result._scalar_if_0d = True
-            return result
+            first, second = self._value, other._value if type(other) is Array else other
+            if type(first) is Tensor and type(second) in ready:
+                result = _new(Array)  # `wrap`, written out
+                result._value = compute(first, second)
+                result._scalar_if_0d = True
+                return result
+            if not isinstance(other, _OPERAND_TYPES):
+                return _with_foreign(name, self, other)
+            if name == "multiply" and _repeats(self, other):
+                return NotImplemented
+            return apply_ufunc(name, compute, self, other)
         except MemoryError as error:
             name_memory_error(name, error)
             raise
@@ -71,12 +73,16 @@ def _of_ufunc(ufunc: BinaryUfunc) -> tuple[Operator, Operator]:
         if flags.CHECK_NUMERICS and is_outermost():
             return call_checked(name, reflected, self, other)
         try:
-            if type(other) not in SCALAR_TYPES:
-                known = isinstance(other, _OPERAND_TYPES)
-                if not known or (name == "multiply" and _repeats(self, other)):
-                    return NotImplemented
-                other = operands(name, self, other)[1]
-            return wrap(compute(other, self._tensor))
+            first, second = other._value if type(other) is Array else other, self._value
+            if type(second) is Tensor and type(first) in ready:
+                result = _new(Array)
+                result._value = compute(first, second)
+                result._scalar_if_0d = True
+                return result
+            known = isinstance(other, _OPERAND_TYPES)
+            if not known or (name == "multiply" and _repeats(self, other)):
+                return NotImplemented
+            return apply_ufunc(name, compute, other, self)
         except MemoryError as error:
             name_memory_error(name, error)
             raise
@@ -96,9 +102,13 @@ def _of_function(function: Callable[[Any, Any], Array]) -> tuple[Operator, Opera
     return plain, reflected
 
 
+def _casts(source: DType, target: DType) -> bool:
+    return source is target or np.can_cast(source.dtype, target.dtype, "same_kind")
+
+
 def _require_in_place(symbol: str, target: Tensor, result: Tensor) -> None:
     """Raise unless the result of an operator can replace its left operand."""
-    if not np.can_cast(result.dtype.dtype, target.dtype.dtype, "same_kind"):
+    if not _casts(result.dtype, target.dtype):
         raise TypeError(
             f"{symbol}=: cannot cast a {result.dtype} result to the array's {target.dtype};"
             f" write x = x {symbol} y"
@@ -110,12 +120,33 @@ def _require_in_place(symbol: str, target: Tensor, result: Tensor) -> None:
         )
 
 
+def _update_selection(plain: Operator, x: Array, other: Any) -> bool:
+    """Apply an in-place operator to ``x[mask]``, which has no views, if it need not compact."""
+    if type(other) is not Array and type(other) not in NUMBER_TYPES:
+        return False
+    with x.device.driver.lock:
+        old, new = x._value, plain(x, other)._value
+        if not (isinstance(old, Selection) and isinstance(new, Selection) and old.is_waiting):
+            return False
+        dtype = old.layout.dtype
+        if new.layout.shape != old.layout.shape or not _casts(new.layout.dtype, dtype):
+            return False
+        x._value = Selection(new.values.astype(dtype), new.mask)
+    return True
+
+
 def _in_place(name: str, symbol: str, plain: Operator) -> Operator:
+    is_elementwise = name != "matmul"
+
     def in_place(self: Array, other: Any) -> Any:
         is_checked = flags.CHECK_NUMERICS
         if is_checked and is_outermost():
             return call_checked(name, in_place, self, other)
-        target = self._tensor
+        target = self._value
+        if type(target) is not Tensor:
+            if is_elementwise and _update_selection(plain, self, other):
+                return self
+            target = self._tensor
         layout = target.layout
         if not layout.shape and self._scalar_if_0d:
             return plain(self, other)
@@ -148,7 +179,9 @@ def _of_unary_op(name: str) -> Callable[[Array], Array]:
         if flags.CHECK_NUMERICS and is_outermost():
             return call_checked(name, method, self)
         try:
-            return wrap(unary(op, self._tensor))
+            if type(source := self._value) is Tensor:
+                return wrap(unary(op, source))
+            return apply_ufunc(name, MethodType(unary, op), self)
         except MemoryError as error:
             name_memory_error(name, error)
             raise

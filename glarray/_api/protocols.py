@@ -29,6 +29,9 @@ _UFUNC_KEYWORDS = {
 _NOT_GIVEN = vars(np)["_NoValue"]  # the default of such keywords as keepdims
 
 
+seen_ufuncs: dict[np.ufunc, Function] = {}  # ours for each of NumPy's that has been called
+
+
 def _ours(namespace: str | None, name: str) -> Function:
     module = sys.modules.get(namespace or "")
     if module is None or name not in module.__all__:
@@ -94,7 +97,7 @@ def _ufunc_of(ufunc: np.ufunc) -> Function:
     name = ufunc.__name__
     for theirs, ours in _UFUNC_NAMESPACES.items():
         if getattr(sys.modules.get(theirs), name, None) is ufunc:
-            return _ours(ours, name)
+            return seen_ufuncs.setdefault(ufunc, _ours(ours, name))
     raise unsupported(name, "this function")
 
 

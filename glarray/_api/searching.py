@@ -26,6 +26,7 @@ from glarray._api.conventions.conversion import (
     operand,
 )
 from glarray._api.conventions.keywords import Out, call_into
+from glarray._api.conventions.masks import under_mask
 from glarray._api.conventions.scalars import wrap, wrap_mutable
 from glarray._api.marker import (
     call_checked,
@@ -114,10 +115,13 @@ def where(
         return call_checked("where", where, condition, x1, x2)
     try:
         if type(condition) is Array:
-            first = x1._tensor if type(x1) is Array else x1
-            second = x2._tensor if type(x2) is Array else x2
-            if type(first) in READY and type(second) in READY:
-                return wrap_mutable(tensor.where(condition._tensor, first, second))  # type: ignore[arg-type]
+            chooser = condition._value
+            first = x1._value if type(x1) is Array else x1
+            second = x2._value if type(x2) is Array else x2
+            if type(chooser) is tensor.Tensor and type(first) in READY and type(second) in READY:
+                return wrap_mutable(tensor.where(chooser, first, second))  # type: ignore[arg-type]
+            if (result := under_mask("where", tensor.where, condition, x1, x2)) is not None:
+                return result
         return _where_after_conversion(condition, x1, x2)
     except MemoryError as error:
         name_memory_error("where", error)

@@ -1,36 +1,36 @@
 """``x[key]`` and ``x[key] = value``, by NumPy's rules.
 
 Integers, slices, ``...`` and ``None`` give views. Arrays and sequences of integers or booleans
-give copies, and a mask reads back how many elements it selects.
+give copies. One mask over the leading axes gives a selection, and any other reads its count back.
 """
 
 from __future__ import annotations
 
 import operator
 from math import prod
-from types import EllipsisType, NoneType
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from glarray import _dtypes as dtypes
-from glarray._algorithms import search
+from glarray._algorithms import search, selection
+from glarray._algorithms.selection import Selection
 from glarray._api.array import Array
-from glarray._api.conventions.conversion import SCALAR_TYPES, convert, scalar_tensor
-from glarray._api.conventions.scalars import is_scalar
+from glarray._api.conventions.conversion import SCALAR_TYPES, cast, convert, scalar_tensor
+from glarray._api.conventions.scalars import base_of_views, is_scalar, wrap, wrap_mutable
+from glarray._flags import flags
 from glarray._graph.access import Shape
-from glarray._graph.layout import broadcast_shapes
+from glarray._graph.layout import BASIC_TYPES, NotBasicError, broadcast_shapes
 from glarray._recording.creation import arange
 from glarray._recording.indexing import Coordinate, bounds, gather, scatter
 from glarray._recording.tensor import Tensor, assign, element, exclusive, require_writable, where
 from glarray._recording.transfer import item
 from glarray._runtime.device import Device
 
-_BASIC = frozenset({int, slice, EllipsisType, NoneType})
 _WHOLE = slice(None)
 
 
-class Selection(NamedTuple):
+class Chosen(NamedTuple):
     """The elements that a key with arrays chooses: those of ``view`` at ``coordinates``."""
 
     view: Tensor
@@ -57,7 +57,7 @@ def check_bounds(name: str, index: Tensor, axis: int, size: int) -> None:
 
 
 def _item(given: Any, device: Device) -> Any:
-    if type(given) in _BASIC:
+    if type(given) in BASIC_TYPES:
         return given
     if isinstance(given, Array | np.ndarray | list | tuple | range | bool | np.bool_):
         index = index_tensor("indexing", given, device)
@@ -78,7 +78,7 @@ def _item(given: Any, device: Device) -> Any:
 def parse(x: Tensor, key: Any) -> tuple[tuple[Any, ...], bool]:
     """The items of a key, and whether they select a view."""
     items = key if isinstance(key, tuple) else (key,)
-    if _BASIC.issuperset(map(type, items)):
+    if BASIC_TYPES.issuperset(map(type, items)):
         return items, True
     items = tuple([_item(given, x.device) for given in items])
     return items, Tensor not in map(type, items)
@@ -136,7 +136,7 @@ def _mask_indices(mask: Tensor) -> tuple[Tensor, ...]:
     )
 
 
-def select(x: Tensor, items: tuple[Any, ...]) -> Selection:
+def select(x: Tensor, items: tuple[Any, ...]) -> Chosen:
     """What a key with at least one array chooses. Checks bounds."""
     view, arrays, place = _locate(x, items)
     indices: dict[int, Tensor] = {}
@@ -159,7 +159,7 @@ def select(x: Tensor, items: tuple[Any, ...]) -> Selection:
         coordinates[axis] = k if k < place else k + len(common)
     unique = prod(common) == 1 or (len(arrays) == 1 and _is_mask(arrays[0][1]))
     shape = (*sizes[:place], *common, *sizes[place:])
-    return Selection(view, [coordinates[axis] for axis in range(view.ndim)], shape, unique)
+    return Chosen(view, [coordinates[axis] for axis in range(view.ndim)], shape, unique)
 
 
 def _selects_view(x: Tensor, key: Any, items: tuple[Any, ...]) -> bool:
@@ -176,14 +176,37 @@ def _selects_view(x: Tensor, key: Any, items: tuple[Any, ...]) -> bool:
     return len(items) < x.ndim or not {int, Tensor}.issuperset(map(type, items))
 
 
-def read(x: Tensor, key: Any) -> Tensor:
-    """``x[key]``. One element chosen by integers alone is a copy, as NumPy's scalars are."""
-    is_index = type(key) is Array and key._tensor.layout.dtype in dtypes.INTEGER
+def _sole_mask(x: Tensor, items: tuple[Any, ...]) -> tuple[Tensor, int, Tensor] | None:
+    """For a key whose only array is a mask: the other items' view, its axis there, and itself."""
+    arrays = [given for given in items if type(given) is Tensor]
+    if len(arrays) > 1 or not (_is_mask(arrays[0]) and arrays[0].size):
+        return None
+    if len(items) == 1 and arrays[0].ndim and arrays[0].shape == x.shape[: arrays[0].ndim]:
+        return x, 0, arrays[0]
+    view, ((axis, mask),), _ = _locate(x, items)
+    return view, axis, mask
+
+
+def read(array: Array, key: Any) -> Array:
+    """``array[key]``. One element chosen by integers alone is a copy, as NumPy's scalars are."""
+    x = base_of_views(array)
+    result = _read(x, key)
+    return (
+        wrap_mutable(result) if type(result) is Tensor and result.cell is x.cell else wrap(result)
+    )
+
+
+def _read(x: Tensor, key: Any) -> Tensor | Selection:
+    is_index = type(key) is Array and key._value.layout.dtype in dtypes.INTEGER
     if is_index and x.layout.shape and (key._tensor.layout.shape or x.ndim == 1):
         check_bounds("indexing", key._tensor, 0, x.layout.shape[0])
         return search.take(x, key._tensor, 0)
-    items, is_basic = ((key,), True) if type(key) is int else parse(x, key)
+    items, is_basic = parse(x, key)
     if not is_basic:
+        if not flags.CHECK_NUMERICS and (masked := _sole_mask(x, items)):
+            view, axis, mask = masked
+            if not axis and selection.can_wait(view, mask):
+                return selection.select(view, mask)
         if not _selects_view(x, key, items):
             return gather(*select(x, items)[:3])
         items = tuple([item(given) if type(given) is Tensor else given for given in items])
@@ -219,32 +242,60 @@ def storable(name: str, x: Tensor, value: Any) -> Any:
     return holder.item()
 
 
-def _fill_under_mask(x: Tensor, items: tuple[Any, ...], value: Any) -> bool:
-    """Write one value under one mask without reading its count back, if that is the case."""
-    arrays = [given for given in items if type(given) is Tensor]
-    if len(arrays) > 1 or not (_is_mask(arrays[0]) and arrays[0].size):
+def _same_selection(view: Tensor, mask: Tensor, value: Any) -> Tensor | None:
+    """The values of a selection under ``mask``, if they can be written to ``view[mask]``."""
+    chosen = value._value if type(value) is Array else None
+    if type(chosen) is not Selection or not chosen.is_waiting or chosen.values.ndim != view.ndim:
+        return None
+    fits = all(size in (1, own) for size, own in zip(chosen.layout.shape, view.shape, strict=True))
+    return chosen.values if fits and selection.are_same(chosen.mask, mask) else None
+
+
+def _write_under_mask(x: Tensor, items: tuple[Any, ...], value: Any) -> bool:
+    """Write under one mask without reading its count back, if the value allows that."""
+    if (masked := _sole_mask(x, items)) is None:
         return False
-    if not (type(value) in SCALAR_TYPES or getattr(value, "shape", None) == ()):
-        return False
-    view, ((axis, mask),), _ = _locate(x, items)
-    spread = mask[(..., *(None,) * (view.ndim - axis - mask.ndim))]
-    filler = assigned("assignment", x, value, ())
+    view, axis, mask = masked
+    trailing = view.shape[axis + mask.ndim :]
+    shape = value._value.layout.shape if type(value) is Array else getattr(value, "shape", None)
+    is_selection = type(value) is Array and type(value._value) is Selection
+    source = None
+    if type(value) in SCALAR_TYPES or shape == ():
+        source = assigned("assignment", x, value, ())
+    elif not (axis or is_selection) and shape and shape == trailing[-len(shape) :]:
+        source = assigned("assignment", x, value, trailing)
     with exclusive(view):
-        assign(view, where(spread, filler, view))
-    return True
+        if is_selection and not axis and (values := _same_selection(view, mask, value)) is not None:
+            source = cast("assignment", values, x.dtype)
+        if source is not None:
+            assign(view, where(mask[(..., *(None,) * len(trailing))], source, view))
+    return source is not None
 
 
 def write(x: Tensor, key: Any, value: Any) -> None:
     """``x[key] = value``. Where an index repeats, the last value wins."""
-    items, is_basic = parse(x, key)
-    if is_basic:
-        view = x[items]
-        if type(value) not in SCALAR_TYPES:
-            value = value if type(value) is Array else storable("assignment", x, value)
-            value = assigned("assignment", x, value, view.shape)
+    try:
+        layout, offset = x.layout.indexed(key if type(key) is tuple else (key,))
+    except NotBasicError:
+        items, is_basic = parse(x, key)
+        if not is_basic:
+            _write_chosen(x, items, value)
+            return
+        layout, offset = x.layout.indexed(items)
+    view = Tensor(x.cell, layout, x.offset + offset)
+    if type(value) is Array:
+        source = value._tensor
+        if source.layout.shape != layout.shape or source.layout.dtype is not layout.dtype:
+            source = assigned("assignment", x, value, layout.shape)
+        assign(view, source)
+    elif type(value) in SCALAR_TYPES:
         assign(view, value)
-        return
+    else:
+        assign(view, assigned("assignment", x, storable("assignment", x, value), layout.shape))
+
+
+def _write_chosen(x: Tensor, items: tuple[Any, ...], value: Any) -> None:
     require_writable(x)
-    if not _fill_under_mask(x, items, value):
+    if not _write_under_mask(x, items, value):
         view, coordinates, shape, unique = select(x, items)
         scatter(view, coordinates, shape, assigned("assignment", x, value, shape), unique=unique)

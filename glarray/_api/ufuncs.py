@@ -17,8 +17,9 @@ from glarray._api.conventions.arguments import (
     tensor_of,
     tensors_of,
 )
-from glarray._api.conventions.conversion import SCALAR_TYPES, cast, operands
+from glarray._api.conventions.conversion import NUMBER_TYPES, READY, SCALAR_TYPES, cast, operands
 from glarray._api.conventions.keywords import Out, call_into, call_ufunc, unsupported
+from glarray._api.conventions.masks import under_mask
 from glarray._api.conventions.scalars import wrap
 from glarray._api.indexing import combine_at
 from glarray._api.marker import (
@@ -61,6 +62,12 @@ def _operand_pair(name: str, inputs: Sequence[Any]) -> Sequence[Any]:
         if type(x2) in SCALAR_TYPES:
             return x1._tensor, x2
     return operands(name, x1, x2)
+
+
+def apply_ufunc(name: str, compute: Callable[..., Tensor], *given: Any) -> Array:
+    """A ufunc without keywords, on operands that may need converting or be under a mask."""
+    selection = under_mask(name, compute, *given)
+    return wrap(compute(*operands(name, *given))) if selection is None else selection
 
 
 class UnaryUfunc(Protocol):
@@ -109,8 +116,11 @@ def _unary_ufunc(
         try:
             is_plain = out is None and where is True and dtype is None and subok is True
             if is_plain and casting == "same_kind" and order == "K" and type(x) is Array:
+                source = x._value
+                if type(source) is not Tensor:
+                    return apply_ufunc(name, compute, x)
                 result = _new(Array)  # `wrap`, written out
-                result._tensor = compute(x._tensor)
+                result._value = compute(source)
                 result._scalar_if_0d = True
                 return result
             return call_ufunc(
@@ -134,6 +144,9 @@ class BinaryUfunc:
         self.__name__ = self.__qualname__ = name
         self.__doc__, self.__module__ = doc, module
         self.compute = compute
+        self.ready_types: frozenset[type] = (
+            READY  # of the operands that `compute` takes as they are
+        )
 
     def __repr__(self) -> str:
         return f"<glarray ufunc {self.__name__}>"
@@ -171,12 +184,17 @@ class BinaryUfunc:
         try:
             is_plain = out is None and where is True and dtype is None and subok is True
             if is_plain and casting == "same_kind" and order == "K":
-                if type(x1) is Array and type(x2) is Array:
-                    first, second = x1._tensor, x2._tensor
-                else:
-                    first, second = _operand_pair(name, (x1, x2))
+                first = x1._value if type(x1) is Array else x1
+                second = x2._value if type(x2) is Array else x2
+                ready = self.ready_types
+                if not (
+                    type(second) in ready
+                    if type(first) is Tensor
+                    else type(second) is Tensor and type(first) in ready
+                ):
+                    return apply_ufunc(name, self.compute, x1, x2)
                 result = _new(Array)  # `wrap`, written out
-                result._tensor = self.compute(first, second)
+                result._value = self.compute(first, second)
                 result._scalar_if_0d = True
                 return result
             return call_ufunc(
@@ -276,7 +294,9 @@ def unary_op(name: str, doc: str) -> UnaryUfunc:
 
 def binary_op(name: str, doc: str) -> BinaryUfunc:
     """The function ``glarray.<name>`` for a row of the op table that has two operands."""
-    return BinaryUfunc(name, doc, MethodType(binary, OPS[name]), "glarray")
+    ufunc = BinaryUfunc(name, doc, MethodType(binary, OPS[name]), "glarray")
+    ufunc.ready_types = READY | NUMBER_TYPES
+    return ufunc
 
 
 def unary_ufunc(compute: Callable[[Tensor], Tensor]) -> UnaryUfunc:

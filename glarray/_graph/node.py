@@ -31,6 +31,8 @@ class Node:
     thunk: Thunk | None = None
     origin: tuple[Node, int] | None = None  # a node that has this one's only element, and where
     bounds: tuple[int, int] | None = None  # no integer element lies outside them
+    is_measured = False  # the bounds are its least and greatest element
+    true_places: Node | None = None  # of a mask, once they have been listed
 
     @staticmethod
     def of(layout: Layout) -> Node:

@@ -21,18 +21,23 @@ from glarray._graph.cache import Cache
 from glarray._graph.expression import ALIGNMENT, Offset
 from glarray._graph.layout import Layout
 from glarray._graph.node import Host, Node, Thunk
-from glarray._graph.operation import Input, KernelCall, Operation, Update
+from glarray._graph.operation import Input, KernelCall, Map, Operation, Update
 from glarray._graph.program import ArrayOperand, Instruction, Program, ScalarOperand
 
 # An operation, then for each operand its node's index, (index, Offset), or ~ its scalar's number.
 Encoded = tuple[Any, ...]
 
+_MOST_COMPARED = 32  # pairs of instructions
 _input_instructions: Cache[Layout, Encoded] = Cache(1 << 14)
 
 
 def _input_of(layout: Layout) -> Encoded:
     known = _input_instructions.get(layout)
     return known or _input_instructions.remember(layout, (Input(layout),))
+
+
+def _with_offset(operand: Any) -> tuple[int, Offset | None]:
+    return operand if type(operand) is tuple else (operand, None)
 
 
 def decoded(encoded: Encoded) -> Instruction:
@@ -54,6 +59,7 @@ class Tape:
         "_handles",
         "_labels",
         "_offset_of",
+        "bounds",
         "code",
         "elements",
         "epoch",
@@ -71,6 +77,7 @@ class Tape:
         self.scalars: list[bytes] = []  # by number
         self.offsets: list[int] = []  # by number
         self.inputs: dict[int, Any] = {}  # by node: a buffer, or host data to upload
+        self.bounds: dict[int, tuple[int, int]] = {}  # of nodes, for after they have died
         self.held = 0  # bytes of the inputs
         self.code: list[Encoded] = []
         self._handles: list[ref[Node]] = []
@@ -132,6 +139,8 @@ class Tape:
             thunk, layout = node.thunk, node.layout
             if node.epoch is self.epoch:
                 stack.pop()
+                if node.bounds:
+                    self.bounds[node.index] = node.bounds
             elif thunk is None:
                 self.inputs[len(self.code)] = node.host if node.buffer is None else node.buffer
                 self.held += layout.size * layout.dtype.itemsize
@@ -171,6 +180,25 @@ class Tape:
         """All the instructions, as a program with these outputs."""
         instructions = tuple(map(self.decode, range(len(self.code))))
         return Program(instructions, frozenset(outputs), frozenset(wanted))
+
+    def compute_alike(self, first: Node, second: Node) -> bool:
+        """Whether both are pending, and the same elementwise function of the same values."""
+        if not first.epoch is second.epoch is self.epoch:
+            return False
+        pairs = [(first.index, second.index)]
+        for _ in range(_MOST_COMPARED):
+            one, other = (self.code[index] for index in pairs.pop())
+            if one[0] is not other[0] or type(one[0]) is not Map:
+                return False
+            for a, b in zip(one[1:], other[1:], strict=True):
+                a, a_offset, b, b_offset = (*_with_offset(a), *_with_offset(b))
+                if a_offset != b_offset or (a < 0 and self.scalars[~a] != self.scalars[~b]):
+                    return False
+                if a >= 0 and a != b:
+                    pairs.append((a, b))
+            if not pairs:
+                return True
+        return False
 
     def live(self) -> dict[int, Node]:
         """The nodes that something still needs, by index."""

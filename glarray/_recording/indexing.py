@@ -30,6 +30,7 @@ from glarray._recording.creation import (
     unwritten,
 )
 from glarray._recording.primitives import compute, portable_operation
+from glarray._recording.ranges import Range, known_bounds, note_bounds
 from glarray._recording.reductions import reduce
 from glarray._recording.signatures import device_of, load
 from glarray._recording.tensor import (
@@ -46,6 +47,8 @@ Coordinate = Tensor | int
 Combine = Literal["add", "max"] | None
 
 _MOST_PASSES = 4  # each walks all the indices, which is wasted on those that are in order
+
+_MOST_MEASURED_AHEAD = 1 << 22  # elements, which take about as long as a read-back
 
 _pack_index = Struct("<i").pack
 _GATHER = Primitive("gather", source="$T element(int place) { return $x(place); }", size=2)
@@ -67,31 +70,49 @@ _ROLL = Primitive(
 )
 
 
-def bounds(index: Tensor, enough: tuple[int, int] | None = None) -> tuple[int, int]:
+def _extremes(index: Tensor) -> Range:
+    if index.cell.node.host is not None:
+        host = to_host(index)
+        return int(host.min()), int(host.max())
+    extremes = [reduce(name, index, range(index.ndim)) for name in ("minimum", "maximum")]
+    low, high = (int(item(extreme).real) for extreme in extremes)
+    return low, high
+
+
+def _lies_within(found: Range | None, enough: Range | None) -> bool:
+    return bool(found and enough and enough[0] <= found[0] and found[1] <= enough[1])
+
+
+def bounds(index: Tensor, enough: Range | None = None) -> Range:
     """The least and greatest element of a non-empty integer tensor, read back if need be.
 
-    Looser bounds are returned if they are already known and lie within ``enough``.
+    Looser bounds are returned if they are easier to find and lie within ``enough``.
     """
+    node = index.cell.node
+    if (known := node.bounds) and enough and enough[0] <= known[0] and known[1] <= enough[1]:
+        return known
     index = index.at_origin()
     node = index.cell.node
-    known = node.bounds
-    if known and enough and enough[0] <= known[0] and known[1] <= enough[1]:
-        return known
-    if node.host is not None:
-        host = to_host(index)
-        low, high = int(host.min()), int(host.max())
-    else:
-        extremes = [reduce(name, index, range(index.ndim)) for name in ("minimum", "maximum")]
-        low, high = (int(item(extreme).real) for extreme in extremes)
-    if index.layout.dense and index.size == node.layout.size:
-        node.bounds = low, high
-    return low, high
+    is_whole = index.layout.dense and index.size == node.layout.size
+    if enough:
+        if _lies_within(known := known_bounds(node), enough):
+            return known
+        # A loop over the parts of an index array then needs one read-back in all.
+        if not (is_whole or node.is_measured) and node.layout.size <= _MOST_MEASURED_AHEAD:
+            known = bounds(Tensor(index.cell, node.layout))
+            if _lies_within(known, enough):
+                return known
+    found = _extremes(index)
+    if is_whole:
+        node.is_measured = True
+        note_bounds(node, found)
+    return found
 
 
 def with_bounds(index: Tensor, low: int, high: int) -> Tensor:
     """Note the range of a new index tensor, which saves a read-back when it is used."""
     if index.size == index.cell.node.layout.size:
-        index.cell.node.bounds = low, high
+        note_bounds(index.cell.node, (low, high))
     return index
 
 
@@ -190,7 +211,9 @@ def gather(x: Tensor, coordinates: Sequence[Coordinate], shape: Shape) -> Tensor
         for run, places in _windows(x, _places(x, coordinates, shape)):
             values = record(memoize(_gather_of, run.layout, places.layout), (places, run))
             result = values if result is None else where(places >= 0, values, result)
-    return unwritten(shape, x.dtype, x.device) if result is None else result
+    if result is None:
+        return unwritten(shape, x.dtype, x.device)
+    return with_bounds(result, *known) if (known := x.cell.node.bounds) else result
 
 
 def _scatter_of(

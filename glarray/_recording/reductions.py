@@ -18,6 +18,7 @@ from glarray._kernels.reduction import identity
 from glarray._kernels.types import representation
 from glarray._recording.creation import concatenate, indices, place_dtype
 from glarray._recording.primitives import portable_operation
+from glarray._recording.ranges import note_bounds
 from glarray._recording.signatures import device_of, load
 from glarray._recording.tensor import Tensor, apply, full, record, record_as, where
 from glarray._schedule.passes import count_splits
@@ -135,5 +136,5 @@ def arg_reduce(name: str, x: Tensor, axis: int, dtype: DType, *, keepdims: bool 
         places = indices(x.shape, axis, place_dtype(length), x.device)
         best = reduce("minimum", where(chosen, places, length), [axis], keepdims=keepdims)
     result = best.astype(dtype)
-    result.cell.node.bounds = 0, length - 1
+    note_bounds(result.cell.node, (0, length - 1))
     return result

@@ -1,6 +1,6 @@
 """Checks, promotes and broadcasts the operands of an elementwise op, once for each combination.
 
-An operand is described by its layout or, for a Python scalar, by its type.
+An operand is described by its layout or, for a scalar of Python's or NumPy's, by its type.
 """
 
 from collections.abc import Sequence
@@ -9,8 +9,8 @@ from typing import NamedTuple
 from glarray import _dtypes as dtypes
 from glarray._dtypes import DType
 from glarray._graph.access import Shape
-from glarray._graph.expression import Constant, Expression, Load, Parameter
-from glarray._graph.layout import Layout, broadcast_shapes
+from glarray._graph.expression import Constant, Expression, Leaf, Load, Parameter
+from glarray._graph.layout import Layout, broadcast_shapes, dense_layout
 from glarray._graph.operation import Map, Operation
 from glarray._graph.scalars import PACKERS, Packer
 from glarray._kernels.calls import call, cast
@@ -24,6 +24,8 @@ INTEGER_EXPONENTS = frozenset({1, 2, 3, 4})
 COMPLEX_EXPONENTS = INTEGER_EXPONENTS | {-2, -1}
 REAL_EXPONENTS = COMPLEX_EXPONENTS | {-1.5, -0.5, 0.5, 1.5, 2.5}
 
+NUMPY_SCALARS: dict[type, DType] = {dtype.dtype.type: dtype for dtype in dtypes.ALL}
+_PYTHON_TYPES = {"real": float, "complex": complex}
 _NOT_FOR_BOOL = frozenset({"subtract", "negative", "positive", "sign"})
 
 
@@ -84,7 +86,7 @@ def _working_dtype(op: Op, device: Device, operands: Sequence[Operand]) -> DType
     raise TypeError(f"{op.name}: not defined for {given}")
 
 
-def _compare_signed_with_unsigned(op: Op, first: Load, second: Load) -> Expression:
+def _compare_signed_with_unsigned(op: Op, first: Leaf, second: Leaf) -> Expression:
     """No dtype holds both a uint64 and a negative number, so look at the sign first."""
     signed = first if first.dtype.category == "signed" else second
     zero = Constant(signed.dtype, 0)
@@ -93,29 +95,43 @@ def _compare_signed_with_unsigned(op: Op, first: Load, second: Load) -> Expressi
     return call("where", call(op.name, *signs), unsigned, call("less", signed, zero))
 
 
+def _as_promoted(name: str, device: Device, operand: Operand) -> Operand:
+    """A NumPy scalar promotes as an array does, or as Python's if the device lacks its dtype."""
+    dtype = NUMPY_SCALARS.get(operand) if isinstance(operand, type) else None
+    if dtype is None:
+        return operand
+    if dtype not in device.config.dtypes:
+        return _PYTHON_TYPES[dtype.category]
+    device.require(name, dtype)
+    return dense_layout((), dtype, device)
+
+
 def elementwise(op: Op, operands: Sequence[Operand]) -> Signature:
-    """The signature of ``op`` on these operands."""
+    """The signature of ``op`` on these operands. A NumPy scalar must be the only scalar."""
     layouts = [operand for operand in operands if isinstance(operand, Layout)]
     device = device_of(op.name, layouts)
     shape = broadcast_shapes(op.name, *(layout.shape for layout in layouts))
-    dtype = _working_dtype(op, device, operands[:2])
-    leaves = [
-        load(k, operand, shape) if isinstance(operand, Layout) else Parameter(dtype, k)
-        for k, operand in enumerate(operands)
-    ]
-    loads = [leaf for leaf in leaves if isinstance(leaf, Load)]
+    promoted = [_as_promoted(op.name, device, operand) for operand in operands]
+    dtype = packed = _working_dtype(op, device, promoted[:2])
+    leaves: list[Leaf] = []
+    for k, (operand, counts_as) in enumerate(zip(operands, promoted, strict=True)):
+        if isinstance(operand, Layout):
+            leaves.append(load(k, operand, shape))
+        else:
+            packed = counts_as.dtype if isinstance(counts_as, Layout) else dtype
+            leaves.append(Parameter(packed, k))
     value: Expression
     if (
         op.result == "bool"
         and dtype in dtypes.FLOATING
-        and {leaf.dtype.category for leaf in loads} == {"signed", "unsigned"}
+        and {leaf.dtype.category for leaf in leaves} == {"signed", "unsigned"}
     ):
-        value = _compare_signed_with_unsigned(op, *loads)
+        value = _compare_signed_with_unsigned(op, *leaves)
     else:
         wanted = (dtype, dtype, dtypes.bool)
         value = call(op.name, *map(cast, leaves, wanted))
     operation = Map(device.layout(op.name, shape, value.dtype), value)
-    return Signature(operation, PACKERS[dtype])
+    return Signature(operation, PACKERS[packed])
 
 
 def small_power(layout: Layout, exponent: float) -> Operation:

@@ -25,6 +25,7 @@ from glarray._graph.makers import Late, made, memoize
 from glarray._graph.node import Cell, Node, Thunk
 from glarray._graph.operation import Map, Operation, Update
 from glarray._graph.scalars import PACKERS
+from glarray._graph.tape import Tape
 from glarray._kernels.calls import cast
 from glarray._kernels.ops import OPS, Op
 from glarray._recording import signatures
@@ -225,6 +226,11 @@ def record(operation: Operation, operands: Iterable[Any]) -> Tensor:
     return result
 
 
+def _with_room(device: Device) -> Tape:
+    tape = device.tape
+    return tape if tape.length < runner.SOFT_CAP else runner.make_room(device)
+
+
 def element(node: Node, layout: Layout, offset: int) -> Tensor:
     """A copy of the element at ``offset``, whose 0-d view has ``layout``. See ``elements``.
 
@@ -270,7 +276,7 @@ def unary(op: Op, x: Tensor) -> Tensor:
 
 
 def binary(op: Op, first: Any, second: Any) -> Tensor:
-    """Record an op of two operands, of which one may be a Python scalar."""
+    """Record an op of two operands, of which one may be a scalar of Python's or NumPy's."""
     key: tuple[Any, ...]
     if type(first) is not Tensor:
         key = (op, type(first), second.layout)
@@ -376,7 +382,8 @@ def require_writable(target: Tensor) -> None:
 def assign(target: Tensor, value: Tensor | Scalar) -> None:
     """Write ``value``, broadcast and cast, into ``target``. Every view of its cell sees it."""
     layout, cell = target.layout, target.cell
-    require_writable(target)
+    if not layout.writable:
+        require_writable(target)
     with layout.device.driver.lock:
         base = cell.node.layout
         whole = layout.dense and layout.size == base.size
@@ -385,7 +392,7 @@ def assign(target: Tensor, value: Tensor | Scalar) -> None:
                 cell.node = full(layout.shape, value, layout.dtype, layout.device).cell.node
             elif (packed := PACKERS[layout.dtype](value)) and layout.size:
                 operation = memoize(_update_of, base, layout, None, False)
-                cell.node = record(operation, (target, packed)).cell.node
+                cell.node = _with_room(layout.device).record(operation, (target, packed))
             return
         if value.layout is layout:
             if value.cell is cell and value.offset == target.offset:  # how `x[key] += y` ends
@@ -399,4 +406,4 @@ def assign(target: Tensor, value: Tensor | Scalar) -> None:
             spread = value if value.shape == layout.shape else value.broadcast_to(layout.shape)
             cell.node = spread.astype(layout.dtype).copy().cell.node
         elif layout.size:
-            cell.node = record(operation, (target, value)).cell.node
+            cell.node = _with_room(layout.device).record(operation, (target, value))

@@ -35,6 +35,7 @@ class Device:
         "last_cut",
         "plans",
         "schedules",
+        "selections",
         "tables",
         "tape",
         "warned",
@@ -49,6 +50,7 @@ class Device:
         self.schedules = ScheduleCache(driver.config)
         self.last_cut: list[Operation] = []
         self.deferred: set[ref[Node]] = set()  # live nodes that were once taken off the tape
+        self.selections: list[ref[Any]] = []  # those of `_algorithms.selection` that may wait
         # Tensors that algorithms keep from call to call. empty_cache drops them.
         self.tables: Cache[object, Any] = Cache(_MOST_TABLES)
 

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from glarray import _dtypes as dtypes
 from glarray._algorithms.matmul import packed, tiled
+from glarray._dtypes import DType
 from glarray._flags import flags
 from glarray._graph.access import dense_strides
 from glarray._graph.layout import Layout, broadcast_shapes
@@ -131,3 +132,18 @@ def matmul(left: Tensor, right: Tensor) -> Tensor:
     else:
         result = _by_kernel(route.method, left.astype(dtype), right.astype(dtype))
     return result.reshape(route.result.shape)
+
+
+def _with_vector_of(left: Layout, right: Layout) -> tuple[Layout, Layout, DType]:
+    dtype = device_of("matmul", [left, right]).promote(left.dtype, right.dtype)
+    if len(left.shape) == 1:
+        right = right.permuted((1, 0))
+        return left.broadcast_to(right.shape), right, dtype
+    return left, right.broadcast_to(left.shape), dtype
+
+
+def with_vector(left: Tensor, right: Tensor) -> Tensor:
+    """A matrix by a vector, or a vector by a matrix, whose inner sizes agree."""
+    first, second, dtype = memoize(_with_vector_of, left.layout, right.layout)
+    factors = Tensor(left.cell, first, left.offset), Tensor(right.cell, second, right.offset)
+    return sum_of_products(*factors, (1,), dtype)

@@ -4,6 +4,7 @@ from glarray import _dtypes as dtypes
 from glarray._algorithms import group_scan
 from glarray._algorithms.scan import scan
 from glarray._algorithms.search.binary import searchsorted
+from glarray._graph.node import Cell
 from glarray._integers import ceil_div
 from glarray._kernels.library import read_glsl
 from glarray._kernels.splitter import binding_elements, halve
@@ -19,7 +20,20 @@ _COMPACT_ITEMS = 16
 
 
 def true_indices(mask: Tensor) -> Tensor:
-    """The indices at which a boolean vector is true, in the ``place_dtype`` of its length."""
+    """The indices at which a boolean vector is true, in the ``place_dtype`` of its length.
+
+    A whole mask keeps them, since ``x[mask]`` is seldom without a ``y[mask]``.
+    """
+    node = mask.cell.node
+    if not (mask.layout.dense and mask.size == node.layout.size):
+        return _list_true(mask)
+    if node.true_places is None:
+        node.true_places = _list_true(Tensor(Cell.at(node), mask.layout)).copy().cell.node
+    places = node.true_places
+    return Tensor(Cell.at(places), places.layout).reshape((places.layout.size,))
+
+
+def _list_true(mask: Tensor) -> Tensor:
     length, dtype, device = mask.size, place_dtype(mask.size), mask.device
     if not length:
         return unwritten((0,), dtype, device)

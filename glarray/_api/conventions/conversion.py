@@ -17,12 +17,13 @@ from glarray._graph.access import Shape
 from glarray._graph.layout import MAX_DIMENSIONS
 from glarray._graph.node import Host
 from glarray._recording.creation import concatenate
-from glarray._recording.signatures import common_dtype
+from glarray._recording.signatures import NUMPY_SCALARS, common_dtype
 from glarray._recording.tensor import Tensor, apply, full
 from glarray._recording.transfer import from_host, to_host
 from glarray._runtime.device import Device, default_device
 
 SCALAR_TYPES = frozenset({bool, int, float, complex})
+NUMBER_TYPES = SCALAR_TYPES | NUMPY_SCALARS.keys()
 READY = SCALAR_TYPES | {Tensor}  # what can be recorded as an operand
 _SINGLE = {dtypes.float64: dtypes.float32, dtypes.complex128: dtypes.complex64}
 
@@ -190,7 +191,7 @@ def operand(name: str, value: Any, device: Device | None, *, wide: bool = False)
 
 def device_among(values: Sequence[Any]) -> Device | None:
     """The device of the first array among ``values``, if there is one."""
-    return next((x._tensor.device for x in values if isinstance(x, Array)), None)
+    return next((x.device for x in values if isinstance(x, Array)), None)
 
 
 def operands(name: str, *values: Any) -> list[Any]:

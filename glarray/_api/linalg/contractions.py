@@ -48,6 +48,8 @@ def _matrix_product(first: Tensor, second: Tensor) -> Tensor:
         return sum_of_products(first, second, (0,), a.dtype)
     if len(a.shape) > 1 and len(b.shape) > 1 and a.shape[-1] == b.shape[-2]:
         return route.matmul(first, second)
+    if sorted((len(a.shape), len(b.shape))) == [1, 2] and a.shape[-1] == b.shape[0]:
+        return route.with_vector(first, second)
     if not (first.ndim and second.ndim):
         raise ValueError(f"matmul: got shapes {first.shape} and {second.shape}; use * for scalars")
     left = first[None] if first.ndim == 1 else first
@@ -138,8 +140,11 @@ def dot(a: Array, b: Array, out: Out = None) -> Array:
     if out is not None:
         return call_into("dot", out, dot, a, b)
     first, second = tensors_of("dot", (a, b))
-    if not (first.ndim and second.ndim):
+    left, right = first.layout.shape, second.layout.shape
+    if not (left and right):
         return wrap(first * second)
+    if len(left) < 3 and len(right) < 3 and left[-1] == right[0]:
+        return wrap(_matrix_product(first, second))
     return _contract("dot", first, second, [first.ndim - 1], [max(second.ndim - 2, 0)])
 
 

@@ -3,7 +3,15 @@
 from __future__ import annotations
 
 from glarray import _dtypes as dtypes
-from glarray._algorithms.variance import correlation, covariance, mean_over, variance_over
+from glarray._algorithms.selection import Selection
+from glarray._algorithms.variance import (
+    correlation,
+    covariance,
+    masked_mean,
+    masked_variance,
+    mean_over,
+    variance_over,
+)
 from glarray._api.array import Array
 from glarray._api.conventions.arguments import (
     Axes,
@@ -20,6 +28,7 @@ from glarray._api.conventions.arguments import (
 )
 from glarray._api.conventions.conversion import cast
 from glarray._api.conventions.keywords import Out, call_into
+from glarray._api.conventions.masks import reduced_under_mask
 from glarray._api.conventions.scalars import wrap, wrap_mutable
 from glarray._api.joining import joined
 from glarray._api.marker import composite
@@ -58,17 +67,39 @@ def mean(
     """The mean over ``axis``. Integers give the default float dtype."""
     if out is not None:
         return call_into("mean", out, mean, x, axis, dtype=dtype, keepdims=keepdims)
+    if type(x) is Array and type(x._value) is Selection:
+
+        def of_chosen(chosen: Selection, axes: tuple[int, ...]) -> Tensor:
+            source = floating("mean", wrap(chosen.values), dtype)
+            return masked_mean(source, chosen.spread_mask(), axes, keepdims=False)
+
+        if (result := reduced_under_mask(of_chosen, x, axis, keepdims)) is not None:
+            return result
     source = floating("mean", x, dtype)
     return wrap(mean_over(source, axes_of("mean", axis, len(source.layout.shape)), keepdims))
 
 
 def _variance(
-    name: str, x: Tensor, axis: Axes, correction: float, ddof: float, keepdims: bool
+    name: str,
+    x: Array,
+    axis: Axes,
+    dtype: DTypeLike | None,
+    correction: float,
+    ddof: float,
+    keepdims: bool,
 ) -> Tensor:
     correction, ddof = real_of(name, "correction", correction), real_of(name, "ddof", ddof)
     if correction and ddof:
         raise ValueError(f"{name}: give correction or ddof, not both")
-    return variance_over(x, axes_of(name, axis, x.ndim), correction or ddof, keepdims)
+
+    def of_chosen(chosen: Selection, axes: tuple[int, ...]) -> Tensor:
+        source = variates(name, wrap(chosen.values), dtype)
+        return masked_variance(source, chosen.spread_mask(), axes, correction or ddof)
+
+    if (result := reduced_under_mask(of_chosen, x, axis, keepdims)) is not None:
+        return result._tensor
+    source = variates(name, x, dtype)
+    return variance_over(source, axes_of(name, axis, source.ndim), correction or ddof, keepdims)
 
 
 @composite
@@ -96,7 +127,7 @@ def var(
             keepdims=keepdims,
             correction=correction,
         )
-    return wrap(_variance("var", variates("var", x, dtype), axis, correction, ddof, keepdims))
+    return wrap(_variance("var", x, axis, dtype, correction, ddof, keepdims))
 
 
 @composite
@@ -124,7 +155,7 @@ def std(
             keepdims=keepdims,
             correction=correction,
         )
-    variance = _variance("std", variates("std", x, dtype), axis, correction, ddof, keepdims)
+    variance = _variance("std", x, axis, dtype, correction, ddof, keepdims)
     return wrap(apply("sqrt", variance))
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from glarray import _dtypes as dtypes
 from glarray._algorithms.products import product
+from glarray._algorithms.selection import Selection
 from glarray._algorithms.variance import count_over
 from glarray._api.array import Array
 from glarray._api.conventions.arguments import (
@@ -17,11 +18,13 @@ from glarray._api.conventions.arguments import (
 )
 from glarray._api.conventions.conversion import cast
 from glarray._api.conventions.keywords import Out, call_into
+from glarray._api.conventions.masks import reduced_under_mask
 from glarray._api.conventions.scalars import wrap
 from glarray._api.marker import composite
 from glarray._dtypes import DType
 from glarray._recording.reductions import reduce
 from glarray._recording.tensor import Tensor
+from glarray._recording.transfer import any_true
 
 __all__ = ["all", "any", "max", "min", "prod", "ptp", "sum"]
 
@@ -42,6 +45,13 @@ def accumulate(
     name: str, op: str, x: Array, axis: Axes, dtype: DTypeLike | None, keepdims: bool
 ) -> Array:
     """The sum or the product, as the function called ``name``."""
+    if type(x) is Array and type(x._value) is Selection and (op == "add" or x.dtype in _ORDERED):
+
+        def of_chosen(chosen: Selection, axes: tuple[int, ...]) -> Tensor:
+            return accumulate(name, op, wrap(chosen.padded(op)), axes, dtype, False)._tensor
+
+        if (result := reduced_under_mask(of_chosen, x, axis, keepdims)) is not None:
+            return result
     source = tensor_of(name, x)
     axes, wanted = axes_of(name, axis, len(source.layout.shape)), accumulator(name, source, dtype)
     if op == "multiply" and wanted in dtypes.FLOATING:
@@ -84,6 +94,14 @@ def prod(
 
 def extreme(name: str, op: str, x: Array, axis: Axes, keepdims: bool) -> Array:
     """The maximum or the minimum, as the function called ``name``."""
+    if type(x) is Array and type(x._value) is Selection and x.dtype in _ORDERED:
+
+        def of_chosen(chosen: Selection, axes: tuple[int, ...]) -> Tensor | None:
+            best = reduce(op, chosen.padded(op), axes)
+            return best if any_true(chosen.mask) else None  # to raise below
+
+        if (result := reduced_under_mask(of_chosen, x, axis, keepdims)) is not None:
+            return result
     source = tensor_of(name, x)
     require_dtype(name, source, _ORDERED)
     axes = axes_of(name, axis, len(source.layout.shape))
@@ -120,6 +138,11 @@ def ptp(a: Array, axis: Axes = None, out: Out = None, keepdims: bool = False) ->
 
 
 def _test(name: str, op: str, x: Array, axis: Axes, keepdims: bool) -> Array:
+    def of_chosen(chosen: Selection, axes: tuple[int, ...]) -> Tensor:
+        return reduce(op, chosen.padded(op), axes, dtypes.bool)
+
+    if (result := reduced_under_mask(of_chosen, x, axis, keepdims)) is not None:
+        return result
     source = tensor_of(name, x)
     return wrap(
         reduce(op, source, axes_of(name, axis, source.ndim), dtypes.bool, keepdims=keepdims)
