@@ -2,9 +2,45 @@
 
 from __future__ import annotations
 
+from functools import cache
+from math import prod
+
+from glarray._kernels.primitive import Primitive
+from glarray._kernels.splitter import binding_elements
 from glarray._recording.creation import indices, place_dtype, unwritten
 from glarray._recording.indexing import Coordinate, gather
+from glarray._recording.primitives import compute, fits
 from glarray._recording.tensor import Tensor, apply
+
+
+@cache
+def _border(ndim: int) -> Primitive:
+    axes = range(ndim)
+    inside = " && ".join(f"uint(at{k} - $before{k}) < uint($size{k})" for k in axes)
+    source = f"""$T element({", ".join(f"int at{k}" for k in axes)}, $T border) {{
+    if ({inside}) return $x({", ".join(f"at{k} - $before{k}" for k in axes)});
+    return border;
+}}"""
+    return Primitive("pad", source, size=2 * ndim, reads="each once")
+
+
+def with_constant(x: Tensor, widths: list[list[int]], value: Tensor) -> Tensor:
+    """``x`` with a border of one 0-d value, as elementwise work if a kernel reaches all of it."""
+    shape = tuple([size + sum(pair) for size, pair in zip(x.shape, widths, strict=True)])
+    reach = binding_elements(x.device.config, x.dtype)
+    if not (x.ndim and x.size and fits(x) and prod(shape) <= reach):
+        return with_constants(x, widths, [[value, value]] * x.ndim)
+    sizes = {f"size{k}": size for k, size in enumerate(x.shape)}
+    sizes |= {f"before{k}": before for k, (before, _) in enumerate(widths)}
+    return compute(
+        _border(x.ndim),
+        shape,
+        x.dtype,
+        operands=[value],
+        arrays={"x": x},
+        values=sizes,
+        constants={"T": x.dtype},
+    )
 
 
 def with_constants(x: Tensor, widths: list[list[int]], values: list[list[Tensor]]) -> Tensor:

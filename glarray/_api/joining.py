@@ -10,7 +10,7 @@ import numpy as np
 
 from glarray import _dtypes as dtypes
 from glarray._algorithms import search
-from glarray._algorithms.padding import with_constants, with_own_elements
+from glarray._algorithms.padding import with_constant, with_constants, with_own_elements
 from glarray._api.array import Array
 from glarray._api.conventions.arguments import (
     axis_of,
@@ -22,14 +22,14 @@ from glarray._api.conventions.arguments import (
     tensors_of,
     viewed,
 )
-from glarray._api.conventions.conversion import SCALAR_TYPES
+from glarray._api.conventions.conversion import NUMBER_TYPES, SCALAR_TYPES
 from glarray._api.conventions.keywords import Out, call_into
 from glarray._api.conventions.scalars import wrap, wrap_mutable
 from glarray._api.manipulation import with_axes
 from glarray._api.marker import composite
 from glarray._api.subscripts import assigned
-from glarray._recording.creation import concatenate
 from glarray._recording.indexing import bounds
+from glarray._recording.joining import join
 from glarray._recording.reductions import reduce
 from glarray._recording.signatures import common_dtype, device_of
 from glarray._recording.tensor import Tensor
@@ -62,7 +62,7 @@ def joined(name: str, parts: Sequence[Tensor], axis: int) -> Tensor:
     if len({(len(x.shape), x.shape[:axis], x.shape[axis + 1 :]) for x in layouts}) > 1:
         shapes = ", ".join(map(str, dict.fromkeys(x.shape for x in parts)))
         raise ValueError(f"{name}: shapes may differ only on axis {axis}, got {shapes}")
-    return concatenate(parts, axis, common_dtype(device_of(name, layouts), layouts))
+    return join(parts, axis, common_dtype(device_of(name, layouts), layouts))
 
 
 def parts_of(name: str, arrays: Iterable[Array]) -> list[Tensor]:
@@ -250,6 +250,8 @@ def pad(array: Array, pad_width: Any, mode: str = "constant", *, constant_values
     if any(min(pair) < 0 for pair in widths):
         raise ValueError(f"pad: a width cannot be negative, got {pad_width!r}")
     if mode == "constant":
+        if type(constant_values) in NUMBER_TYPES:
+            return wrap_mutable(with_constant(x, widths, assigned("pad", x, constant_values, ())))
         pairs = _pairs("constant_values", constant_values, x.ndim)
         values = [[assigned("pad", x, value, ()) for value in pair] for pair in pairs]
         return wrap_mutable(with_constants(x, widths, values))

@@ -6,11 +6,11 @@ number of a node or a scalar, and grafts in the trees of other operations, which
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
-from glarray._dtypes import DType, Scalar
+from glarray._dtypes import DType, Scalar, int32
 from glarray._graph.access import Access, Shape, compose
 
 # The source whose every element is its own index. It takes no memory.
@@ -63,6 +63,18 @@ class Constant:
     value: Scalar
 
 
+class Computed:
+    """A view of a node that is not stored. Whoever reads an element computes ``value`` there."""
+
+    __slots__ = ("dtype", "reads", "value", "view")
+
+    def __init__(self, view: RandomAccess, value: Expression) -> None:
+        self.view, self.value, self.dtype = view, value, view.dtype
+        # To the kernel, the value's loads are at any place and not at its own position.
+        sources = {read.source: read.dtype for read in reads_of(value) if read.source != POSITIONS}
+        self.reads = tuple([RandomAccess(dtype, node, (), ()) for node, dtype in sources.items()])
+
+
 class Function(Protocol):
     """What the scheduler needs to know about a function of elements."""
 
@@ -75,6 +87,24 @@ class Function(Protocol):
 
     def loops(self, dtype: DType) -> int:
         """The most loop iterations that one call runs."""
+
+
+class Fetch:
+    """``Apply(FETCH, dtype, place, computed)`` is the element so far past the start of the view."""
+
+    name = "slice"
+    place_dtype = int32
+
+    def cost(self, dtype: DType) -> int:
+        """Its code size."""
+        return 2
+
+    def loops(self, dtype: DType) -> int:
+        """It has no loop."""
+        return 0
+
+
+FETCH = Fetch()
 
 
 class Apply:
@@ -101,18 +131,24 @@ class Apply:
                 reads.update(dict.fromkeys(argument.reads))
             elif isinstance(argument, Load | RandomAccess):
                 reads[argument] = None
+            elif isinstance(argument, Computed):
+                inner = argument.value
+                self.cost += cost_of(inner)
+                self.count += inner.count if isinstance(inner, Apply) else 0
+                self.scalars += uniform_words([inner], [argument.view, *reads_of(inner)])
+                reads.update(dict.fromkeys(argument.reads))
             else:
                 self.scalars += max(argument.dtype.itemsize // 4, 1)
         self.reads: tuple[Load | RandomAccess, ...] = tuple(reads)
 
 
-Leaf = Load | RandomAccess | Parameter | Constant
+Leaf = Load | RandomAccess | Computed | Parameter | Constant
 Expression = Leaf | Apply
 
 
 def reads_of(expression: Expression) -> tuple[Load | RandomAccess, ...]:
     """The distinct loads and whole views in an expression, positions included."""
-    if isinstance(expression, Apply):
+    if isinstance(expression, Apply | Computed):
         return expression.reads
     return (expression,) if isinstance(expression, Load | RandomAccess) else ()
 
@@ -135,6 +171,13 @@ def cost_of(expression: Expression) -> int:
 def loops_of(expression: Expression) -> int:
     """The most loop iterations that an expression runs for one element."""
     return expression.loops if isinstance(expression, Apply) else 0
+
+
+def uniform_words(values: Iterable[Expression], reads: Iterable[Load | RandomAccess]) -> int:
+    """An upper bound on the uniforms of some expressions: scalars, offsets, strides, divisors."""
+    words = sum(value.scalars if isinstance(value, Apply) else 4 for value in values)
+    axes = (len(read.access if isinstance(read, Load) else read.shape) for read in reads)
+    return words + sum(3 + 3 * count for count in axes)
 
 
 def substitute(expression: Expression, replace: Callable[[Leaf], Expression]) -> Expression:

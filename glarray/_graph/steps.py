@@ -14,6 +14,7 @@ from glarray._dtypes import DType
 from glarray._graph.access import Access, footprint
 from glarray._graph.expression import (
     POSITIONS,
+    Computed,
     Constant,
     Expression,
     Function,
@@ -170,16 +171,27 @@ class MatmulKernel(FusedKernel):
     right: RandomAccess
     method: MatmulMethod
     splits: int
+    prologue: tuple[Computed | None, Computed | None] = (None, None)  # for a factor not in memory
+
+    def factor_reads(self) -> list[Load | RandomAccess]:
+        """What it loads for the two factors."""
+        factors = zip(self.prologue, (self.left, self.right), strict=True)
+        return [read for computed, view in factors for read in reads_of(computed or view)]
 
     def reads(self) -> set[int]:
         """The nodes that it reads from memory."""
-        return FusedKernel.reads(self) | {self.left.source, self.right.source}
+        return FusedKernel.reads(self) | {read.source for read in self.factor_reads()}
 
 
 class MatmulMethod(Protocol):
     """One of matmul's kernels, as the scheduler and the code generator see it."""
 
     has_epilogue: bool
+
+    def times_read(
+        self, config: TextureConfig, left: RandomAccess, right: RandomAccess
+    ) -> tuple[int, int] | None:
+        """How often it loads each element of the two factors, if it can compute them instead."""
 
     def count_splits(self, config: TextureConfig, left: RandomAccess, right: RandomAccess) -> int:
         """Into how many runs to cut the sums, so that they are short and the device is busy."""

@@ -12,7 +12,15 @@ from typing import NamedTuple
 
 from glarray import _dtypes as dtypes
 from glarray._graph.access import Access
-from glarray._graph.expression import POSITIONS, Apply, Constant, Expression, Load, Parameter
+from glarray._graph.expression import (
+    POSITIONS,
+    Apply,
+    Computed,
+    Constant,
+    Expression,
+    Load,
+    Parameter,
+)
 from glarray._graph.steps import Scatter, Statement
 from glarray._kernels import routines
 from glarray._kernels.functions import name_of
@@ -140,13 +148,29 @@ class Evaluator:
             raise AssertionError("only a primitive reads a whole view")
         arguments = expression.arguments
         if isinstance(expression.function, Routine):
-            name, arguments = routines.define(shader, expression.function, arguments)
+            name, arguments = routines.define(shader, expression.function, arguments, self._element)
+        elif isinstance(computed := arguments[-1], Computed):  # FETCH
+            start, places = shader.start(computed.view), self.evaluate(arguments[0])
+            return [
+                self.block.let(kind, self._element(computed, f"{start} + {at}")) for at in places
+            ]
         else:
             name = name_of(expression)
         columns = [self.evaluate(argument) for argument in arguments]
         shader.ops[expression.function.name] = None
         rows = zip(*columns, strict=True) if columns else [()]
         return [self.block.let(kind, f"{name}({', '.join(row)})") for row in rows]
+
+    def _element(self, computed: Computed, place: str) -> str:
+        """The call that computes an element of a node that is not stored."""
+        shader = self.shader
+        if computed not in shader.routines:
+            name = shader.routines[computed] = f"computed{len(shader.routines)}"
+            block = Block()
+            (value,) = Evaluator(shader, block, [Space(["place"], [""])]).evaluate(computed.value)
+            block.lines.append(f"return {value};")
+            shader.definitions.append(block.function(f"{SHORT[computed.dtype]} {name}(int place)"))
+        return f"{shader.routines[computed]}({place})"
 
     def _walk(self, walk: Access, index: str) -> list[str]:
         """The terms whose sum is the offset of element ``index`` of an access.

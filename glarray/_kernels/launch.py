@@ -50,6 +50,8 @@ class Launch(NamedTuple):
     points: bool = False
     by_lane: bool = False  # a draw that is repeated for each lane of a texel, under its mask
     dispatches: tuple[int, ...] = ()  # runs of the units, each of which waits for the one before
+    vectors: int = 0  # of parameters
+    member: str = ""  # the kernel as a part of a sequence, if it can be one
     binds_in_part: bool = False
     doubles: bool = False
     tiled_product: bool = False  # arithmetic sets its time, where memory sets that of other kernels

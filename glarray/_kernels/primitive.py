@@ -20,6 +20,7 @@ Reads outside an array give some element of it, but writes outside one are not c
 import functools
 from dataclasses import dataclass
 from string import Template
+from typing import Literal
 
 from glarray._dtypes import DType
 from glarray._kernels.types import SHORT
@@ -31,11 +32,13 @@ class Primitive:
     """A kernel's name and source, which comes from ``read_glsl`` unless it is short.
 
     ``size`` is its code size where an addition is 1. It limits what the kernel is fused with.
+    ``reads`` promises how little it reads of its arrays, which then need not be stored for it.
     """
 
     name: str
     source: str
     size: int = 30
+    reads: Literal["any", "each once", "one a call"] = "any"
 
     @functools.cached_property
     def template(self) -> Template:

@@ -143,6 +143,8 @@ def _size_along(config: TextureConfig, kernel: ReduceKernel, steps: int) -> int:
         return stages.group_size(config)
     if steps > 4 * _WARP and any(kernel.phases.values()):  # so that the rows stay in the cache
         return 2 * _WARP if steps <= 8 * _WARP else 4 * _WARP
+    if kernel.rows * kernel.splits * _WARP <= stages.group_size(config):
+        return _WARP  # smaller teams would be no faster, and each size is a kernel to compile
     return 1 if steps <= 2 else 2 if steps <= 8 else 8 if steps < 64 else _WARP
 
 
@@ -347,5 +349,6 @@ def lower(config: TextureConfig, extents: Sequence[Extent], kernel: ReduceKernel
     for statement, values in results:
         lines += writer.store(statement, values, "counts && member == 0")
     block.lines += lines
-    main = stages.compute_main(block, invocations)
-    return shader.finish("reduce", main, blocks * kernel.splits, work * per_group * lanes)
+    return stages.dispatch(
+        shader, "reduce", block, blocks * kernel.splits, work * per_group * lanes
+    )

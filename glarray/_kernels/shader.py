@@ -216,7 +216,7 @@ class Shader:
         name, words = f"store_{port.name}", encode(view.dtype, "value")
         port.units.add(width(view.dtype))
         if per_word == 1:
-            body = f"{port.name}_data[place] = {words};"
+            body = f"{port.name}_put(place, {words});"
         else:  # other invocations own the rest of the word
             word, bits = f"{port.name}_data[{_word_index(per_word)}]", _bit_offset(per_word)
             body = (
@@ -239,8 +239,8 @@ class Shader:
         each = unit // width(view.dtype)
         first = f"({place}) >> {floor_log2(unit // size)}"
         return [
-            f"{port.name}_data[({first}) + {k // each}] = "
-            f"{WORDS[unit]}({', '.join(words[k : k + each])});"
+            f"{port.name}_put(({first}) + {k // each}, "
+            f"{WORDS[unit]}({', '.join(words[k : k + each])}));"
             for k in range(0, len(words), each)
         ]
 
@@ -286,27 +286,63 @@ class Shader:
             for unit in sorted(port.units)
         ]
 
-    def _declarations(self) -> tuple[list[str], int]:
-        """What goes before the kernel's own code, and the words of parameters."""
+    def _uniform_macros(self, first_vector: str = "") -> tuple[list[str], int]:
+        """The names of the uniforms, and the words of parameters that they take."""
         uniforms, total = list(self._uniforms), len(self._words)
         for name, parameter in self._parameters:
             uniforms.append((name, parameter.dtype, total))
             total += width(parameter.dtype) // 4
-        lines = [f"uniform uvec4 params[{ceil_div(total, 4)}];"]
+        lines = []
         for name, dtype, first in uniforms:
             words = [
-                f"params[{k // 4}].{_CHANNELS[k % 4]}"
+                f"params[{first_vector}{k // 4}].{_CHANNELS[k % 4]}"
                 for k in range(first, first + width(dtype) // 4)
             ]
             joined = words[0] if len(words) == 1 else f"{WORDS[width(dtype)]}({', '.join(words)})"
             lines.append(f"#define {name} {decode(dtype, joined)}")
+        return lines, total
+
+    def _declarations(self) -> tuple[list[str], int]:
+        """What goes before the kernel's own code, and the words of parameters."""
+        macros, total = self._uniform_macros()
+        lines = [f"uniform uvec4 params[{ceil_div(total, 4)}];", *macros]
         for number, port in enumerate(self._outputs.values()):
             qualifiers = "coherent" if port.coherent else "" if self.aliased else "restrict"
             (unit,) = port.units
-            lines += [_block(port.name, number, qualifiers, unit), *port.functions.values()]
+            store = f"{port.name}_data[at] = words;"
+            put = f"void {port.name}_put(int at, {WORDS[unit]} words) {{ {store} }}"
+            lines += [_block(port.name, number, qualifiers, unit), put, *port.functions.values()]
         for number, port in enumerate(self._inputs.values()):
             lines += [*self._declare_input(port, number), *port.functions.values()]
         return lines, total
+
+    def as_member(self, main: str) -> str:
+        """The kernel for a sequence, in which every buffer is one of ``memory``, word by word."""
+        ports = [*self._outputs.values(), *self._inputs.values()]
+        # OpenGL ES cannot choose a block at run time. Users' macros and types might clash.
+        foreign = any("#" in text or "struct" in text for text in self.definitions)
+        too_many = len(ports) > min(self.config.max_blocks, 16)
+        if self.config.es or foreign or too_many or any(port.binding.length for port in ports):
+            return ""
+        lines = self._uniform_macros("member_params + ")[0]
+        for number, port in enumerate(ports):
+            name = port.name
+            lines.append(f"#define {name}_data memory[member_buffer({number})].data")
+            for unit in sorted(port.units):
+                kind, words = (
+                    WORDS[unit],
+                    [f"{name}_data[at * {unit // 4} + {k}]" for k in range(unit // 4)],
+                )
+                if number < len(self._outputs):
+                    parts = [f"words.{c}" for c in _CHANNELS] if unit > 4 else ["words"]
+                    stores = " ".join(f"{a} = {b};" for a, b in zip(words, parts, strict=False))
+                    lines.append(f"void {name}_put(int at, {kind} words) {{ {stores} }}")
+                else:
+                    lines.append(
+                        f"{kind} {name}_{unit}(int at) {{ return {kind}({', '.join(words)}); }}"
+                    )
+            lines += port.functions.values()
+        return "\n".join([*lines, *self.definitions, main])
 
     def finish(
         self,
@@ -352,6 +388,7 @@ class Shader:
             target,
             points,
             by_lane,
+            vectors=ceil_div(words, 4),
             binds_in_part=any(binding.length for binding in (*inputs, *outputs)),
             doubles=has_doubles(text),
         )

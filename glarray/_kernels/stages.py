@@ -5,6 +5,7 @@ fragment pipeline gives each texel one, or draws a point for each index if the r
 scattered places.
 """
 
+import sys
 from collections.abc import Callable, Sequence
 from string import Template
 
@@ -24,6 +25,8 @@ from glarray._kernels.types import SHORT, encode, width
 Results = Sequence[tuple[Statement, Sequence[str]]]
 Body = Callable[[Block, Space], Results]
 
+MOST_MEMBER_GROUPS = 4  # of a launch in a sequence, whose one work group takes them in turn
+
 _ONE_INDEX = Space(["index"], [""])
 _LEAST_LOOP_WORK = 8  # the operations that ``work`` counts for one iteration of any loop
 
@@ -33,10 +36,15 @@ def group_size(config: TextureConfig) -> int:
     return 256 if config.max_invocations >= 256 else 128
 
 
-def compute_main(block: Block, invocations: int) -> str:
-    """A compute shader's entry point, in which ``group`` and ``local`` are defined."""
+def dispatch(shader: Shader, name: str, block: Block, groups: int, work: int) -> Launch:
+    """The launch of a compute shader's body, for which ``group`` and ``local`` are defined."""
     block.lines[:0] = [f"int group = {GROUP};", "int local = int(gl_LocalInvocationID.x);"]
-    return f"layout(local_size_x = {invocations}) in;\n{block.function('void main()')}"
+    main = block.function("void main()")
+    header = f"layout(local_size_x = {group_size(shader.config)}) in;\n"
+    launch = shader.finish(name, header + main, groups, work)
+    if groups > MOST_MEMBER_GROUPS:
+        return launch
+    return launch._replace(member=sys.intern(shader.as_member(main.replace(GROUP, "member_group"))))
 
 
 def store_results(shader: Shader, block: Block, space: Space, results: Results) -> None:
@@ -57,7 +65,7 @@ def portable(shader: Shader, name: str, count: int, work: int, body: Body) -> La
     size = group_size(shader.config)
     store_results(shader, block, _ONE_INDEX, results)
     block.lines[:0] = [f"int index = group * {size} + local;", f"if (index >= {end}) return;"]
-    return shader.finish(name, compute_main(block, size), ceil_div(count, size), work * size)
+    return dispatch(shader, name, block, ceil_div(count, size), work * size)
 
 
 def _texel_of(shader: Shader, node: int) -> dict[str, object]:

@@ -51,7 +51,9 @@ _MOST_PASSES = 4  # each walks all the indices, which is wasted on those that ar
 _MOST_MEASURED_AHEAD = 1 << 22  # elements, which take about as long as a read-back
 
 _pack_index = Struct("<i").pack
-_GATHER = Primitive("gather", source="$T element(int place) { return $x(place); }", size=2)
+_GATHER = Primitive(
+    "gather", source="$T element(int place) { return $x(place); }", size=2, reads="one a call"
+)
 _GATHER_MORE = Primitive(
     "gather",
     source="""$T element(int index, int place) {
@@ -67,6 +69,7 @@ _ROLL = Primitive(
     return $x(outer, source < 0 ? source + $length : source, inner);
 }""",
     size=4,
+    reads="each once",
 )
 
 
@@ -94,6 +97,8 @@ def bounds(index: Tensor, enough: Range | None = None) -> Range:
     index = index.at_origin()
     node = index.cell.node
     is_whole = index.layout.dense and index.size == node.layout.size
+    if is_whole and node.is_measured and node.bounds:
+        return node.bounds
     if enough:
         if _lies_within(known := known_bounds(node), enough):
             return known
@@ -104,15 +109,16 @@ def bounds(index: Tensor, enough: Range | None = None) -> Range:
                 return known
     found = _extremes(index)
     if is_whole:
-        node.is_measured = True
         note_bounds(node, found)
+        node.is_measured = True
     return found
 
 
 def with_bounds(index: Tensor, low: int, high: int) -> Tensor:
     """Note the range of a new index tensor, which saves a read-back when it is used."""
-    if index.size == index.cell.node.layout.size:
-        note_bounds(index.cell.node, (low, high))
+    node = index.cell.node
+    if index.size == node.layout.size and not node.is_measured:
+        note_bounds(node, (low, high))
     return index
 
 

@@ -17,8 +17,11 @@ class BufferCopy(NamedTuple):
     source: int
     target: int
     nbytes: int
-    nodes: Sequence[int]  # the tape's number for each of the segment's
-    origins: Sequence[int]  # the segment's nodes that it is for
+    node: int  # of the tape
+
+    def recorded(self) -> list[int]:
+        """The tape's nodes that it is for."""
+        return [self.node]
 
 
 class BoundLaunch:
@@ -36,9 +39,37 @@ class BoundLaunch:
         # Not the segment itself, whose key would burden Python's collector.
         _, _, self.nodes, self.scalars, self.offsets = segment
 
+    def ops(self) -> tuple[str, ...]:
+        """The ops that it computes."""
+        return self.launch.ops
+
+    def recorded(self) -> list[int]:
+        """The tape's nodes that it is for."""
+        return [self.nodes[node] for node in self.origins]
+
     def offset(self, offsets: Sequence[int], number: int | None) -> int:
         """The value of the segment's offset of this number, given the tape's."""
         return 0 if number is None else offsets[self.offsets[number]]
+
+
+class SharedLaunch(BoundLaunch):
+    """The launch of a sequence. Each record is a header, and the launch that it stands for."""
+
+    __slots__ = ("records",)
+
+    def __init__(
+        self, launch: Launch, slots: dict[int, int], records: list[tuple[bytes, BoundLaunch]]
+    ) -> None:
+        self.launch, self.slots, self.records = launch, slots, records
+        self.scalars = self.offsets = ()
+
+    def ops(self) -> tuple[str, ...]:
+        """The ops of all its members."""
+        return tuple({op: None for _, member in self.records for op in member.ops()})
+
+    def recorded(self) -> list[int]:
+        """The tape's nodes that its members are for."""
+        return [node for _, member in self.records for node in member.recorded()]
 
 
 Action = BoundLaunch | BufferCopy

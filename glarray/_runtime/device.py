@@ -18,6 +18,7 @@ from glarray._graph.node import Node
 from glarray._graph.operation import Operation
 from glarray._graph.tape import Tape
 from glarray._runtime.schedules import ScheduleCache
+from glarray._runtime.sharing import Sequences
 
 if TYPE_CHECKING:
     from glarray._runtime.plan import Plan
@@ -36,6 +37,7 @@ class Device:
         "plans",
         "schedules",
         "selections",
+        "sequences",
         "tables",
         "tape",
         "warned",
@@ -48,6 +50,7 @@ class Device:
         self.tape = Tape()
         self.plans: dict[Any, Plan] = {}
         self.schedules = ScheduleCache(driver.config)
+        self.sequences = Sequences(driver.config)
         self.last_cut: list[Operation] = []
         self.deferred: set[ref[Node]] = set()  # live nodes that were once taken off the tape
         self.selections: list[ref[Any]] = []  # those of `_algorithms.selection` that may wait

@@ -17,7 +17,7 @@ from glarray._graph.operation import Input
 from glarray._integers import round_up
 from glarray._kernels.launch import Binding, Launch
 from glarray._runtime import canary, pacing
-from glarray._runtime.actions import Action, BoundLaunch, BufferCopy
+from glarray._runtime.actions import Action, BoundLaunch, BufferCopy, SharedLaunch
 from glarray._runtime.profile import Description
 from glarray._runtime.schedules import Lowered
 from glarray._runtime.scripting import Replay, can_replay
@@ -62,7 +62,9 @@ class Plan:
             self._add(segment, lowered, supply, slot_of, kept)
         self.allocations = supply.storages[len(self.inputs) :]
         self.outputs = [(node, slot_of[node]) for node in kept if node in slot_of]
-        self.launches = [action for action in self.actions if type(action) is BoundLaunch]
+        if fuse and tuned and len(self.actions) > 2:
+            self.actions = device.sequences.share(self.actions)
+        self.launches = [action for action in self.actions if isinstance(action, BoundLaunch)]
         paced = pacing.slices_of([action.launch for action in self.launches], device.driver)
         for action, slices in zip(self.launches, paced, strict=True):
             action.slices = slices
@@ -98,7 +100,7 @@ class Plan:
                     (slots[action.base], slots[action.node]),
                     storage_of(*action.extent)[0],
                 )
-                self.actions.append(BufferCopy(*ends, nbytes, nodes, origins))
+                self.actions.append(BufferCopy(*ends, nbytes, nodes[origins[0]]))
 
     def compile(self, driver: Driver) -> int:
         """Get the programs, and return how many had to be compiled."""
@@ -158,6 +160,9 @@ class Plan:
         params = struct.pack(f"<{len(words)}I", *words)
         for number in launch.scalars:
             params += scalars[numbers[number]]
+        if type(action) is SharedLaunch:
+            records = [header + self._params(x, scalars, offsets) for header, x in action.records]
+            params += b"".join(records)
         return params + launch.padding
 
     def describe(self) -> list[Description]:
@@ -168,7 +173,9 @@ class Plan:
                 launches.append(("copy", (), ""))
             else:
                 launch = action.launch
-                launches += [(launch.name, launch.ops, "".join(launch.source))] * len(action.slices)
+                launches += [(launch.name, action.ops(), "".join(launch.source))] * len(
+                    action.slices
+                )
         return launches
 
     def labels(self, label_of: Callable[[int], str]) -> list[str]:
@@ -176,8 +183,7 @@ class Plan:
         labels = []
         for action in self.actions:
             count = len(action.slices) if isinstance(action, BoundLaunch) else 1
-            nodes = [action.nodes[node] for node in action.origins]
-            labels += [next(filter(None, map(label_of, nodes)), "")] * count
+            labels += [next(filter(None, map(label_of, action.recorded())), "")] * count
         return labels
 
     def _range_start(self, action: BoundLaunch, binding: Binding, offsets: Sequence[int]) -> int:

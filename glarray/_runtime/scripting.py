@@ -9,7 +9,7 @@ from typing import Any
 from glarray._gl.driver import Driver
 from glarray._gl.script import Dispatch, Transfer, picker
 from glarray._gl.textures import Buffer
-from glarray._runtime.actions import Action, BoundLaunch, BufferCopy
+from glarray._runtime.actions import Action, BoundLaunch, BufferCopy, SharedLaunch
 
 _pack_word = Struct("<I").pack
 
@@ -34,13 +34,13 @@ class Replay:
                 steps.append(Transfer((action.source, action.target), action.nbytes))
                 continue
             launch, slots = action.launch, action.slots
-            own = [action.scalars[number] for number in launch.scalars]
-            later = [*self._places_of_words(action), *own, self._place_of(launch.padding)]
-            nbytes = 4 * len(launch.words) + sum([len(scalars[k]) for k in own])
-            nbytes += len(launch.padding)
+            later, nbytes = self._places_of_params(action, 4), 16 * max(launch.vectors, 1)
+            for header, member in action.records if type(action) is SharedLaunch else ():
+                later += [self._place_of(header), *self._places_of_params(member, 0)]
+                nbytes += 16 + 16 * member.launch.vectors
             textures = [slots[binding.node] for binding in launch.textures]
             blocks = [slots[binding.node] for binding in launch.blocks]
-            for first, groups, flush in action.slices:
+            for first, groups, flush in action.slices:  # which differ in the first word
                 places += [self._place_of(_pack_word(first)), *later]
                 steps.append(Dispatch(action.program, nbytes, textures, blocks, groups, flush))
         self._pick = picker(places)
@@ -50,9 +50,9 @@ class Replay:
         self._fixed.append(words)
         return self._first_fixed + len(self._fixed) - 1
 
-    def _places_of_words(self, action: BoundLaunch) -> list[int]:
-        """The pieces of a launch's words, but for the first, which differs from slice to slice."""
-        launch, places, done = action.launch, [], 4
+    def _places_of_params(self, action: BoundLaunch, done: int) -> list[int]:
+        """The pieces of a launch's parameters, after so many bytes."""
+        launch, places = action.launch, []
         packed = pack(f"<{len(launch.words)}I", *launch.words)
         for word, offset, shift, _ in launch.starts:
             if offset is not None:
@@ -60,7 +60,9 @@ class Replay:
                 places.append(self._place_of(packed[done : 4 * word]))
                 places.append(self._starts.setdefault(start, ~len(self._starts)))
                 done = 4 * word + 4
-        return [*places, self._place_of(packed[done:])]
+        places.append(self._place_of(packed[done:]))
+        places += [action.scalars[number] for number in launch.scalars]
+        return [*places, self._place_of(launch.padding)]
 
     def calls_for(
         self, buffers: Sequence[Buffer], scalars: list[bytes], offsets: Sequence[int]

@@ -18,6 +18,7 @@ from glarray._graph.expression import (
     loops_of,
     reads_of,
     seen_through,
+    uniform_words,
 )
 from glarray._graph.steps import (
     Accumulate,
@@ -31,7 +32,7 @@ from glarray._graph.steps import (
 )
 from glarray._kernels import splitter
 from glarray._schedule import limits
-from glarray._schedule.limits import Limits, uniform_words
+from glarray._schedule.limits import Limits
 
 
 class OpenKernel:
@@ -44,7 +45,7 @@ class OpenKernel:
         self._outputs: list[Statement] = []  # those that are, or may yet have to be, stored
         self._reads: set[Load | RandomAccess] = set()
         if isinstance(kernel, MatmulKernel):
-            self._reads = {kernel.left, kernel.right}
+            self._reads = set(kernel.factor_reads())
         self._accesses: set[Access] = set()
         self._cost = self._count = self._loops = self._words = 0
         (first,) = kernel.statements

@@ -15,6 +15,7 @@ from glarray._graph.expression import (
     loads_of,
     loops_of,
     reads_of,
+    uniform_words,
 )
 from glarray._graph.steps import Extent, ReduceKernel
 from glarray._kernels import reduction, splitter
@@ -25,13 +26,6 @@ MAX_EPILOGUE_COST = 160  # code size of what follows a matrix product in its ker
 MAX_OUTPUTS = 8
 MAX_PHASES = 4
 _RESERVED_WORDS = 32  # uniforms for a kernel's own geometry
-
-
-def uniform_words(values: Iterable[Expression], reads: Iterable[Load | RandomAccess]) -> int:
-    """An upper bound on the uniforms of some expressions: scalars, offsets, strides, divisors."""
-    words = sum(value.scalars if isinstance(value, Apply) else 4 for value in values)
-    axes = (len(read.access if isinstance(read, Load) else read.shape) for read in reads)
-    return words + sum(3 + 3 * count for count in axes)
 
 
 class Limits:
@@ -69,6 +63,13 @@ class Limits:
     def reaches(self, loads: Iterable[Load]) -> bool:
         """Whether a launch reaches all of these without being cut."""
         return all(span(load.access) <= splitter.reach_of(self.config, load) for load in loads)
+
+    def binds_whole(self, value: Expression, size: int) -> bool:
+        """Whether any element of a value can be computed from buffers that are bound whole."""
+        sources = [self.extents[r.source] for r in reads_of(value) if r.source != POSITIONS]
+        extents = [*sources, Extent(value.dtype, size)]
+        in_part = any(splitter.is_bound_in_part(self.config, extent) for extent in extents)
+        return size <= splitter.MAX_ELEMENTS and not in_part
 
     def holds(self, values: Sequence[Expression]) -> bool:
         """Whether these expressions make a kernel, with a binding to spare."""

@@ -18,6 +18,7 @@ from glarray._graph import operation as ops
 from glarray._graph.access import count, covers, dense, dense_strides, is_nested
 from glarray._graph.expression import (
     POSITIONS,
+    Computed,
     Expression,
     Leaf,
     Load,
@@ -51,7 +52,7 @@ from glarray._graph.steps import (
     Step,
     TakeOver,
 )
-from glarray._schedule import passes, unrolling, writes
+from glarray._schedule import inlining, passes, unrolling, writes
 from glarray._schedule.emitter import Emitter
 from glarray._schedule.limits import Limits
 from glarray._schedule.liveness import Liveness
@@ -221,7 +222,10 @@ class _Scheduler:
             for read in reads:
                 node, offset = instruction.array(read.source)
                 bound = read._replace(source=node, offset=offset)
-                value = self._inlined_through(bound) if node in self.inlined else bound
+                value: Expression | None = bound
+                if node in self.inlined:
+                    alike = [r for r in reads if instruction.array(r.source).node == node]
+                    value = self._inlined_into(templates[0], bound, alike)
                 if value is None:
                     self._materialize(node)
                     break
@@ -234,16 +238,30 @@ class _Scheduler:
                     return values
                 self._materialize(max(taken_in, key=lambda node: cost_of(self.inlined[node])))
 
-    def _inlined_through(self, read: Load | RandomAccess) -> Expression | None:
-        """An inlined node's value as ``read`` sees it, unless it is better stored."""
-        if isinstance(read, RandomAccess):  # (x * 2)[index]    ->    x * 2 is stored
-            return None
-        value, size = self.inlined[read.source], self.extents[read.source].size
+    def _may_compute_anywhere(self, node: int) -> bool:
+        """Whether an inlined node is for one consumer, which may pick its elements."""
+        only_use = node not in self.program.outputs and len(self.liveness.consumers[node]) == 1
+        return only_use and self.limits.binds_whole(self.inlined[node], self.extents[node].size)
+
+    def _inlined_into(
+        self, consumer: Expression, read: Load | RandomAccess, alike: Sequence[Load | RandomAccess]
+    ) -> Expression | None:
+        """An inlined node's value as ``read`` sees it, unless it is better stored.
+
+        ``alike`` are all of the consumer's reads of that node.
+        """
+        node = read.source
+        value, size = self.inlined[node], self.extents[node].size
+        if isinstance(read, RandomAccess):  # (x * 2)[index]    ->    x[index] * 2
+            positions = self.extents[self.current].size
+            suits = len(alike) == 1 and inlining.suits_primitive(value, size, consumer, positions)
+            return Computed(read, value) if suits and self._may_compute_anywhere(node) else None
         if read.access == dense(size):
             return value
-        # (x * 2)[1:] + 1    ->    x * 2 is stored
         if loads_of(value) and (read.offset or not covers(read.access, size)):
-            return None
+            slices = [r for r in alike if isinstance(r, Load)]
+            suits = inlining.suits_slices(value, size, slices) and self._may_compute_anywhere(node)
+            return inlining.through_slice(value, size, read) if suits else None
         # exp(v) * matrix    ->    exp(v) is stored, unless computing it for each row costs little
         cost, repeats = cost_of(value), count(read.access)
         costly = loops_of(value) or (cost > 2 and cost * repeats > MAX_REPEATED_WORK)
@@ -332,12 +350,31 @@ class _Scheduler:
     def _matmul(
         self, node: int, operation: ops.Matmul, instruction: Instruction, splits: int
     ) -> None:
-        left, right = (self._in_memory(x, instruction) for x in (operation.left, operation.right))
+        views = operation.left, operation.right
+        times = operation.method.times_read(self.config, *views) or (None, None)
+        (left, first), (right, second) = map(self._factor, [instruction] * 2, views, times)
         self._operands_taken(node)
         result, size = MatmulResult.into(self._dense(node)), self.extents[node].size
         result.stored = node in self.program.outputs
-        kernel = MatmulKernel(size, [result], self.tuned, left, right, operation.method, splits)
+        kernel = MatmulKernel(
+            size, [result], self.tuned, left, right, operation.method, splits, (first, second)
+        )
         self.emitter.fuse_or_append(kernel)
+
+    def _factor(
+        self, instruction: Instruction, read: RandomAccess, times_read: int | None
+    ) -> tuple[RandomAccess, Computed | None]:
+        """A product's view of a factor, and its value if the product is to compute that."""
+        node, offset = instruction.array(read.source)
+        value, is_repeated = self.inlined.get(node), 0 in read.strides[:-2]
+        # (x - mean) @ w    ->    one kernel, if w has few columns
+        if value is not None and times_read and len(set(instruction.sources)) == 2:
+            suits = inlining.suits_product(value, times_read) and not is_repeated
+            room = self.limits.can_bind(2 * inlining.MAX_FACTOR_READS, 1)
+            if suits and room and self._may_compute_anywhere(node):
+                view = read._replace(source=node, offset=offset)
+                return view, Computed(view, value)
+        return self._in_memory(read, instruction), None
 
     # Writes.
 
@@ -388,6 +425,8 @@ class _Scheduler:
         if safe and operation.disjoint:
             safe = loads_of(values[0])
         hazards = [any(r.source == base and r not in safe for r in reads_of(v)) for v in values]
+        if size == 1 and able.reads_own_output:  # one invocation races with no other
+            hazards = [False] * len(values)
         method = writes.choose(
             writes.Write(
                 base_is_dead=self._release(base),

@@ -69,7 +69,7 @@ class Writer:
         self.interruptions = choice([0.0, 0.0, 0.003, 0.03])  # the share of moves that cut the tape
         weights = {
             6: [self.view, self.arithmetic, self.write, self.in_place],
-            4: [self.stencil],
+            4: [self.stencil, self.masked, self.pending_part],
             3: [self.reduce, self.rename],
             2: [self.create, self.fancy, self.join, self.expand, self.element],
             1: [self.product, self.fourier, self.scan, self.write_out],
@@ -88,6 +88,8 @@ class Writer:
                 self.step(self.create)
             elif self.chance(0.06):
                 self.loop(length)
+            elif self.chance(0.02):
+                self.step(self.changing_shapes)
             else:
                 self.step()
             # Values are overwritten long before the end, so copies of some are kept for it.
@@ -380,13 +382,83 @@ class Writer:
         )
         self.let(text)
 
+    def masked(self):
+        """Work on selections, whose masks are one array, equal expressions, or different."""
+        name, x = self.pick(lambda x: is_array(x) and has_elements(x))
+        leading = x.shape[: self.one_of(x.ndim, x.ndim, 1)]
+        test = f"ordered({self.operand(leading, name)}) > {self.number(0, 5)}"
+        mask = f"xp.broadcast_to({test}, {leading}).copy()"
+        if self.chance(0.5):
+            require(self.say(f"mask = {mask}", bound="mask"))
+            mask = "mask"
+        other = f"paired({name}, xp.broadcast_to({self.operand(x.shape)}, {x.shape}))"
+        second = self.one_of(mask, mask, mask, f"xp.flip({mask})")
+        own = f"{name}[{mask}]"
+        value = self.combination(own, x, f"{other}[{second}]")
+        axis = self.one_of(None, 0)
+        if self.chance(0.5):
+            text = self.one_of(
+                f"{own} = storable({value}, {name}.dtype)",
+                f"{own} += {self.number()}",
+                f"{own} -= {other}[{second}]",
+            )
+            self.say(text, written=name)
+        else:
+            total = f"xp.sum(summable({value}), axis={axis}, dtype=({value}).dtype)"
+            extreme = f"xp.max(ordered({value}), axis={axis})"
+            self.let(self.one_of(own, value, total, extreme, f"xp.any({value}, axis={axis})"))
+
+    def pending_part(self):
+        """Something that reads a value in its own order, before that value is stored."""
+        name, x = self.pick(has_elements)
+        shape = self.one_of(x.shape, [max(size - 1, 1) for size in x.shape])
+        value = self.combination(self.region(name, x, shape), x, self.operand(shape))
+        y, axis = np.empty(shape, bool), self.random.randrange(len(shape))
+        text = self.one_of(
+            *[f"({self.region(value, y, self.smaller(y))} + {self.number()})"] * 3,
+            f"xp.diff({value}, axis={axis})",
+            f"xp.roll({value}, {self.number(-3, 3)}, axis={axis}) * 2",
+            f"{value}[{self.index_arrays(y, axis)[0]}]",
+            f"{value}[(xp.arange(9) * {self.number()} - 3) % {shape[0]}]",
+            f"xp.pad({value}, ({self.number(0, 2)}, 1), constant_values={self.number()}) * 2",
+            f"xp.stack([{value}, {value} * 2, {value}], axis={self.one_of(axis, -1)}) + 1",
+            f"xp.concat([{value}, paired({value}, {value}[::-1])], axis={axis})",
+        )
+        if self.chance(0.75):
+            self.let(text)
+        else:
+            target = self.region(name, x, shape)
+            self.say(f"{target}[...] = storable({value}[::-1] * 1, {name}.dtype)", written=name)
+
+    def changing_shapes(self):
+        """A loop over a prefix that grows or a suffix that shrinks."""
+        name, x = self.pick(lambda x: is_array(x) and x.ndim and x.dtype.kind in "iuf")
+        require(self.body is None and x.size)
+        size, other = x.shape[0], self.region(*self.pick(lambda y: y.dtype == x.dtype), x.shape)
+        part = self.one_of("[:n]", "[n:]", "[:n][::-1]", "[n // 2 : n]", "[:n:2]")
+        own, theirs, modulus = f"{name}{part}", f"{other}{part}", self.modulus()
+        total = f"xp.sum(summable(tame({own}) * tame({theirs})), axis=0, dtype={name}.dtype)"
+        options = [
+            f"{name}[n - 1] = ({name}[0] + {total}) % {modulus}",
+            f"{own}[...] = ({own} + paired({own}, {theirs})[::-1]) % {modulus}",
+            f"{own}[...] = (xp.roll({own} * 2, 1, axis=0) + n) % {modulus}",
+            f"{name}[0] = xp.max(xp.concat([{own}, {theirs} + 1]), axis=0) % {modulus}",
+            f"look(summable({own}).sum(axis=0, dtype={name}.dtype))",
+        ]
+        body, step = self.random.sample(options, self.one_of(1, 2, 3)), max(size // 24, 1) | 1
+        for n in range(1, min(size, 24 * step), step):
+            self.say(f"n = {n}")
+            for text in body:
+                self.say(text, written=name)
+
     def product(self):
         name, x = self.pick(lambda x: x.ndim and x.dtype.kind != "b")
         if x.ndim > 1 and x.size * x.shape[-2] <= MOST_MULTIPLICATIONS and self.chance(0.3):
             right = f"{name}.mT"
         else:
             right = self.operand([x.shape[-1], min(self.choice(self.sides), 40)])
-        text = f"(tame({name}) @ tame(storable({right}, {name}.dtype).astype({name}.dtype)))"
+        left = self.one_of(name, f"({name} - {self.number()})")
+        text = f"(tame({left}) @ tame(storable({right}, {name}.dtype).astype({name}.dtype)))"
         self.let(text if x.dtype.kind == "c" else f"({text} + {self.number()}) % {self.modulus()}")
 
     def fourier(self):

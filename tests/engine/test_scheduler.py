@@ -23,7 +23,7 @@ PLANS = {
     "mlp_training": ({"matmul": 80, "reduce": 91, "elementwise": 20, "update": 10}, 8192 * 1024),
     "fft_convolution": ({"update": 6, "elementwise": 9, "fft_tile": 5}, 96 * 1120 * 1960),
     "analytics": (
-        {"reduce": 12, "elementwise": 10, "compact": 3, "update": 2}
+        {"reduce": 12, "elementwise": 8, "compact": 3, "update": 2}
         | {"radix_count": 13, "radix_ends": 13, "radix_distribute": 13}
         | {"scan_rows": 13, "scan_columns": 3},
         30_000_001,
@@ -122,7 +122,7 @@ def test_a_draw_never_reads_its_own_target(monkeypatch):
     "program, steps",
     [
         (lambda x: [(x * 2).T + 1], [["Assign"]]),
-        (lambda x: [(x * 2)[1:] + 1], [["Assign"], ["Assign"]]),
+        (lambda x: [(x * 2)[1:] + 1], [["Assign"]]),
         (lambda x: [y := x + 1, y * y], [["Assign", "Assign"]]),
         (lambda x: [xp.sum(x[:, :8], axis=1)], [["Assign"]]),
         (lambda x: [xp.sqrt(xp.sum(x, axis=1))], [["Accumulate", "RowAssign"]]),

@@ -68,6 +68,9 @@ class Packed:
 
     has_epilogue = False
 
+    def times_read(self, config: TextureConfig, left: RandomAccess, right: RandomAccess) -> None:
+        """It cannot compute its factors."""
+
     def count_splits(self, config: TextureConfig, left: RandomAccess, right: RandomAccess) -> int:
         """Into how many runs to cut the sums, so that a small result still fills the device."""
         return count_splits(config, _result_shape(left, right), left.shape[-2])

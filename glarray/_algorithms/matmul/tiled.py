@@ -13,7 +13,7 @@ from glarray._algorithms.matmul import tiles
 from glarray._algorithms.matmul.tiles import Tile
 from glarray._dtypes import DType
 from glarray._graph.access import Shape, merged
-from glarray._graph.expression import RandomAccess, cost_of
+from glarray._graph.expression import Computed, RandomAccess, cost_of
 from glarray._graph.steps import Extent, MatmulKernel
 from glarray._integers import ceil_div
 from glarray._kernels import stages
@@ -60,7 +60,9 @@ def _template(name: str) -> Template:
     return Template(read_glsl(__package__, name))
 
 
-def _operand(shader: Shader, tile: Tile, name: str, view: RandomAccess, side: int) -> str:
+def _operand(
+    shader: Shader, tile: Tile, name: str, view: RandomAccess, side: int, computed: Computed | None
+) -> str:
     """``tiled_operand.glsl`` for a view with the axes (batch..., index, k)."""
     lanes, types = _lanes(view.dtype), _types(view.dtype)
     along_k = abs(view.strides[-1]) < abs(view.strides[-2])
@@ -77,7 +79,13 @@ def _operand(shader: Shader, tile: Tile, name: str, view: RandomAccess, side: in
         return "1" if known else shader.integer((name, "stride", axis), view.strides[axis])
 
     load, start = Block(), Block()
-    values = load_run(shader, load, view, "place", run) if run > 1 else [shader.load(view, "place")]
+    if computed is not None:
+        space = Space(["place", *(f"place + {k}" for k in range(1, run))], [""] * run, run > 1)
+        values = Evaluator(shader, load, [space]).evaluate(computed.value)
+    elif run > 1:
+        values = load_run(shader, load, view, "place", run)
+    else:
+        values = [shader.load(view, "place")]
     load.lines.append(f"return {types['V']}({', '.join(values)});")
     batch = merged(zip(view.shape[:-2], view.strides, strict=False))
     within = Evaluator(shader, start, [Space(["batch"], [""])]).offset(batch, 0)
@@ -141,6 +149,14 @@ class Tiled:
 
     has_epilogue = True
 
+    def times_read(
+        self, config: TextureConfig, left: RandomAccess, right: RandomAccess
+    ) -> tuple[int, int]:
+        """How many work groups load each element of the two factors."""
+        shape = _result_shape(left, right)
+        tile, _ = tiles.choose(config, left.dtype, shape, left.shape[-1])
+        return ceil_div(shape[-1], tile.columns), ceil_div(shape[-2], tile.rows)
+
     def count_splits(self, config: TextureConfig, left: RandomAccess, right: RandomAccess) -> int:
         """Into how many runs to cut the sums, so that a small result still fills the device."""
         return tiles.choose(config, left.dtype, _result_shape(left, right), left.shape[-1])[1]
@@ -172,8 +188,8 @@ class Tiled:
             FMA=int(dtype in dtypes.FLOATING and config.gpu_shader5),
             UNROLL_TERMS=int(config.tuning.matmul_unrolls),
             UNROLL_EPILOGUE=int(cheap_epilogue),
-            left=_operand(shader, tile, "left", left, tile.rows),
-            right=_operand(shader, tile, "right", transposed, tile.columns),
+            left=_operand(shader, tile, "left", left, tile.rows, kernel.prologue[0]),
+            right=_operand(shader, tile, "right", transposed, tile.columns, kernel.prologue[1]),
             locate=_locate(shader, tile, shape),
             epilogue=_epilogue(shader, kernel, shape),
             group=GROUP,

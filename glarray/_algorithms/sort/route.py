@@ -101,7 +101,8 @@ def _key_range(x: Tensor, wide: DType, request: Request) -> tuple[int, int]:
         limits = np.iinfo(x.dtype.dtype)
         low, high = int(limits.min), int(limits.max)
     if (high - low).bit_length() > forms.DIGIT_BITS:  # a narrower range would save passes
-        low, high = bounds(x, (low, high))
+        narrow = min(high, 1 << 31) // 2  # beyond this, a loose range is worth measuring
+        low, high = bounds(x, (-narrow, narrow))
     limits = np.iinfo(wide.dtype)
     least = int(limits.max) - high if request.descending else low - int(limits.min)
     return least, max((high - low).bit_length(), 1)

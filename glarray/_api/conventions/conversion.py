@@ -16,7 +16,7 @@ from glarray._flags import flags
 from glarray._graph.access import Shape
 from glarray._graph.layout import MAX_DIMENSIONS
 from glarray._graph.node import Host
-from glarray._recording.creation import concatenate
+from glarray._recording.joining import join
 from glarray._recording.signatures import NUMPY_SCALARS, common_dtype
 from glarray._recording.tensor import Tensor, apply, full
 from glarray._recording.transfer import from_host, to_host
@@ -95,7 +95,7 @@ def _stacked(
     if len(shapes) > 1:
         raise ValueError(f"{name}: the items of a sequence need one shape, got {sorted(shapes)}")
     dtype = dtype or common_dtype(device, [part.layout for part in parts])
-    return concatenate([part[None] for part in parts], 0, dtype)
+    return join([part[None] for part in parts], 0, dtype)
 
 
 def _has_mask(kind: type) -> bool:

@@ -22,7 +22,7 @@ from glarray._api.conventions.keywords import Out, call_into, call_ufunc
 from glarray._api.conventions.scalars import wrap, wrap_mutable
 from glarray._api.marker import composite
 from glarray._graph.layout import broadcast_shapes
-from glarray._recording.creation import concatenate
+from glarray._recording.joining import join
 from glarray._recording.reductions import sum_of_products
 from glarray._recording.signatures import device_of
 from glarray._recording.tensor import Tensor, apply
@@ -233,4 +233,4 @@ def cross(x1: Array, x2: Array, /, *, axis: int = -1) -> Array:
         (a[..., i] * b[..., j] - a[..., j] * b[..., i])[..., None].move_axis(-1, axis)
         for i, j in ((1, 2), (2, 0), (0, 1))
     ]
-    return wrap(concatenate(parts, axis, parts[0].dtype))
+    return wrap(join(parts, axis % parts[0].ndim, parts[0].dtype))

@@ -1,0 +1,113 @@
+"""Lets runs of tiny launches share one, of a sequence kernel.
+
+Each set of members is a program to compile. So only kernels that a plan launches often become
+members, and runs of writes, such as those to a grid's edges. Which launches are shared depends on
+the plan alone.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from glarray._gl.programs import ShaderSource
+from glarray._gl.texture_config import TextureConfig
+from glarray._graph.cache import Cache
+from glarray._kernels import sequence, stages
+from glarray._runtime.actions import Action, BoundLaunch, SharedLaunch
+
+LEAST_LAUNCHES = 8  # of one kernel in a plan
+LEAST_WRITES = 3  # in a row
+_MOST_MEMBERS = 12
+_MOST_SEQUENCES = 64
+
+
+class Sequences:
+    """One target's sequence kernels, by their members."""
+
+    def __init__(self, config: TextureConfig) -> None:
+        self._config = config
+        self._sources: Cache[tuple[str, ...], ShaderSource] = Cache(_MOST_SEQUENCES)
+
+    def share(self, actions: list[Action]) -> list[Action]:
+        """The actions, with a shared launch in place of each run of tiny ones."""
+        kinds = [_member_of(action) for action in actions]
+        chosen = _choose_members(actions, kinds)
+        runs = [
+            (is_tiny, [action for _, action in run])
+            for is_tiny, run in groupby(zip(kinds, actions, strict=True), lambda x: x[0] in chosen)
+        ]
+        members = {_member_of(x) for is_tiny, run in runs if is_tiny and run[1:] for x in run}
+        if not members:
+            return actions
+        source, numbers = self._sequence_with(members)
+        result: list[Action] = []
+        for is_tiny, run in runs:
+            tiny = [action for action in run if type(action) is BoundLaunch]
+            result += self._shared(tiny, source, numbers) if is_tiny and run[1:] else run
+        return result
+
+    def _sequence_with(self, members: set[str]) -> tuple[ShaderSource, dict[str, int]]:
+        known = next((key for key in self._sources if members.issubset(key)), None)
+        if known is None:
+            known = tuple(sorted(members))
+            source = sequence.source_of(self._config, known, stages.group_size(self._config))
+            self._sources.remember(known, source)
+        return self._sources[known], {member: number for number, member in enumerate(known)}
+
+    def _shared(
+        self, run: Sequence[BoundLaunch], source: ShaderSource, numbers: dict[str, int]
+    ) -> Iterator[Action]:
+        """As few launches as hold the run's records, buffers and work."""
+        most_buffers = min(self._config.max_blocks, sequence.MOST_BUFFERS)
+        records: list[tuple[bytes, BoundLaunch]] = []
+        bindings: dict[int, int] = {}  # by slot
+        vectors = work = 0
+        for action in run:
+            launch, slots = action.launch, action.slots
+            ports = [slots[binding.node] for binding in launch.blocks + launch.textures]
+            length, effort = launch.vectors, launch.units * launch.work
+            if records and (
+                vectors + 1 + length >= sequence.VECTORS
+                or work + effort > sequence.MOST_WORK
+                or len(bindings.keys() | ports) > most_buffers
+            ):
+                yield _launch_of(records, source, bindings, work)
+                records, bindings, vectors, work = [], {}, 0, 0
+            buffers = [bindings.setdefault(slot, len(bindings)) for slot in ports]
+            header = sequence.record_header(numbers[launch.member], launch.units, length, buffers)
+            records.append((header, action))
+            vectors, work = vectors + 1 + length, work + effort
+        yield _launch_of(records, source, bindings, work)
+
+
+def _launch_of(
+    records: list[tuple[bytes, BoundLaunch]],
+    source: ShaderSource,
+    bindings: dict[int, int],
+    work: int,
+) -> Action:
+    doubles = any(action.launch.doubles for _, action in records)
+    launch = sequence.launch_of(source, len(records), len(bindings), work, doubles=doubles)
+    return SharedLaunch(launch, dict(enumerate(bindings)), records)
+
+
+def _member_of(action: Action) -> str:
+    tiny = type(action) is BoundLaunch and sequence.can_be_member(action.launch)
+    return action.launch.member if type(action) is BoundLaunch and tiny else ""
+
+
+def _choose_members(actions: Sequence[Action], kinds: Sequence[str]) -> set[str]:
+    counts = Counter(filter(None, kinds))
+    names = [
+        action.launch.name if kind and isinstance(action, BoundLaunch) else ""
+        for action, kind in zip(actions, kinds, strict=True)
+    ]
+    pairs = zip(names, kinds, strict=True)
+    for is_plain, group in groupby(pairs, lambda pair: pair[0] in ("update", "elementwise")):
+        run = list(group)
+        writes = sum(name == "update" for name, _ in run)
+        if is_plain and writes >= max(LEAST_WRITES, len(run) / 2):  # the rest stage their values
+            counts.update({kind: LEAST_LAUNCHES for _, kind in run})
+    return {kind for kind, count in counts.most_common(_MOST_MEMBERS) if count >= LEAST_LAUNCHES}
