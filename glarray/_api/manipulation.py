@@ -93,10 +93,15 @@ def squeeze(x: Array, /, axis: Axes = None) -> Array:
     )
 
 
+_BACKWARDS = slice(None, None, -1)
+
+
 @composite
 def flip(x: Array, /, axis: Axes = None) -> Array:
     """The view with the order reversed along ``axis``, or along all axes."""
     source = viewed("flip", x)
+    if axis is None and source.layout.shape:
+        return wrap_mutable(source[(_BACKWARDS,) * len(source.layout.shape)])
     axes = axes_of("flip", axis, source.ndim)
     if not source.ndim:
         return wrap(source.snapshot())  # NumPy indexes it with ()

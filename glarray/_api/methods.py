@@ -171,7 +171,8 @@ def __setitem__(self: Array, key: Any, value: Any, /) -> None:
         if type(value) is Array:
             check_write(value._tensor, self.dtype)
     try:
-        subscripts.write(self._tensor, key, value)
+        target = self._value
+        subscripts.write(target if type(target) is Tensor else self._tensor, key, value)
     except MemoryError as error:
         name_memory_error("assignment", error)
         raise

@@ -155,12 +155,15 @@ def _in_place(name: str, symbol: str, plain: Operator) -> Operator:
                 result = plain(self, other)
                 if result is NotImplemented:
                     return NotImplemented
-                value = result._tensor
-                if value.layout is not layout:
+                value = result._value if type(result._value) is Tensor else result._tensor
+                own = value.layout
+                if own is not layout and (
+                    own.dtype is not layout.dtype or own.shape != layout.shape
+                ):
                     _require_in_place(symbol, target, value)
                 if is_checked:
                     check_write(value, layout.dtype)
-                if value.layout is layout is target.cell.node.layout is value.cell.node.layout:
+                if own is layout is target.cell.node.layout is value.cell.node.layout:
                     target.cell.node = value.cell.node  # a whole array, as `assign` would find
                 else:
                     assign(target, value)

@@ -27,6 +27,7 @@ from glarray._recording.tensor import Tensor, assign, element, exclusive, requir
 from glarray._recording.transfer import item
 from glarray._runtime.device import Device
 
+_new = object.__new__
 _WHOLE = slice(None)
 
 
@@ -282,10 +283,12 @@ def write(x: Tensor, key: Any, value: Any) -> None:
             _write_chosen(x, items, value)
             return
         layout, offset = x.layout.indexed(items)
-    view = Tensor(x.cell, layout, x.offset + offset)
+    view = _new(Tensor)  # loops write all the time, so the constructor is written out
+    view.cell, view.layout, view.offset = x.cell, layout, x.offset + offset
     if type(value) is Array:
-        source = value._tensor
-        if source.layout.shape != layout.shape or source.layout.dtype is not layout.dtype:
+        source = value._value
+        own = source.layout
+        if type(source) is not Tensor or own.shape != layout.shape or own.dtype is not layout.dtype:
             source = assigned("assignment", x, value, layout.shape)
         assign(view, source)
     elif type(value) in SCALAR_TYPES:

@@ -270,9 +270,9 @@ class Driver:
         """An empty batch of launches."""
         return Commands(self._gl, self.config)
 
-    def script(self, steps: Sequence[Dispatch | Transfer]) -> Script:
+    def script(self, steps: Sequence[Dispatch | Transfer], params: Any) -> Script:
         """The calls of some compute launches, for use in many batches."""
-        return Script(self._gl, steps, multi_bind=self.config.multi_bind)
+        return Script(self._gl, steps, params, multi_bind=self.config.multi_bind)
 
     def stopwatch(self, commands: Commands) -> Stopwatch:
         """A stopwatch for the launches of a batch."""

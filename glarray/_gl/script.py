@@ -1,8 +1,7 @@
 """Compute launches whose calls are built once, and then run many times.
 
-The calls take their parameters and buffer names by address. So a run only rewrites two blocks of
-memory, and Python's share of it does not grow with the number of launches. OpenGL copies the values
-during each call.
+The calls take their parameters and buffer names by address. So a run only rewrites those in memory.
+OpenGL copies the values during each call.
 """
 
 from __future__ import annotations
@@ -27,6 +26,7 @@ class Dispatch(NamedTuple):
     """A launch on whole buffers, which are given by their positions in a run's list of buffers."""
 
     program: Program
+    params_at: int
     params_bytes: int
     textures: Sequence[int]
     blocks: Sequence[int]
@@ -41,7 +41,7 @@ class Transfer(NamedTuple):
     nbytes: int
 
 
-def picker(positions: Sequence[int]) -> Callable[[Sequence[bytes]], Sequence[bytes]]:
+def _picker(positions: Sequence[int]) -> Callable[[Sequence[bytes]], Sequence[bytes]]:
     """A function that takes the items at these positions from a list."""
     return (
         itemgetter(*positions)
@@ -54,15 +54,20 @@ class Script:
     """``calls`` are for a batch. Every buffer must be one that can be bound whole."""
 
     def __init__(
-        self, gl: Functions, steps: Sequence[Dispatch | Transfer], *, multi_bind: bool
+        self,
+        gl: Functions,
+        steps: Sequence[Dispatch | Transfer],
+        params: ctypes.Array[Any],
+        *,
+        multi_bind: bool,
     ) -> None:
         dispatches = [step for step in steps if isinstance(step, Dispatch)]
         textures = [position for dispatch in dispatches for position in dispatch.textures]
         blocks = [position for step in steps for position in step.blocks]
         self._dispatches = dispatches  # which keep their programs alive
-        self._pick_textures = picker(textures) if textures else None
-        self._pick_blocks = picker(blocks)
-        self._params = _Arena(sum(dispatch.params_bytes for dispatch in dispatches))
+        self._pick_textures = _picker(textures) if textures else None
+        self._pick_blocks = _picker(blocks)
+        self._params = params
         self._textures = _Arena(NAME_BYTES * len(textures))
         self._blocks = _Arena(NAME_BYTES * len(blocks))
         self.calls: list[tuple[Any, ...]] = []
@@ -102,15 +107,14 @@ class Script:
 
     def _dispatch(self, gl: Functions, dispatch: Dispatch) -> None:
         location, params = dispatch.program.params_location, dispatch.params_bytes
-        address = self._params.reserve(params)
+        address = ctypes.byref(self._params, dispatch.params_at)
         if params and location >= 0:
             self.calls.append((gl.Uniform4uiv, location, params >> 4, address))
         self.calls.append((gl.DispatchCompute, dispatch.groups, 1, 1))
         self.calls.append((gl.MemoryBarrier, LAUNCH_BARRIER))
 
-    def prepare(self, params: bytes, buffers: Sequence[Buffer]) -> None:
-        """Set all the launches' parameters, end to end, and the buffers, which the caller holds."""
-        self._params.view[:] = params
+    def bind(self, buffers: Sequence[Buffer]) -> None:
+        """Set the buffers of the next run, which the caller holds."""
         self._blocks.view[:] = b"".join(self._pick_blocks([b.packed_buffer for b in buffers]))
         if self._pick_textures:
             self._textures.view[:] = b"".join(self._pick_textures([b.packed_name for b in buffers]))

@@ -9,7 +9,8 @@ Value = TypeVar("Value")
 class Cache(dict[Key, Value]):
     """Read it as a plain dictionary; ``remember`` starts afresh when it is full.
 
-    Tracking recency would tax every hit, and hits are the hot path of recording.
+    Tracking recency would tax every hit, and hits are the hot path of recording. A large cache
+    would slow Python's collector.
     """
 
     __slots__ = ("capacity",)

@@ -192,7 +192,7 @@ def _count_skipped(key: Sequence[Any], ndim: int) -> int:
 
 _forms: Cache[tuple[object, ...], LayoutForm] = Cache(1 << 10)
 _views: Cache[tuple[object, ...], Layout] = Cache(1 << 12)
-_layouts: Cache[tuple[object, ...], Layout] = Cache(1 << 15)
+_layouts: Cache[tuple[object, ...], Layout] = Cache(1 << 13)
 
 
 def layout_of(

@@ -92,7 +92,7 @@ def _joined(structure: tuple[Any, ...], sizes: Iterator[int]) -> tuple[Any, ...]
 
 
 _makers: Cache[tuple[Any, ...], _Maker] = Cache(1 << 12)
-_results: Cache[tuple[Any, ...], Any] = Cache(1 << 14)
+_results: Cache[tuple[Any, ...], Any] = Cache(1 << 13)
 _known_result = _results.get
 
 

@@ -13,7 +13,7 @@ from glarray._dtypes import DType
 Packer = Callable[[Any], bytes]
 
 _pack_single = Struct("<f").pack
-_pack_double = Struct("<d").pack
+pack_double = Struct("<d").pack
 
 
 def _pack_float32(value: float) -> bytes:
@@ -41,7 +41,7 @@ PACKERS: dict[DType, Packer] = {
     dtypes.bool: lambda value: b"\1\0\0\0" if value else b"\0\0\0\0",
     **{dtype: _integer_packer(dtype) for dtype in dtypes.INTEGER},
     dtypes.float32: _pack_float32,
-    dtypes.float64: lambda value: _pack_double(float(value)),
+    dtypes.float64: lambda value: pack_double(float(value)),
     dtypes.complex64: lambda value: _pack_float32(value.real) + _pack_float32(value.imag),
-    dtypes.complex128: lambda value: _pack_double(float(value.real)) + _pack_double(value.imag),
+    dtypes.complex128: lambda value: pack_double(float(value.real)) + pack_double(value.imag),
 }

@@ -28,7 +28,8 @@ from glarray._graph.program import ArrayOperand, Instruction, Program, ScalarOpe
 Encoded = tuple[Any, ...]
 
 _MOST_COMPARED = 32  # pairs of instructions
-_input_instructions: Cache[Layout, Encoded] = Cache(1 << 14)
+_OFFSETS = [(Offset(k, False), Offset(k, True)) for k in range(512)]  # slow to make
+_input_instructions: Cache[Layout, Encoded] = Cache(1 << 12)
 
 
 def _input_of(layout: Layout) -> Encoded:
@@ -94,25 +95,28 @@ class Tape:
         An operand is a packed scalar, a tensor, or a node with an offset. Every op comes through
         here, so the usual cases are written out.
         """
-        epoch, code = self.epoch, self.code
-        encoded: Encoded = (operation,)
+        epoch, code, encoded = self.epoch, self.code, [operation]
+        entry: Any
         for operand in operands:
             if (kind := type(operand)) is bytes:
-                encoded += (~len(self.scalars),)
+                entry = ~len(self.scalars)
                 self.scalars.append(operand)
             elif kind is tuple:
-                encoded += (self._reference(*operand),)
-            elif (source := operand.cell.node).epoch is epoch and not operand.offset:
-                encoded += (source.index,)
+                entry = self._reference(*operand)
+            elif (source := operand.cell.node).epoch is epoch:
+                entry = source.index
+                if offset := operand.offset:
+                    entry = entry, self._offset_of.get(offset) or self._new_offset(offset)
             elif source.origin and (type(operation) is not Update or len(encoded) > 1):
-                encoded += (self._reference(*source.origin),)  # not for the base of a write
+                entry = self._reference(*source.origin)  # not for the base of a write
             else:
-                encoded += (self._reference(source, operand.offset),)
+                entry = self._reference(source, operand.offset)
+            encoded.append(entry)
         if node is None:
             node = Node()
             node.layout = operation.layout
         node.index = index = len(code)
-        code.append(encoded)
+        code.append(tuple(encoded))
         if type(operation) is not KernelCall:  # `has_value`, which is slower to read
             self._handles.append(ref(node))
         node.epoch, self.length = epoch, index + 1
@@ -123,13 +127,15 @@ class Tape:
             self.admit(node)
         if not offset:
             return node.index
-        # Equal offsets share a number, so that the scheduler can tell when two views are the same.
-        known = self._offset_of.get(offset)
-        if known is None:
-            known = Offset(len(self.offsets), offset % ALIGNMENT == 0)
-            self.offsets.append(offset)
-            self._offset_of[offset] = known
-        return node.index, known
+        return node.index, self._offset_of.get(offset) or self._new_offset(offset)
+
+    def _new_offset(self, value: int) -> Offset:
+        """Equal offsets share a number, so that the scheduler can tell when two views are one."""
+        number, aligned = len(self.offsets), value % ALIGNMENT == 0
+        offset = _OFFSETS[number][aligned] if number < len(_OFFSETS) else Offset(number, aligned)
+        self.offsets.append(value)
+        self._offset_of[value] = offset
+        return offset
 
     def admit(self, wanted: Node) -> None:
         """Make a node pending here: as an input, or by its thunk after what that reads."""
@@ -172,9 +178,9 @@ class Tape:
         """The instruction that computes a node."""
         return decoded(self.code[index])
 
-    def operations(self, start: int = 0) -> list[Operation]:
-        """The operation of each instruction from ``start`` on."""
-        return [encoded[0] for encoded in self.code[start:]]
+    def operations(self) -> list[Operation]:
+        """The operation of each instruction."""
+        return [encoded[0] for encoded in self.code]
 
     def program(self, outputs: Collection[int], wanted: Collection[int]) -> Program:
         """All the instructions, as a program with these outputs."""

@@ -42,6 +42,7 @@ _TEAM_SERIAL = 512
 _SHORT_RUN = 128
 _MANY_ROWS = 1 << 12  # enough to keep a device busy with one invocation each
 _ONE_GROUP_SIZE = 1 << 14  # so few elements are not worth a second launch
+_MOST_SERIAL_COST = 512  # for one invocation, which is about the time of three launches
 _WARP = 32
 
 
@@ -101,6 +102,13 @@ def count_splits(
 def most_steps(kernel: ReduceKernel) -> int:
     """A bound on the iterations of the loop over a row."""
     return min(_split_length(kernel.size // kernel.rows, kernel.splits), MAX_SERIAL)
+
+
+def is_too_serial(config: TextureConfig, kernel: ReduceKernel, cost: int) -> bool:
+    """Whether work of this cost is quicker in a launch of its own, which fills a GPU better."""
+    busy = kernel.rows * kernel.splits * stages.group_size(config)  # at most
+    few = kernel.tuned and not config.software and busy * 16 <= config.tuning.reduction_invocations
+    return few and kernel.size * cost > _MOST_SERIAL_COST * busy
 
 
 class _Teams(NamedTuple):

@@ -33,12 +33,11 @@ _OWN_NAME = re.compile(
 )
 
 
-def can_be_member(launch: Launch) -> bool:
-    """Whether a launch is of a kernel that has a member's form, and is tiny."""
+def if_tiny(launch: Launch) -> Launch:
+    """The launch, without its member's form unless it is small enough for a sequence."""
     most = MOST_WORK // 8 if launch.units == 1 else _MOST_WORK_IN_TURN
-    return (
-        bool(launch.member) and launch.units * launch.work <= most and launch.vectors < VECTORS // 2
-    )
+    is_tiny = launch.member and launch.units * launch.work <= most and launch.vectors < VECTORS // 2
+    return launch if is_tiny else launch._replace(member="")
 
 
 def record_header(kind: int, groups: int, vectors: int, buffers: Sequence[int]) -> bytes:

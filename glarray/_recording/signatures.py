@@ -12,7 +12,7 @@ from glarray._graph.access import Shape
 from glarray._graph.expression import Constant, Expression, Leaf, Load, Parameter
 from glarray._graph.layout import Layout, broadcast_shapes, dense_layout
 from glarray._graph.operation import Map, Operation
-from glarray._graph.scalars import PACKERS, Packer
+from glarray._graph.scalars import PACKERS, Packer, pack_double
 from glarray._kernels.calls import call, cast
 from glarray._kernels.ops import Op
 from glarray._runtime.device import Device
@@ -106,6 +106,12 @@ def _as_promoted(name: str, device: Device, operand: Operand) -> Operand:
     return dense_layout((), dtype, device)
 
 
+def _packer(dtype: DType, operands: Sequence[Operand]) -> Packer:
+    """A float needs no conversion, which saves the most common scalar a call."""
+    are_floats = all(isinstance(x, Layout) or issubclass(x, float) for x in operands)
+    return pack_double if are_floats and dtype is dtypes.float64 else PACKERS[dtype]
+
+
 def elementwise(op: Op, operands: Sequence[Operand]) -> Signature:
     """The signature of ``op`` on these operands. A NumPy scalar must be the only scalar."""
     layouts = [operand for operand in operands if isinstance(operand, Layout)]
@@ -131,7 +137,7 @@ def elementwise(op: Op, operands: Sequence[Operand]) -> Signature:
         wanted = (dtype, dtype, dtypes.bool)
         value = call(op.name, *map(cast, leaves, wanted))
     operation = Map(device.layout(op.name, shape, value.dtype), value)
-    return Signature(operation, PACKERS[packed])
+    return Signature(operation, _packer(packed, operands))
 
 
 def small_power(layout: Layout, exponent: float) -> Operation:

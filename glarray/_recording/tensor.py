@@ -34,9 +34,9 @@ from glarray._runtime import elements, runner
 from glarray._runtime.device import Device
 
 _new, _new_tuple = object.__new__, tuple.__new__
-_signatures: Cache[tuple[object, ...], Signature] = Cache(1 << 14)
+_signatures: Cache[tuple[object, ...], Signature] = Cache(1 << 12)
 _known_signature = _signatures.get  # bound once, for speed
-_casts: Cache[tuple[Layout, str], Operation] = Cache(1 << 14)
+_casts: Cache[tuple[Layout, str], Operation] = Cache(1 << 12)
 _element_copies: Cache[Layout, Operation] = Cache(1 << 10)
 
 _COMPARISONS = {
@@ -277,27 +277,38 @@ def unary(op: Op, x: Tensor) -> Tensor:
 
 def binary(op: Op, first: Any, second: Any) -> Tensor:
     """Record an op of two operands, of which one may be a scalar of Python's or NumPy's."""
-    key: tuple[Any, ...]
-    if type(first) is not Tensor:
-        key = (op, type(first), second.layout)
-    elif type(second) is not Tensor:
-        key = (op, first.layout, type(second))
-    else:
-        key = (op, first.layout, second.layout)
-        return record((_known_signature(key) or _signature(key))[0], (first, second))
+    left = first.layout if type(first) is Tensor else type(first)
+    right = second.layout if type(second) is Tensor else type(second)
+    key = (op, left, right)
     operation, pack = _known_signature(key) or _signature(key)
     try:
-        if type(first) is Tensor:
+        if type(second) is not Tensor:
             second = pack(second)
-        else:
+        elif type(first) is not Tensor:
             first = pack(first)
     except OverflowError as error:
-        if op.name not in _COMPARISONS:
-            raise OverflowError(f"{op.name}: {error}") from None
-        # The scalar lies beyond the dtype's range, so every element compares as 0 does.
-        outcome = _COMPARISONS[op.name](*(0 if type(x) is Tensor else x for x in (first, second)))
-        return full(operation.layout.shape, outcome, dtypes.bool, operation.layout.device)
-    return record(operation, (first, second))
+        return _beyond_range(op, operation.layout, (first, second), error)
+    layout = operation.layout
+    if not layout.size:
+        return without_elements(layout)
+    device = layout.device  # `record`, written out
+    with device.driver.lock:
+        tape = device.tape
+        if tape.length >= runner.SOFT_CAP:
+            tape = runner.make_room(device)
+        node = tape.record(operation, (first, second))
+    cell, result = Cell(), _new(Tensor)
+    cell.node = node
+    result.cell, result.layout, result.offset = cell, layout, 0
+    return result
+
+
+def _beyond_range(op: Op, result: Layout, operands: Sequence[Any], error: OverflowError) -> Tensor:
+    """With a scalar beyond the dtype's range, every element compares as 0 does."""
+    if op.name not in _COMPARISONS:
+        raise OverflowError(f"{op.name}: {error}") from None
+    outcome = _COMPARISONS[op.name](*(0 if type(x) is Tensor else x for x in operands))
+    return full(result.shape, outcome, dtypes.bool, result.device)
 
 
 def apply(name: str, *operands: Tensor | Scalar) -> Tensor:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from glarray._gl.programs import Program
-from glarray._kernels.launch import Launch
+from glarray._kernels.launch import Binding, Launch
 from glarray._runtime.pacing import Slice
 from glarray._schedule.segments import Segment
 
@@ -27,9 +27,22 @@ class BufferCopy(NamedTuple):
 class BoundLaunch:
     """A launch of a segment. ``slots`` are those of the segment's nodes."""
 
-    __slots__ = ("launch", "nodes", "offsets", "origins", "program", "scalars", "slices", "slots")
+    __slots__ = (
+        "launch",
+        "nodes",
+        "offsets",
+        "origins",
+        "params_at",
+        "params_bytes",
+        "program",
+        "scalars",
+        "slices",
+        "slots",
+    )
 
     program: Program
+    params_at: int  # in the plan's Parameters
+    params_bytes: int  # for each slice
     slices: Sequence[Slice]
 
     def __init__(
@@ -50,6 +63,11 @@ class BoundLaunch:
     def offset(self, offsets: Sequence[int], number: int | None) -> int:
         """The value of the segment's offset of this number, given the tape's."""
         return 0 if number is None else offsets[self.offsets[number]]
+
+    def range_start(self, binding: Binding, offsets: Sequence[int], alignment: int) -> int:
+        """The first element of a binding of a part of a buffer."""
+        grain = alignment // binding.itemsize
+        return (self.offset(offsets, binding.offset) + binding.low) // grain * grain
 
 
 class SharedLaunch(BoundLaunch):

@@ -15,7 +15,7 @@ from glarray._graph.access import Shape
 from glarray._graph.cache import Cache
 from glarray._graph.layout import Layout, dense_layout
 from glarray._graph.node import Node
-from glarray._graph.operation import Operation
+from glarray._graph.operation import Form
 from glarray._graph.tape import Tape
 from glarray._runtime.schedules import ScheduleCache
 from glarray._runtime.sharing import Sequences
@@ -34,6 +34,7 @@ class Device:
         "deferred",
         "driver",
         "last_cut",
+        "misses",
         "plans",
         "schedules",
         "selections",
@@ -49,9 +50,10 @@ class Device:
         self.warned = False  # of emulated doubles
         self.tape = Tape()
         self.plans: dict[Any, Plan] = {}
+        self.misses: Cache[int, None] = Cache(1 << 13)  # the keys' hashes, since the last hit
         self.schedules = ScheduleCache(driver.config)
         self.sequences = Sequences(driver.config)
-        self.last_cut: list[Operation] = []
+        self.last_cut: list[Form] = []
         self.deferred: set[ref[Node]] = set()  # live nodes that were once taken off the tape
         self.selections: list[ref[Any]] = []  # those of `_algorithms.selection` that may wait
         # Tensors that algorithms keep from call to call. empty_cache drops them.

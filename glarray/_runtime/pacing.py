@@ -50,10 +50,12 @@ def slices_of(launches: Sequence[Launch], driver: Driver) -> list[Sequence[Slice
     gathered = 0.0  # seconds since the last flush
     for launch in launches:
         most = driver.config.max_work_groups
-        if short and launch.units <= most and not launch.dispatches:
-            result.append(_whole(launch.units))
-            continue
         seconds = 0.0 if short else unit_seconds(launch, driver)
+        total = gathered + launch.units * seconds
+        if total <= LONGEST_SECONDS and launch.units <= most and not launch.dispatches:
+            result.append(_whole(launch.units))
+            gathered = total
+            continue
         if seconds:
             most = max(min(most, int(LONGEST_SECONDS / seconds)), 1)
         slices = []

@@ -7,20 +7,21 @@ allocates everything before its first launch, and a failure to allocate changes 
 from __future__ import annotations
 
 import struct
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from glarray._gl.commands import Commands
 from glarray._gl.driver import Driver
+from glarray._gl.script import Dispatch, Script, Transfer
 from glarray._gl.textures import Buffer, BufferRange
 from glarray._graph.operation import Input
 from glarray._integers import round_up
 from glarray._kernels.launch import Binding, Launch
 from glarray._runtime import canary, pacing
-from glarray._runtime.actions import Action, BoundLaunch, BufferCopy, SharedLaunch
+from glarray._runtime.actions import Action, BoundLaunch, BufferCopy
+from glarray._runtime.parameters import Parameters
 from glarray._runtime.profile import Description
 from glarray._runtime.schedules import Lowered
-from glarray._runtime.scripting import Replay, can_replay
 from glarray._runtime.slots import Slots
 from glarray._schedule.segments import Segment, cut, last_uses
 
@@ -68,7 +69,8 @@ class Plan:
         paced = pacing.slices_of([action.launch for action in self.launches], device.driver)
         for action, slices in zip(self.launches, paced, strict=True):
             action.slices = slices
-        self.replay: Replay | None = None
+        self.parameters = Parameters(self.launches, device.tape.scalars)
+        self.script: Script | None = None
         self.last_used = self._runs = 0
 
     def _add(
@@ -118,11 +120,11 @@ class Plan:
         self,
         commands: Commands,
         buffers: Sequence[Buffer],
-        scalars: Sequence[bytes],
         offsets: Sequence[int],
         mark: Callable[[], None] | None,
     ) -> None:
         """Add the plan's launches to a batch, and call ``mark`` ahead of each."""
+        all_params = self.parameters.bytes
         for action in self.actions:
             if mark:
                 mark()
@@ -130,7 +132,7 @@ class Plan:
                 commands.copy(buffers[action.source], buffers[action.target])
                 continue
             launch, slots, slices = action.launch, action.slots, action.slices
-            params = self._params(action, scalars, offsets)
+            params = bytes(all_params[action.params_at : action.params_at + action.params_bytes])
             if launch.target is None and len(slices) == 1 and not launch.binds_in_part:
                 if slices[0].flush:
                     commands.flush()
@@ -140,30 +142,29 @@ class Plan:
             else:
                 self._issue_sliced(commands, action, params, buffers, offsets, mark)
 
-    def count_run(
-        self, driver: Driver, buffers: Sequence[Buffer], scalars: Sequence[bytes]
-    ) -> Replay | None:
-        """The plan's replay, if this run makes one. The first does not: many have no second."""
-        self._runs += 1
-        if self._runs == 2 and can_replay(self.actions, buffers):
-            self.replay = Replay(driver, self.actions, scalars)
-        return self.replay
+    def count_run(self, driver: Driver, buffers: Sequence[Buffer]) -> Script | None:
+        """The plan's script, if this run makes one. The first does not: many have no second.
 
-    def _params(
-        self, action: BoundLaunch, scalars: Sequence[bytes], offsets: Sequence[int]
-    ) -> bytes:
-        launch, numbers = action.launch, action.scalars
-        words = list(launch.words)
-        for word, offset, shift, binding in launch.starts:
-            start = self._range_start(action, binding, offsets) if binding.length else 0
-            words[word] = (action.offset(offsets, offset) + shift - start) & 0xFFFFFFFF
-        params = struct.pack(f"<{len(words)}I", *words)
-        for number in launch.scalars:
-            params += scalars[numbers[number]]
-        if type(action) is SharedLaunch:
-            records = [header + self._params(x, scalars, offsets) for header, x in action.records]
-            params += b"".join(records)
-        return params + launch.padding
+        A script needs buffers that are bound whole.
+        """
+        self._runs += 1
+        if self._runs == 2 and self.actions:
+            in_part = any(action.launch.binds_in_part for action in self.launches)
+            if not in_part and all(buffer.packed_buffer for buffer in buffers):
+                self.script = driver.script(list(self._steps()), self.parameters.memory)
+        return self.script
+
+    def _steps(self) -> Iterator[Dispatch | Transfer]:
+        for action in self.actions:
+            if isinstance(action, BufferCopy):
+                yield Transfer((action.source, action.target), action.nbytes)
+                continue
+            launch, slots, nbytes = action.launch, action.slots, action.params_bytes
+            textures = [slots[binding.node] for binding in launch.textures]
+            blocks = [slots[binding.node] for binding in launch.blocks]
+            for number, (_, groups, flush) in enumerate(action.slices):
+                at = action.params_at + number * nbytes
+                yield Dispatch(action.program, at, nbytes, textures, blocks, groups, flush)
 
     def describe(self) -> list[Description]:
         """The name, ops and source of each launch that ``issue`` marks."""
@@ -186,16 +187,13 @@ class Plan:
             labels += [next(filter(None, map(label_of, action.recorded())), "")] * count
         return labels
 
-    def _range_start(self, action: BoundLaunch, binding: Binding, offsets: Sequence[int]) -> int:
-        grain = self.config.binding_alignment // binding.itemsize
-        return (action.offset(offsets, binding.offset) + binding.low) // grain * grain
-
     def _bound(
         self, action: BoundLaunch, binding: Binding, buffer: Buffer, offsets: Sequence[int]
     ) -> Any:
         if not binding.length:
             return buffer
-        size, start = binding.itemsize, self._range_start(action, binding, offsets)
+        size = binding.itemsize
+        start = action.range_start(binding, offsets, self.config.binding_alignment)
         end = action.offset(offsets, binding.offset) + binding.low + binding.length
         # Wide loads and stores run a little past the last element.
         return BufferRange(buffer, start * size, round_up((end - start) * size, 64))

@@ -10,7 +10,7 @@ from __future__ import annotations
 
 import itertools
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from time import perf_counter_ns
 from typing import Any
 from weakref import ref
@@ -35,6 +35,7 @@ SOFT_CAP = 256  # instructions; also how far Python runs ahead before the device
 HARD_CAP = 2 * SOFT_CAP
 SMALL_BYTES = 1 << 16  # arrays up to this size keep a host copy
 MAX_PLANS = 512
+_MOST_KEPT_MISSES = 192  # in a row
 _CUT_CONTEXT = 4
 _MOST_HALVINGS = 8  # halvings of a tape that does not fit in memory
 _HELD_SHARE = 16  # of the device's memory, that inputs may pin on a tape
@@ -54,11 +55,18 @@ def make_room(device: Device) -> Tape:
     """
     tape = device.tape
     if tape.length >= SOFT_CAP:
-        latest = tape.operations(-8 * _CUT_CONTEXT)
-        recent = [operation for operation in latest if type(operation) is not Input][-_CUT_CONTEXT:]
-        if not device.last_cut or recent == device.last_cut or tape.length >= HARD_CAP:
-            device.driver.run(_start, device, [])
-            device.last_cut = recent
+        forms, cut = [], device.last_cut
+        # By forms, which a loop over new shapes repeats too. Mostly the very first differs.
+        for encoded in reversed(tape.code):
+            if (form := encoded[0].form) is not None:
+                forms.append(form)
+                is_other = cut and form is not cut[len(forms) - 1]
+                if is_other and tape.length < HARD_CAP:
+                    return tape
+                if len(forms) == _CUT_CONTEXT:
+                    break
+        device.driver.run(_start, device, [])
+        device.last_cut = forms if len(forms) == _CUT_CONTEXT else []
     return device.tape
 
 
@@ -233,19 +241,31 @@ def _deferring(
     return [(setattr, node, "thunk", thunk) for node, thunk in thunks]
 
 
+def _keep(device: Device, key: Hashable, plan: Plan) -> None:
+    """Cache a new plan, unless it is one more of a long loop whose tapes never repeat.
+
+    Python's collector would take as long over those plans as making them does.
+    """
+    digest, misses = hash(key), device.misses
+    if len(misses) < _MOST_KEPT_MISSES or digest in misses:
+        if len(device.plans) >= MAX_PLANS:  # half go at once, since finding one takes as long
+            by_age = sorted(device.plans.items(), key=lambda item: item[1].last_used)
+            device.plans = dict(by_age[MAX_PLANS // 2 :])
+        device.plans[key] = plan
+    misses.remember(digest, None)
+
+
 def _plan(device: Device, live: tuple[int, ...], wanted: tuple[int, ...]) -> Plan:
-    code, plans = device.tape.code, device.plans
-    key = (tuple(code), live, wanted, flags.FUSE, flags.TUNED)
-    plan = plans.get(key)
+    key = (tuple(device.tape.code), live, wanted, flags.FUSE, flags.TUNED)
+    plan = device.plans.get(key)
     if plan is None:
         plan = Plan(device, live, wanted, fuse=key[3], tuned=key[4])
         start = perf_counter_ns()
         if compiled := plan.compile(device.driver):
             profile.add_span("compile", start, compiled)
-        if len(plans) >= MAX_PLANS:  # half go at once, since finding one takes as long
-            latest = sorted(plans.items(), key=lambda item: item[1].last_used)[MAX_PLANS // 2 :]
-            plans = device.plans = dict(latest)
-        plans[key] = plan
+        _keep(device, key, plan)
+    elif device.misses:
+        device.misses.clear()
     plan.last_used = next(_clock)  # reordering the table would hash the long key again
     return plan
 
@@ -281,13 +301,15 @@ def _run_tape(device: Device, wanted: Sequence[Node]) -> None:
     commands = driver.commands()
     watch = driver.stopwatch(commands) if profile.active and plan.actions else None
     calls, offsets = commands.calls, tape.offsets
+    plan.parameters.set(tape.scalars, offsets, device.config.binding_alignment)
     if watch:
-        plan.issue(commands, buffers, tape.scalars, offsets, watch.mark)
+        plan.issue(commands, buffers, offsets, watch.mark)
         watch.mark()
-    elif replay := plan.replay or plan.count_run(driver, buffers, tape.scalars):
-        calls += replay.calls_for(buffers, tape.scalars, offsets)
+    elif script := plan.script or plan.count_run(driver, buffers):
+        script.bind(buffers)
+        calls += script.calls
     else:
-        plan.issue(commands, buffers, tape.scalars, offsets, None)
+        plan.issue(commands, buffers, offsets, None)
     for index, slot in plan.outputs:
         if index in live:
             calls.append((setattr, live[index], "buffer", buffers[slot]))

@@ -13,6 +13,7 @@ from glarray._graph.steps import Allocate, Copy, Extent
 from glarray._graph.tape import Encoded
 from glarray._kernels.launch import Launch
 from glarray._kernels.lowering import lower
+from glarray._kernels.sequence import if_tiny
 from glarray._runtime.slots import Event, events_of
 from glarray._schedule.scheduler import schedule
 from glarray._schedule.segments import Segment
@@ -48,7 +49,7 @@ def _lowered(program: Program, config: TextureConfig, *, fuse: bool, tuned: bool
         if isinstance(step, Copy):
             actions.append(NodeCopy(step.base, step.node, result.extents[step.node]))
         elif not isinstance(step, Allocate):
-            actions += lower(config, result.extents, step)
+            actions += map(if_tiny, lower(config, result.extents, step))
         origins += [nodes] * (len(actions) - len(origins))
     events = events_of(result)
     return Lowered(actions, origins, events, result.inputs, result.stored, result.deferred)

@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from typing import Any
 
 from glarray._gl.programs import ShaderSource
 from glarray._gl.texture_config import TextureConfig
@@ -32,20 +33,20 @@ class Sequences:
 
     def share(self, actions: list[Action]) -> list[Action]:
         """The actions, with a shared launch in place of each run of tiny ones."""
-        kinds = [_member_of(action) for action in actions]
+        kinds = [x.launch.member if isinstance(x, BoundLaunch) else "" for x in actions]
         chosen = _choose_members(actions, kinds)
-        runs = [
-            (is_tiny, [action for _, action in run])
-            for is_tiny, run in groupby(zip(kinds, actions, strict=True), lambda x: x[0] in chosen)
-        ]
-        members = {_member_of(x) for is_tiny, run in runs if is_tiny and run[1:] for x in run}
+        if not chosen:
+            return actions
+        pairs = groupby(zip(kinds, actions, strict=True), lambda pair: pair[0] in chosen)
+        runs = [(is_tiny, list(run)) for is_tiny, run in pairs]
+        members = {kind for is_tiny, run in runs if is_tiny and len(run) > 1 for kind, _ in run}
         if not members:
             return actions
         source, numbers = self._sequence_with(members)
         result: list[Action] = []
         for is_tiny, run in runs:
-            tiny = [action for action in run if type(action) is BoundLaunch]
-            result += self._shared(tiny, source, numbers) if is_tiny and run[1:] else run
+            own: list[Any] = [action for _, action in run]
+            result += self._shared(own, source, numbers) if is_tiny and len(run) > 1 else own
         return result
 
     def _sequence_with(self, members: set[str]) -> tuple[ShaderSource, dict[str, int]]:
@@ -91,11 +92,6 @@ def _launch_of(
     doubles = any(action.launch.doubles for _, action in records)
     launch = sequence.launch_of(source, len(records), len(bindings), work, doubles=doubles)
     return SharedLaunch(launch, dict(enumerate(bindings)), records)
-
-
-def _member_of(action: Action) -> str:
-    tiny = type(action) is BoundLaunch and sequence.can_be_member(action.launch)
-    return action.launch.member if type(action) is BoundLaunch and tiny else ""
 
 
 def _choose_members(actions: Sequence[Action], kinds: Sequence[str]) -> set[str]:

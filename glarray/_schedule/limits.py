@@ -12,6 +12,7 @@ from glarray._graph.expression import (
     Expression,
     Load,
     RandomAccess,
+    cost_of,
     loads_of,
     loops_of,
     reads_of,
@@ -91,6 +92,7 @@ class Limits:
         loops = sum(map(loops_of, values)) * MAX_PHASES
         return (
             loops * reduction.most_steps(kernel) <= splitter.MAX_LOOPS
+            and not reduction.is_too_serial(self.config, kernel, sum(map(cost_of, values)))
             and self.reaches(loads)
             and all(separate(load.access, kernel.output_map) for load in loads)
         )

@@ -136,7 +136,7 @@ def test_a_plan_that_is_replayed_follows_new_scalars_offsets_and_buffers():
     for pair in kept:
         assert_same(*pair)
     device = kept[0][0].device
-    scripted = any(plan.replay for plan in device.plans.values())
+    scripted = any(plan.script for plan in device.plans.values())
     assert scripted == device.config.abilities.buffers
 
 

@@ -26,7 +26,9 @@ _SEQUENCES = (tuple, list, range)
 
 def tensor_of(name: str, x: object) -> Tensor:
     """The tensor of an array, or of anything else that ``asarray`` takes."""
-    return x._tensor if type(x) is Array else convert(name, x, None, None)
+    if type(x) is not Array:
+        return convert(name, x, None, None)
+    return x._value if type(x._value) is Tensor else x._tensor
 
 
 def viewed(name: str, x: object) -> Tensor:
