@@ -11,11 +11,11 @@ from glarray._api.interop import (
 )
 
 __all__ = [
-    "Connection",
-    "adopt_context",
-    "from_buffer",
-    "from_texture",
     "share_context",
-    "to_buffer",
+    "adopt_context",
+    "Connection",
+    "from_texture",
     "to_texture",
+    "from_buffer",
+    "to_buffer",
 ]

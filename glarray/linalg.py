@@ -11,7 +11,7 @@ from glarray._api.linalg.norms import *
 from glarray._api.linalg.spectral import *
 from glarray._errors import LinAlgError
 
-__all__ = ["LinAlgError", "cross", "matmul", "matrix_transpose", "tensordot", "vecdot"]
+__all__ = ["cross", "matmul", "matrix_transpose", "tensordot", "vecdot", "LinAlgError"]
 __all__ += _factorizations.__all__
 __all__ += _namesakes.__all__
 __all__ += _norms.__all__

@@ -97,15 +97,7 @@ class Array:
 
     if TYPE_CHECKING:
 
-        def __init__(
-            self,
-            shape: int | Sequence[int],
-            dtype: Any = None,
-            buffer: None = None,
-            offset: int = 0,
-            strides: None = None,
-            order: str | None = None,
-        ) -> None: ...
+        def __init__(self, *arguments: Any, **keywords: Any) -> None: ...
 
         @property
         def T(self) -> Array:  # noqa: N802

@@ -20,25 +20,25 @@ from glarray._dtypes import (
 )
 
 __all__ = [
+    "e",
+    "inf",
+    "nan",
+    "newaxis",
+    "pi",
     "DType",
     "bool",
-    "complex64",
-    "complex128",
-    "e",
-    "float32",
-    "float64",
-    "inf",
     "int8",
     "int16",
     "int32",
     "int64",
-    "nan",
-    "newaxis",
-    "pi",
     "uint8",
     "uint16",
     "uint32",
     "uint64",
+    "float32",
+    "float64",
+    "complex64",
+    "complex128",
 ]
 
 newaxis = None

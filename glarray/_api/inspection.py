@@ -11,7 +11,7 @@ from glarray._dtypes import DType
 from glarray._graph.layout import MAX_DIMENSIONS
 from glarray._runtime.device import Device, all_devices, default_device
 
-__all__ = ["Device", "__array_api_version__", "__array_namespace_info__"]
+__all__ = ["__array_api_version__", "__array_namespace_info__", "Device"]
 
 __array_api_version__ = "2025.12"
 _VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", __array_api_version__)

@@ -106,24 +106,27 @@ def imag(self: Array) -> Array:
     return wrap(elementwise.imag(self)._tensor.read_only())
 
 
-@_method
-def __init__(
-    self: Array,
+def ndarray(
     shape: ShapeLike,
     dtype: DTypeLike | None = None,
     buffer: None = None,
     offset: int = 0,
     strides: None = None,
     order: str | None = None,
-) -> None:
-    """An array whose elements are unspecified, as from ``empty``."""
+) -> Tensor:
     for keyword, value, default in (
         ("buffer", buffer, None),
         ("offset", offset, 0),
         ("strides", strides, None),
     ):
         require_default("ndarray", keyword, value, default)
-    self._value, self._scalar_if_0d = creation.empty(shape, dtype, order)._tensor, False
+    return creation.empty(shape, dtype, order)._tensor
+
+
+@_method
+def __init__(self: Array, *arguments: Any, **keywords: Any) -> None:
+    """``ndarray(shape, dtype=None)`` is an array whose elements are unspecified, as ``empty``'s."""
+    self._value, self._scalar_if_0d = ndarray(*arguments, **keywords), False
 
 
 @_method

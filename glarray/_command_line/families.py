@@ -66,8 +66,17 @@ def writes(m: Any, x: Any) -> list[Any]:
 
 
 @_family
+def small_steps(m: Any, x: Any) -> list[Any]:
+    y = m.asarray(x[:40, :40], copy=True)
+    for i in range(1, 40):
+        y[i] = y[i - 1, ::-1] / 2 + x[i, :40]
+        y[i, 0] = y[i, 1:] @ x[i, 1:40] / 8
+    return [y]
+
+
+@_family
 def gather(m: Any, x: Any) -> list[Any]:
-    return [x[_digits(m, x[0])], m.roll(x, 5, axis=1)]
+    return [x[_digits(m, x[0])], m.roll(x * 2, 5, axis=1), (x[1:, 1:] * 2)[1:]]
 
 
 @_family

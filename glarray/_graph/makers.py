@@ -36,7 +36,7 @@ class _Maker:
     def __init__(self, make: Callable[..., Any], structure: tuple[Any, ...]) -> None:
         self._make, self._structure = make, structure
         self._forms: dict[int, Form] = {}  # of the first operation in a result, the second, ...
-        self.family = Family()
+        self.templates = Family()
 
     def __call__(self, sizes: Sizes) -> Any:
         result = self._make(*_joined(self._structure, iter(sizes)))
@@ -100,7 +100,7 @@ def made(*call: Any) -> Any:
     """The result of a maker and its arguments, for a caller with a cache of its own."""
     key, sizes = _split(call)
     maker = _makers.get(key) or _makers.remember(key, _Maker(key[0], key[1:]))
-    return maker.family.known(sizes) or maker.family.learn(maker, sizes)
+    return maker.templates.known(sizes) or maker.templates.learn(maker, sizes)
 
 
 def memoize(*call: Any) -> Any:

@@ -70,6 +70,11 @@ class RowAssign(Statement):
     """In a kernel that reduces, a function of the totals: one result for each row."""
 
 
+@dataclass(eq=False, slots=True)
+class RowWrite(RowAssign):
+    """A RowAssign into a part of a node, like a RegionWrite. ``target`` walks the rows."""
+
+
 @dataclass(eq=False, slots=True, kw_only=True)
 class Accumulate(Statement):
     """Combines ``value`` over each row."""

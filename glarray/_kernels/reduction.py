@@ -25,6 +25,7 @@ from glarray._graph.steps import (
     Extent,
     ReduceKernel,
     RowAssign,
+    RowWrite,
     Statement,
     is_per_row,
 )
@@ -107,7 +108,11 @@ def most_steps(kernel: ReduceKernel) -> int:
 def is_too_serial(config: TextureConfig, kernel: ReduceKernel, cost: int) -> bool:
     """Whether work of this cost is quicker in a launch of its own, which fills a GPU better."""
     busy = kernel.rows * kernel.splits * stages.group_size(config)  # at most
-    few = kernel.tuned and not config.software and busy * 16 <= config.tuning.reduction_invocations
+    few = (
+        kernel.tuned
+        and not config.tuning.team_barriers_are_slow
+        and busy * 16 <= config.tuning.reduction_invocations
+    )
     return few and kernel.size * cost > _MOST_SERIAL_COST * busy
 
 
@@ -327,6 +332,7 @@ def _portable(shader: Shader, kernel: ReduceKernel, work: int) -> Launch:
 def lower(config: TextureConfig, extents: Sequence[Extent], kernel: ReduceKernel) -> Launch:
     """The launch of a kernel that reduces."""
     shader = Shader(config, extents)
+    shader.aliased = type(kernel.statements[-1]) is RowWrite
     work = work_of(kernel.statements) * _split_length(kernel.size // kernel.rows, kernel.splits)
     if not kernel.tuned:
         return _portable(shader, kernel, work)
@@ -355,7 +361,8 @@ def lower(config: TextureConfig, extents: Sequence[Extent], kernel: ReduceKernel
     writer = Evaluator(shader, block, [space, Space(["part"], [""])], split=lambda _: walks)
     lines = []
     for statement, values in results:
-        lines += writer.store(statement, values, "counts && member == 0")
+        evaluator = Evaluator(shader, block, [space]) if type(statement) is RowWrite else writer
+        lines += evaluator.store(statement, values, "counts && member == 0")
     block.lines += lines
     return stages.dispatch(
         shader, "reduce", block, blocks * kernel.splits, work * per_group * lanes

@@ -4,7 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 
-from glarray._graph.steps import FusedKernel, MatmulKernel, Statement, Step
+from glarray._graph.access import count
+from glarray._graph.steps import (
+    FusedKernel,
+    MapKernel,
+    MatmulKernel,
+    ReduceKernel,
+    RegionWrite,
+    Statement,
+    Step,
+    TakeOver,
+    is_per_row,
+)
 from glarray._schedule.fusion import OpenKernel
 from glarray._schedule.limits import Limits
 
@@ -48,6 +59,30 @@ class Emitter:
         self._open[step] = OpenKernel(kernel, self._limits)
         self._statements[statement.node], self.step_of[statement.node] = statement, step
         self.append(kernel)
+
+    def write_totals(self, write: RegionWrite, base: int, *, reads_elsewhere: bool) -> bool:
+        """End the last kernel with a write in place of what it reduces to, if that is safe.
+
+        ``reads_elsewhere`` tells whether the value reads ``base`` outside of the region.
+        """
+        step = len(self.steps) - 1
+        host, size = self._open.get(step), count(write.target.access)
+        if not (self._fuse and host and isinstance(kernel := host.kernel, ReduceKernel)):
+            return False
+        sources = {read.source for read in write.reads()}
+        if size != kernel.rows or base in host.by_node or sources.isdisjoint(host.by_node):
+            return False
+        # A single total is stored only after all the loads that went into it.
+        is_last = size == 1 and all(map(is_per_row, kernel.statements))
+        if not kernel.tuned or ((reads_elsewhere or base in kernel.reads()) and not is_last):
+            return False
+        if not host.join(MapKernel(size, [write], tuned=True), self._is_needed):
+            return False
+        del self._open[step]
+        self.steps.insert(step, TakeOver(write.node, base))
+        self.step_of.update(dict.fromkeys(host.by_node, step + 1))
+        self.store({base, *sources} - host.by_node.keys())
+        return True
 
     def _candidates(self, kernel: FusedKernel) -> list[int]:
         """The kernel that computes its latest input, then later ones that read an input of it."""

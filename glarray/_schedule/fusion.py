@@ -26,7 +26,9 @@ from glarray._graph.steps import (
     MapKernel,
     MatmulKernel,
     ReduceKernel,
+    RegionWrite,
     RowAssign,
+    RowWrite,
     Statement,
     is_per_row,
 )
@@ -108,8 +110,12 @@ class OpenKernel:
         if kernel.splits > 1 or other.size != kernel.rows:
             return None
         value = seen_through(statement.value, kernel.output_map)
+        if value is None:
+            return None
+        if isinstance(statement, RegionWrite):
+            return RowWrite(statement.target, value, statement.stored)
         target = statement.target._replace(access=kernel.output_map)
-        return None if value is None else RowAssign(target, value, statement.stored)
+        return RowAssign(target, value, statement.stored)
 
     def _phase_of(self, statement: Statement) -> int | None:
         """The earliest walk of a row that has all the statement reads.

@@ -415,9 +415,20 @@ class _Scheduler:
             templates, own = [operation.value, operation.index], []
             size = count(loads_of(operation.index)[0].access)
         values = self._bind(templates, instruction, lambda bound: self.limits.holds([*bound, *own]))
+        self._operands_taken(node)
+        target = region._replace(source=node)
+        # x[i] = (b[i] - row @ x) / d    ->    the kernel that sums also writes
+        if (
+            own
+            and not self._is_needed(base)
+            and self.limits.reaches([region, *loads_of(values[0])])
+        ):
+            elsewhere = any(r.source == base and r != region for r in reads_of(values[0]))
+            write = RegionWrite(target, values[0], stored=True)
+            if self.emitter.write_totals(write, base, reads_elsewhere=elsewhere):
+                return
         # What the value reads must be stored before anything else can take its place in a kernel.
         self.emitter.store([base, *(source for value in values for source in nodes_read(value))])
-        self._operands_taken(node)
 
         # An invocation may read the element that it writes, and any that no invocation writes.
         able = self.config.abilities
@@ -439,7 +450,6 @@ class _Scheduler:
             )
         )
 
-        target = region._replace(source=node)
         if method is writes.Method.OVERLAY:
             self._emit_alone(size, Overlay(target, values[0], background=self._dense(base)))
             return

@@ -329,6 +329,10 @@ class Writer:
             text = f"({text} % {self.modulus()})"
         if not keepdims or self.chance(0.3):
             self.let(text)
+        elif self.chance(0.4):
+            out, y = self.pick(is_array)
+            target = self.region(out, y, np.any(x, axis=axis, keepdims=True).shape)
+            self.say(f"{target}[...] = storable({text}, {out}.dtype)", written=out)
         elif self.chance(0.3):
             self.say(f"{name} -= paired({name}, {text})", written=name)
         else:

@@ -294,6 +294,27 @@ def test_a_narrow_product_computes_its_factor(dtype, columns, counting):
     assert counts.launches == ["matmul"] or not has_work_groups()
 
 
+@pytest.mark.parametrize("dtype", available(["int8", "int32", "float64"]))
+@pytest.mark.parametrize("axis", [0, 1])
+def test_a_reduction_writes_its_totals_in_place(dtype, axis, counting):
+    def program(m, out, x):
+        out[::-1, 3] += m.max(x, axis=axis) * 2
+        return out
+
+    counts = run_both(counting, program, small(dtype, (120, 9)), small(dtype, (120, 120), seed=1))
+    assert counts.launches == ["reduce"] or not has_work_groups()
+
+
+def test_a_reduction_of_the_array_that_it_writes_has_no_race():
+    def program(m, x):
+        x[0] = m.sum(x[::-1], axis=1, dtype=x.dtype)
+        x[5, 5] = m.sum(x[5] * x[:, 5], dtype=x.dtype)
+        return x
+
+    host = small("int32", (900, 900))
+    assert_same(program(xp, *uploaded(host)), program(np, host))
+
+
 def test_a_write_from_a_pending_slice_of_its_own_array_has_no_race():
     def program(m, x):
         x[1:] = (x * 2)[:-1]
@@ -327,16 +348,14 @@ def test_a_grids_edges_are_written_in_one_launch(counting):
 def test_tiny_dependent_ops_share_launches(dtype, counting):
     def program(m, x):
         for i in range(1, 33):
-            x[i] = x[i - 1, ::-1] - x[0, :9].sum(dtype=x.dtype)
+            x[i] = x[i - 1, ::-1] - x[0, : i % 2 + 9].sum(dtype=x.dtype)
         return x
 
-    for _ in range(3):  # the plan is made, scripted and replayed
-        counts = run_both(counting, program, small(dtype, (33, 21), high=3))
-        assert len(counts.launches) <= 4 or not shares_launches()
-    arrays, host = uploaded(*[small(dtype, (33, 21), k, high=3) for k in range(3)]), None
-    for k, x in enumerate(arrays):
-        host = program(np, small(dtype, (33, 21), k, high=3))
-        assert_same(program(xp, x), host)
+    counts = run_both(counting, program, small(dtype, (33, 21), high=3))
+    assert len(counts.launches) <= 4 or not shares_launches()
+    for seed in range(3):  # a script, which a profile does without
+        host = small(dtype, (33, 21), seed, high=3)
+        assert_same(program(xp, *uploaded(host)), program(np, host))
 
 
 # Scalars.

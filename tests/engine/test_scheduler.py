@@ -30,7 +30,7 @@ PLANS = {
     ),
     "conjugate_gradient": ({"reduce": 20, "elementwise": 4}, 1024 * 1024),
     "pca_regression": (
-        {"reduce": 25, "elementwise": 36, "matmul": 17, "update": 14, "copy": 3, "sort_rows": 2}
+        {"reduce": 25, "elementwise": 43, "matmul": 17, "update": 14, "copy": 3, "sort_rows": 2}
         | {"jacobi_blocks": 14, "cholesky": 2, "substitute": 3, "reflect": 15, "qr_update": 27}
         | {"eliminate": 4, "lu_update": 4},
         12_807_424,

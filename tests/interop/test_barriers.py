@@ -48,7 +48,7 @@ class Audit:
         elif name == "MemoryBarrier":
             self.owed &= ~arguments[0]
         elif name == "BindBuffer":
-            self.bound[arguments[0]] = arguments[1]
+            self.bound[arguments[0]] = getattr(arguments[1], "value", arguments[1])
         elif name == "MapBufferRange" and arguments[3] & GL.GL_MAP_PERSISTENT_BIT:
             self.stages.add(self.bound[arguments[0]])
         elif name == "ClientWaitSync" and result != GL.GL_TIMEOUT_EXPIRED:

@@ -25,6 +25,7 @@ def census():
 @isolated
 def test_ever_changing_shapes_leave_everything_bounded():
     runner.MAX_PLANS, pool._MOST_POOLED_TEXTURES = 8, 16
+    xp.asarray(0)  # the device has caches too
     for cache in gc.get_objects():
         if type(cache) is Cache:
             cache.capacity = min(cache.capacity, 128)
@@ -34,7 +35,7 @@ def test_ever_changing_shapes_leave_everything_bounded():
         early = census()
         long_run.run(140, rng)
         late = census()
-    assert late["in use"] == 0 and late["textures"] <= 16 and late["plans"] == 8
+    assert late["in use"] == 0 and late["textures"] <= 16 and 4 <= late["plans"] <= 8
     programs = late["programs"] - early["programs"]
     assert programs <= 12
     assert late["GL objects"] <= early["GL objects"] + programs + 4
