@@ -18,7 +18,7 @@ from glarray._runtime.slots import Event, events_of
 from glarray._schedule.scheduler import schedule
 from glarray._schedule.segments import Segment
 
-MOST_FAMILIES = 1 << 10
+MOST_FAMILIES = 1 << 9
 MOST_LOWERED = 1 << 12
 
 

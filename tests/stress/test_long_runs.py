@@ -9,6 +9,7 @@ from isolation import isolated
 
 import glarray as xp
 from glarray._gl import pool
+from glarray._graph import families
 from glarray._graph.cache import Cache
 from glarray._runtime import runner
 
@@ -25,6 +26,7 @@ def census():
 @isolated
 def test_ever_changing_shapes_leave_everything_bounded():
     runner.MAX_PLANS, pool._MOST_POOLED_TEXTURES = 8, 16
+    families.MOST_TEMPLATES = 1
     xp.asarray(0)  # the device has caches too
     for cache in gc.get_objects():
         if type(cache) is Cache:

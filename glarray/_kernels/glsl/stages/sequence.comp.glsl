@@ -25,7 +25,7 @@ $cases
             }
         }
         record += 1 + int(header.y >> 8);
-        memoryBarrierBuffer();
+        groupMemoryBarrier();
         barrier();
     }
 }
