@@ -1,4 +1,4 @@
-"""Choosing the bins of a histogram, and filling them. Weights are summed in a fixed order."""
+"""Choosing the bins of a histogram, and filling them. Every run gives the same sums of weights."""
 
 from __future__ import annotations
 

@@ -15,6 +15,7 @@ from glarray import _dtypes as dtypes
 from glarray._algorithms import search
 from glarray._algorithms.search.compaction import true_indices
 from glarray._algorithms.search.indices import unravel
+from glarray._graph.layout import Layout
 from glarray._kernels.reduction import identity
 from glarray._recording.indexing import gather
 from glarray._recording.tensor import Tensor, where
@@ -99,18 +100,26 @@ def compact_all(device: Device) -> None:
             selection.compacted()
 
 
+def _may_be_kept(layout: Layout) -> bool:
+    return bool(layout.size * layout.dtype.itemsize * _MEMORY_SHARE <= layout.device.driver.budget)
+
+
 def can_wait(values: Tensor, mask: Tensor) -> bool:
     """Whether ``mask`` covers leading axes of ``values``, and a selection may keep those."""
     layout, shape = values.layout, mask.layout.shape
     if not (shape and layout.size) or shape != layout.shape[: len(shape)]:
         return False
-    small = layout.size * layout.dtype.itemsize * _MEMORY_SHARE <= layout.device.driver.budget
-    return small and mask.layout.device is layout.device
+    return _may_be_kept(layout) and mask.layout.device is layout.device
+
+
+def _as_it_is_now(x: Tensor) -> Tensor:
+    """A small view of a large array is copied, so that it lets go of the rest."""
+    return x.at_origin() if _may_be_kept(x.cell.node.layout) else x.copy()
 
 
 def select(values: Tensor, mask: Tensor) -> Selection:
     """``values[mask]`` as they are now, given ``can_wait``."""
-    return Selection(values.at_origin(), mask.at_origin())
+    return Selection(_as_it_is_now(values), _as_it_is_now(mask))
 
 
 def are_same(first: Tensor, second: Tensor) -> bool:

@@ -83,7 +83,8 @@ def gather(m: Any, x: Any) -> list[Any]:
 def scatter(m: Any, x: Any) -> list[Any]:
     indices, y = _digits(m, x[0]), m.zeros_like(x[0])
     y[indices] = x[1]
-    return [y, m.bincount(indices), m.bincount(indices, x[1])]
+    many = m.bincount(m.reshape(_digits(m, x[:16]), (-1,)), m.reshape(x[16:32], (-1,)))
+    return [y, m.bincount(indices), m.bincount(indices, x[1]), many]
 
 
 @_family

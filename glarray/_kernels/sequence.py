@@ -26,10 +26,11 @@ _MOST_WORK_IN_TURN = 1 << 20  # of a launch with several work groups
 
 _BINDINGS = tuple(map(Binding, range(MOST_BUFFERS)))
 
+_SHARED = re.compile(r"^shared .*$", re.MULTILINE)  # a reduction's scratch, which members share
 # The names that generated kernels define.
 _OWN_NAME = re.compile(
     r"(?<![\w.])(u\d+_|scalar\d+|r\d+_\w+|computed\d+|(?:load_|store_)?(?:in|out)put\d+\w*"
-    r"|team_\w+|scratch\d+|main)\b"
+    r"|team_\w+|main)\b"
 )
 
 
@@ -50,9 +51,9 @@ def record_header(kind: int, groups: int, vectors: int, buffers: Sequence[int]) 
 
 def source_of(config: TextureConfig, members: Sequence[str], invocations: int) -> ShaderSource:
     """The kernel that can run these members, which a record names by their position."""
-    texts, cases = [], []
+    texts, cases = sorted({line for member in members for line in _SHARED.findall(member)}), []
     for kind, member in enumerate(members):
-        texts.append(_OWN_NAME.sub(rf"member{kind}_\1", member))
+        texts.append(_OWN_NAME.sub(rf"member{kind}_\1", _SHARED.sub("", member)))
         cases.append(f"case {kind}u: member{kind}_main(); break;")
     text = Template(read_source("stages/sequence.comp.glsl")).substitute(
         VECTORS=VECTORS,

@@ -34,6 +34,7 @@ class Device:
         "deferred",
         "driver",
         "last_cut",
+        "listed_mask",
         "misses",
         "plans",
         "schedules",
@@ -56,6 +57,7 @@ class Device:
         self.last_cut: list[Form] = []
         self.deferred: set[ref[Node]] = set()  # live nodes that were once taken off the tape
         self.selections: list[ref[Any]] = []  # those of `_algorithms.selection` that may wait
+        self.listed_mask: ref[Node] | None = None  # the one that has its `true_places`
         # Tensors that algorithms keep from call to call. empty_cache drops them.
         self.tables: Cache[object, Any] = Cache(_MOST_TABLES)
 

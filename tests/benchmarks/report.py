@@ -1,5 +1,6 @@
 """Turn the benchmarks' JSON files into the tables and the chart of docs/performance.md.
 
+python tests/benchmarks/report.py npbench NPBENCH.json [--chart FILE.svg]
 python tests/benchmarks/report.py workloads RUN.json [MORE.json ...] [--chart FILE.svg]
 python tests/benchmarks/report.py primitives PRIMITIVES.json --peaks 3350 67 34
 """
@@ -10,8 +11,10 @@ import math
 import statistics
 from pathlib import Path
 
-NAMES = {"glarray": "glarray", "torch": "PyTorch", "cupy": "CuPy", "numpy": "NumPy"}
-WIDTH, LABELS, ROW = 640, 150, 24
+from npbench import ELEMENT_LOOPS
+
+NAMES = {"glarray": "glarray", "torch": "PyTorch", "cupy": "CuPy", "jax": "JAX", "numpy": "NumPy"}
+WIDTH, LABELS, ROW = 640, 170, 24
 TICKS = [0.25, 0.5, 1, 2, 4, 8, 16]
 
 
@@ -47,6 +50,43 @@ def workloads_table(results):
     return table(header, rows)
 
 
+def npbench_speedups(results, peer):
+    """A program that ran out of time counts as taking just the limit."""
+    return {
+        name: row[peer]["seconds"] / row["glarray"]["seconds"]
+        for name, row in results.items()
+        if "seconds" in row[peer] and "seconds" in row["glarray"]
+    }
+
+
+def npbench_tables(results):
+    def cell(result):
+        if result["status"] not in ("ok", "slow"):
+            return result["status"]
+        return "over " * (result["status"] == "slow") + number(result["seconds"] * 1e3)
+
+    libraries = [name for name in NAMES if all(name in row for row in results.values())]
+    ratios = {peer: npbench_speedups(results, peer) for peer in libraries[1:]}
+    means = []
+    for label, loops in (("whole arrays", False), ("element loops", True)):
+        kinds = [
+            [ratio for name, ratio in each.items() if (name in ELEMENT_LOOPS) == loops]
+            for each in ratios.values()
+        ]
+        means.append([label, *(f"{statistics.geometric_mean(kind):#.3g}" for kind in kinds)])
+    rows = [
+        [
+            name,
+            *(cell(row[x]) for x in libraries),
+            number(ratios["cupy"][name]) if name in ratios["cupy"] else "",
+        ]
+        for name, row in results.items()
+    ]
+    summary = table(["programs", *(f"speed against {NAMES[peer]}" for peer in ratios)], means)
+    header = ["program", *(f"{NAMES[name]}, ms" for name in libraries), "speed against CuPy"]
+    return f"{summary}\n\n{table(header, rows)}"
+
+
 def primitives_table(results, bandwidth, single, double):
     rows = []
     for name, row in results.items():
@@ -64,17 +104,18 @@ def primitives_table(results, bandwidth, single, double):
     return table(["operation", *libraries, "speed", "rate, share of peak"], rows)
 
 
-def chart(ratios):
-    """Bars that grow from 1 on a logarithmic axis."""
+def chart(ratios, peer):
+    """Bars that grow from 1 on a logarithmic axis, and stop at its ends."""
 
     def x_of(ratio):
+        ratio = min(max(ratio, TICKS[0]), TICKS[-1])
         return LABELS + (WIDTH - LABELS - 40) * math.log(ratio / TICKS[0], TICKS[-1] / TICKS[0])
 
     def text(x, y, anchor, words):
         return f'<text x="{x:.0f}" y="{y}" text-anchor="{anchor}">{words}</text>'
 
     bottom = ROW * len(ratios) + 34
-    parts = [text(WIDTH / 2, 18, "middle", "Speed relative to PyTorch")]
+    parts = [text(WIDTH / 2, 18, "middle", f"Speed relative to {NAMES[peer]}")]
     for tick in TICKS:
         x, colour = x_of(tick), "#555" if tick == 1 else "#ddd"
         parts.append(f'<path d="M{x:.0f} 30V{bottom}" stroke="{colour}"/>')
@@ -94,12 +135,17 @@ def chart(ratios):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("kind", choices=["workloads", "primitives"])
+    parser.add_argument("kind", choices=["npbench", "workloads", "primitives"])
     parser.add_argument("files", nargs="+", type=Path, help="later ones add their libraries")
     parser.add_argument("--chart", type=Path)
     parser.add_argument("--peaks", nargs=3, type=float, help="GB/s; float32 and float64 TFLOP/s")
     args = parser.parse_args()
     reports = [json.loads(path.read_text()) for path in args.files]
+    if args.kind == "npbench":
+        print(npbench_tables(reports[0]))
+        if args.chart:
+            args.chart.write_text(chart(npbench_speedups(reports[0], "cupy"), "cupy"))
+        return
     if args.kind == "primitives":
         print(primitives_table(reports[0], *args.peaks))
         return
@@ -108,7 +154,7 @@ def main():
         results = {name: report["results"].get(name, {}) | row for name, row in results.items()}
     print(workloads_table(results))
     if args.chart:
-        args.chart.write_text(chart(speedups(results, "torch")))
+        args.chart.write_text(chart(speedups(results, "torch"), "torch"))
 
 
 if __name__ == "__main__":

@@ -221,6 +221,21 @@ def test_one_mask_is_compacted_once_and_few_selections_wait(counting):
     assert_same(xp.stack(kept), np.stack([A[B > 0] + k for k in range(20)]))
 
 
+def test_selections_keep_neither_large_arrays_nor_every_list_of_places():
+    xp.synchronize()
+    before, kept = xp.memory().in_use, []
+    with xp.flags.override(MEMORY_LIMIT=before + (4 << 20)):
+        for _ in range(8):
+            head = xp.asarray(np.ones(1 << 18, np.float32))[:10]
+            kept.append(head[head > 0])
+    assert [float(each.sum()) for each in kept] == [10] * 8
+    del head, kept
+    masks = uploaded(*[np.ones(1 << 16, bool)] * 8)
+    assert [mask[mask].size for mask in masks] == [1 << 16] * 8
+    xp.synchronize()
+    assert xp.memory().in_use - before < 14 << 16  # the masks, and 4 bytes a place for one
+
+
 # Ranges of indices.
 
 IN_RANGE = {
@@ -356,6 +371,21 @@ def test_tiny_dependent_ops_share_launches(dtype, counting):
     for seed in range(3):  # a script, which a profile does without
         host = small(dtype, (33, 21), seed, high=3)
         assert_same(program(xp, *uploaded(host)), program(np, host))
+
+
+@pytest.mark.parametrize("dtype", available(["complex128"]))
+def test_many_reductions_in_a_sequence_share_their_scratch(dtype):
+    def program(m, z):
+        for _ in range(10):
+            for k in range(11):
+                value = z
+                for _ in range(k):
+                    value = -value
+                z[k] = value[11:].sum()
+        return z
+
+    host = small(dtype, 300)
+    assert_same(program(xp, *uploaded(host)), program(np, host))
 
 
 # Scalars.

@@ -198,3 +198,55 @@ def test_inspection():
 
 def test_arange_with_a_step_beyond_its_length_has_the_start():
     agree(lambda m: [m.arange(0, 1, m.inf), m.arange(0, -1, -m.inf), m.arange(0, -1, m.inf)])
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        np.s_[:4],
+        np.s_[1:9:3, -2:1],
+        np.s_[0:1:5j, 2:4],
+        np.s_[0:1:0.25,],
+        np.s_[:2, :0, :3],
+        np.s_[0:1:3j],
+        np.s_[np.int32(1) : np.int32(3), :2],
+        np.s_[0 : 1 : np.complex64(3j), :1],
+    ],
+    ids=str,
+)
+def test_mgrid(key):
+    want = np.mgrid[key]
+    assert_same(xp.mgrid[key], want.astype(default(want.dtype.name)))
+
+
+def test_mgrid_has_a_zero_where_numpy_has():
+    assert float(xp.mgrid[-1:1:0.1, :1][0, 10, 0]) == 0
+    with pytest.raises(ValueError, match="mgrid: a step of 1 does not lead from 3 to 0"):
+        xp.mgrid[3:0, :2]
+
+
+def test_mgrid_takes_only_slices_with_a_stop():
+    for key in (3, np.s_[1:], np.s_[:2, 1]):
+        with pytest.raises(TypeError, match="mgrid: each index must be a slice with a stop"):
+            xp.mgrid[key]
+
+
+def test_ndarray_makes_an_array_to_write_into():
+    x = xp.ndarray((2, 3), dtype=xp.int16)
+    x[...] = 4
+    assert_same(x, np.full((2, 3), 4, np.int16))
+    assert xp.ndarray(3).dtype == xp.empty(3).dtype
+    with pytest.raises(TypeError, match="ndarray: glarray does not have the argument buffer"):
+        xp.ndarray(1, buffer=bytes(8))
+
+
+def test_setting_the_shape_changes_only_that_view():
+    x = xp.arange(6, dtype=xp.int32)
+    view = x[:]
+    view.shape = 2, -1
+    view[1, 0] = 9
+    assert (x.shape, view.shape, int(x[3])) == ((6,), (2, 3), 9)
+    with pytest.raises(ValueError, match="cannot turn shape"):
+        view.shape = 5
+    with pytest.raises(AttributeError, match="without a copy"):
+        view.T.shape = 6

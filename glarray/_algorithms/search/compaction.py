@@ -1,5 +1,7 @@
 """Stream compaction: the indices of the true elements of a mask."""
 
+from weakref import ref
+
 from glarray import _dtypes as dtypes
 from glarray._algorithms import group_scan
 from glarray._algorithms.scan import scan
@@ -22,14 +24,17 @@ _COMPACT_ITEMS = 16
 def true_indices(mask: Tensor) -> Tensor:
     """The indices at which a boolean vector is true, in the ``place_dtype`` of its length.
 
-    A whole mask keeps them, since ``x[mask]`` is seldom without a ``y[mask]``.
+    The latest mask keeps them, since ``x[mask]`` is seldom without a ``y[mask]``.
     """
     node = mask.cell.node
     if not (mask.layout.dense and mask.size == node.layout.size):
         return _list_true(mask)
-    if node.true_places is None:
-        node.true_places = _list_true(Tensor(Cell.at(node), mask.layout)).copy().cell.node
-    places = node.true_places
+    if (places := node.true_places) is None:
+        device = mask.device
+        if device.listed_mask and (earlier := device.listed_mask()):
+            earlier.true_places = None
+        places = _list_true(Tensor(Cell.at(node), mask.layout)).copy().cell.node
+        node.true_places, device.listed_mask = places, ref(node)
     return Tensor(Cell.at(places), places.layout).reshape((places.layout.size,))
 
 
