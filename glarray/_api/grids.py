@@ -41,7 +41,8 @@ def _points(start: Any, stop: Any, step: Any, dtype: DTypeLike) -> Array:
         size = math.ceil((stop - start) / step)
     if size < 0:
         raise ValueError(f"mgrid: a step of {step} does not lead from {start} to {stop}")
-    return (arange(size, dtype=dtype) * step + start).astype(dtype)
+    points: Array = arange(size, dtype=dtype) * step + start
+    return points.astype(dtype)
 
 
 def _grid(key: Any) -> Array:
