@@ -1,8 +1,8 @@
 """The tape, on which operations wait until a result is needed.
 
 Instructions are kept as plain tuples, which are quick to make and are the key of the plan cache as
-they are. Others write through ``record`` and read through ``decode``. Only the cutting of a tape
-into segments reads ``code`` itself.
+they are. Others write through ``record`` and read through ``decode``. The runtime looks at the
+operations in ``code``, and only the cutting into segments takes their operands apart.
 
 The tape refers to nodes only weakly, so a node is alive exactly while an array, an algorithm or a
 thunk needs it. An interrupt between any two lines here leaves at worst an unused instruction.

@@ -186,7 +186,7 @@ class _Scheduler:
             return not is_output or (worth_deferring and self._is_cheap_to_defer(node, sources))
         if is_output or len(self.liveness.consumers[node]) > 1:
             return False
-        # x[1:] = exp(y) + z    ->    one kernel, since a write joins no kernel that came before
+        # x[1:] = exp(y) + z    ->    one kernel, since a write joins no elementwise kernel
         if self.liveness.feeds_write_within(node, MAX_INLINE_DISTANCE):
             return True
         if len(self.instructions) <= MAX_INLINE_DISTANCE:  # no consumer is far ahead
