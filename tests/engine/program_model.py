@@ -26,6 +26,18 @@ class RefusedError(Exception):
     """NumPy's answer to this statement is unspecified or inexact."""
 
 
+# A turn of a loop may find a name unbound, or bound to a scalar.
+_REFUSALS = (
+    RefusedError,
+    TypeError,
+    ValueError,
+    LookupError,
+    OverflowError,
+    NameError,
+    AttributeError,
+)
+
+
 class Statement(NamedTuple):
     text: str
     bound: str | None = None  # the name that it binds
@@ -157,7 +169,7 @@ class Model:
             exec(statement.text, self.names)
             for name in filter(None, (statement.bound, statement.written)):
                 self._require_telling(np.asarray(self.names[name]), statement.text)
-        except (RefusedError, TypeError, ValueError, LookupError, OverflowError, NameError):
+        except _REFUSALS:
             self.names.clear()
             self.names.update(before)
             if target is not None:
