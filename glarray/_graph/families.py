@@ -7,8 +7,10 @@ those into the result. That takes microseconds, where scheduling takes a millise
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Any
+from weakref import ref
 
 from glarray._errors import ignoring
 from glarray._graph.layout import Layout, layout_of
@@ -20,6 +22,7 @@ Template = Callable[[Sizes], Any]  # gives None for sizes that it does not hold 
 
 PATIENCE = 4  # the miss at which a family first traces, which costs as much as several misses
 MOST_TEMPLATES = 48
+MOST_IN_ALL = 1024  # templates, of which one for a schedule takes tens of kilobytes
 _MOST_EXAMPLES = 8
 _FREE_TEMPLATES = 8  # that a family may make before any has been of use
 
@@ -27,7 +30,7 @@ _FREE_TEMPLATES = 8  # that a family may make before any has been of use
 class Family:
     """The templates of one function, with the latest in use first."""
 
-    __slots__ = ("_examples", "_hits", "_misses", "_templates", "_traces")
+    __slots__ = ("__weakref__", "_examples", "_hits", "_misses", "_templates", "_traces")
 
     def __init__(self) -> None:
         self._templates: tuple[Template, ...] = ()
@@ -57,8 +60,19 @@ class Family:
             with ignoring(TypeError):  # how Python refuses a symbol where only an int will do
                 template = _template_of(function, examples)
                 self._templates = (template, *self._templates[: MOST_TEMPLATES - 1])
+                _make_room_for(self)
                 return template(sizes)
         return function(sizes)
+
+
+_owners: deque[ref[Family]] = deque()  # the family of each template, oldest first
+
+
+def _make_room_for(family: Family) -> None:
+    """Note a new template. Past the bound, the oldest one's family loses its least used."""
+    _owners.append(ref(family))
+    if len(_owners) > MOST_IN_ALL and (oldest := _owners.popleft()()) is not None:
+        oldest._templates = oldest._templates[:-1]
 
 
 def _template_of(function: Callable[[Sizes], Any], examples: Sequence[Sizes]) -> Template:

@@ -19,7 +19,7 @@ from glarray._schedule.scheduler import schedule
 from glarray._schedule.segments import Segment
 
 MOST_FAMILIES = 1 << 9
-MOST_LOWERED = 1 << 12
+MOST_LOWERED = 1 << 10
 
 
 class NodeCopy(NamedTuple):

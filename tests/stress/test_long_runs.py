@@ -26,7 +26,7 @@ def census():
 @isolated
 def test_ever_changing_shapes_leave_everything_bounded():
     runner.MAX_PLANS, pool._MOST_POOLED_TEXTURES = 8, 16
-    families.MOST_TEMPLATES = 1
+    families.MOST_IN_ALL = 16
     xp.asarray(0)  # the device has caches too
     for cache in gc.get_objects():
         if type(cache) is Cache:
