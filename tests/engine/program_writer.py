@@ -27,6 +27,7 @@ MIDDLE_SIDES = [
 ]  # around the size up to which arrays keep a host copy
 LARGE_SIDES = [[256], [257, 260], [300, 256], [129, 520], [64, 1030]]  # expansions are deferred
 MOST_MULTIPLICATIONS = 10**7
+LONGEST_TRANSFORM = 1100  # a longer one may be refused under the smallest binding that is tried
 VARIABLE = re.compile(r"v\d+")
 
 
@@ -453,7 +454,7 @@ class Writer:
         for n in range(1, min(size, 24 * step), step):
             self.say(f"n = {n}")
             for text in body:
-                self.say(text, written=name)
+                self.say(text, written=None if text.startswith("look") else name)
 
     def product(self):
         name, x = self.pick(lambda x: x.ndim and x.dtype.kind != "b")
@@ -470,6 +471,7 @@ class Writer:
         name, x = self.pick(lambda x: has_elements(x) and x.dtype.kind != "c")
         shape = [self.one_of(size, max(size - 1, 1)) for size in x.shape]
         axis = self.random.randrange(x.ndim)
+        require(shape[axis] <= LONGEST_TRANSFORM)
         real = f"tame({self.region(name, x, shape)}.astype('float32', copy=False))"
         text = self.one_of(
             f"xp.fft.fft(xp.fft.fft({real}, axis={axis}), axis={axis}, norm='forward').real",
