@@ -122,6 +122,35 @@ class Tape:
         node.epoch, self.length = epoch, index + 1
         return node  # type: ignore[no-any-return]
 
+    def record_pair(self, operation: Operation, first: Any, second: Any) -> Node:
+        """``record`` for a Map of two tensors or of a tensor and a packed scalar, but quicker."""
+        epoch, code = self.epoch, self.code
+        if type(first) is bytes:
+            left: Any = ~len(self.scalars)
+            self.scalars.append(first)
+        elif (source := first.cell.node).epoch is epoch and not first.offset:
+            left = source.index
+        elif source.origin:
+            left = self._reference(*source.origin)
+        else:
+            left = self._reference(source, first.offset)
+        if type(second) is bytes:
+            right: Any = ~len(self.scalars)
+            self.scalars.append(second)
+        elif (source := second.cell.node).epoch is epoch and not second.offset:
+            right = source.index
+        elif source.origin:
+            right = self._reference(*source.origin)
+        else:
+            right = self._reference(source, second.offset)
+        node = Node()
+        node.layout = operation.layout
+        node.index = index = len(code)
+        code.append((operation, left, right))
+        self._handles.append(ref(node))
+        node.epoch, self.length = epoch, index + 1
+        return node
+
     def _reference(self, node: Node, offset: int) -> int | tuple[int, Offset]:
         if node.epoch is not self.epoch:
             self.admit(node)

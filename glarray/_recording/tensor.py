@@ -277,17 +277,22 @@ def unary(op: Op, x: Tensor) -> Tensor:
 
 def binary(op: Op, first: Any, second: Any) -> Tensor:
     """Record an op of two operands, of which one may be a scalar of Python's or NumPy's."""
-    left = first.layout if type(first) is Tensor else type(first)
-    right = second.layout if type(second) is Tensor else type(second)
-    key = (op, left, right)
-    operation, pack = _known_signature(key) or _signature(key)
-    try:
-        if type(second) is not Tensor:
-            second = pack(second)
-        elif type(first) is not Tensor:
-            first = pack(first)
-    except OverflowError as error:
-        return _beyond_range(op, operation.layout, (first, second), error)
+    key: tuple[Any, ...]
+    if type(first) is type(second):
+        key = (op, first.layout, second.layout)
+        operation = (_known_signature(key) or _signature(key)).operation
+    else:
+        is_first = type(first) is Tensor
+        key = (op, first.layout, type(second)) if is_first else (op, type(first), second.layout)
+        signature = _known_signature(key) or _signature(key)
+        operation = signature.operation
+        try:
+            if is_first:
+                second = signature.pack(second)
+            else:
+                first = signature.pack(first)
+        except OverflowError as error:
+            return _beyond_range(op, operation.layout, (first, second), error)
     layout = operation.layout
     if not layout.size:
         return without_elements(layout)
@@ -296,7 +301,7 @@ def binary(op: Op, first: Any, second: Any) -> Tensor:
         tape = device.tape
         if tape.length >= runner.SOFT_CAP:
             tape = runner.make_room(device)
-        node = tape.record(operation, (first, second))
+        node = tape.record_pair(operation, first, second)
     cell, result = Cell(), _new(Tensor)
     cell.node = node
     result.cell, result.layout, result.offset = cell, layout, 0

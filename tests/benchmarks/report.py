@@ -125,7 +125,9 @@ def chart(ratios, peer):
         colour = "#2b7bba" if ratio >= 1 else "#d9822b"
         parts.append(f'<path d="M{left:.0f} {top}H{right:.0f}v16H{left:.0f}z" fill="{colour}"/>')
         parts.append(text(LABELS - 8, top + 13, "end", name))
-        parts.append(text(right + 5, top + 13, "start", f"{ratio:#.2g}"))
+        parts.append(
+            text(right + 5, top + 13, "start", f"{ratio:#.2g}" if ratio < 9.9 else f"{ratio:.0f}")
+        )
     size = f'width="{WIDTH}" height="{bottom + 26}"'
     head = (
         f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="13">'
