@@ -45,9 +45,8 @@ def main():
     names |= {"scalar": np.float64(2), "total": names["x"].sum()}
     for statement in RECORDED:
         rounds = itertools.repeat([(0, 0)] * 100, 150)  # too few to fill a tape
-        print(
-            f"{least_microseconds(loop_of(statement, names), rounds, waits=False):6.2f}  {statement}"
-        )
+        least = least_microseconds(loop_of(statement, names), rounds, waits=False)
+        print(f"{least:6.2f}  {statement}")
     indices = [range(k * TURNS, (k + 1) * TURNS) for k in range(4)]
     same = [[(i, FIRST_LENGTH) for i in each] for each in indices]
     new = [[(i, FIRST_LENGTH + i) for i in each] for each in indices]
