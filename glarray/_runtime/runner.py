@@ -246,12 +246,11 @@ def _keep(device: Device, key: Hashable, plan: Plan) -> None:
 
     Python's collector would take as long over those plans as making them does.
     """
-    digest, misses = hash(key), device.misses
+    digest, misses, plans = hash(key), device.misses, device.plans
     if len(misses) < _MOST_KEPT_MISSES or digest in misses:
-        if len(device.plans) >= MAX_PLANS:  # half go at once, since finding one takes as long
-            by_age = sorted(device.plans.items(), key=lambda item: item[1].last_used)
-            device.plans = dict(by_age[MAX_PLANS // 2 :])
-        device.plans[key] = plan
+        if len(plans) >= MAX_PLANS:
+            del plans[min(plans.items(), key=lambda item: item[1].last_used)[0]]
+        plans[key] = plan
     misses.remember(digest, None)
 
 

@@ -37,7 +37,7 @@ def test_ever_changing_shapes_leave_everything_bounded():
         early = census()
         long_run.run(140, rng)
         late = census()
-    assert late["in use"] == 0 and late["textures"] <= 16 and 4 <= late["plans"] <= 8
+    assert late["in use"] == 0 and late["textures"] <= 16 and late["plans"] == 8
     programs = late["programs"] - early["programs"]
     assert programs <= 12
     assert late["GL objects"] <= early["GL objects"] + programs + 4
