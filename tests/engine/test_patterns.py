@@ -374,18 +374,17 @@ def test_tiny_dependent_ops_share_launches(dtype, counting):
 
 
 @pytest.mark.parametrize("dtype", available(["complex128"]))
-def test_many_reductions_in_a_sequence_share_their_scratch(dtype):
+def test_many_reductions_in_a_sequence_share_their_scratch(dtype, counting):
     def program(m, z):
         for _ in range(10):
-            for k in range(11):
-                value = z
-                for _ in range(k):
-                    value = -value
-                z[k] = value[11:].sum()
+            value = z[11:]
+            for k in range(4):  # few enough for one plan to have each kernel ten times
+                z[k] = value.sum()
+                value = -value
         return z
 
-    host = small(dtype, 300)
-    assert_same(program(xp, *uploaded(host)), program(np, host))
+    counts = run_both(counting, program, small(dtype, 300))
+    assert set(counts.launches) == {"sequence"} or not shares_launches()
 
 
 # Scalars.
