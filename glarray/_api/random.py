@@ -26,10 +26,10 @@ from glarray._api.conventions.arguments import (
 from glarray._api.conventions.conversion import convert, device_among
 from glarray._api.conventions.scalars import wrap
 from glarray._api.marker import composite
-from glarray._dtypes import DType
 from glarray._graph.access import Shape
 from glarray._graph.layout import broadcast_shapes
 from glarray._recording.indexing import bounds, with_bounds
+from glarray._recording.ranges import range_of_dtype
 from glarray._recording.reductions import reduce
 from glarray._recording.tensor import Tensor, exclusive, full, require_writable
 from glarray._recording.transfer import any_true, item
@@ -157,7 +157,7 @@ class Generator:
             return wrap(full(shape, 0, dtype, device))
         lows, highs = ((x, x) if type(x) is int else bounds(x) for x in (start, stop))
         lowest, highest = lows[0], highs[1] - (not endpoint)
-        least, most = _limits(dtype)
+        least, most = range_of_dtype(dtype)
         outside = lowest < least or highest > most
         _reject("integers", outside, f"{lowest} to {highest} is out of bounds for {dtype}")
         empty = start > stop if endpoint else start >= stop
@@ -215,7 +215,7 @@ class Generator:
         device, shape = self._device_for(a, p), _shape("choice", size)
         if isinstance(a, int | np.integer) or getattr(a, "ndim", 1) == 0 or np.isscalar(a):
             population = integer_of("choice", "a", a)
-            too_many = population - 1 > _limits(device.config.default_int)[1]
+            too_many = population - 1 > range_of_dtype(device.config.default_int)[1]
             _reject("choice", too_many, f"a is out of bounds for the default integer, got {a}")
             chosen = self._sample(population, math.prod(shape), replace, p, device)
             return wrap(_as_indices(chosen.reshape(shape), population))
@@ -356,12 +356,6 @@ def _whole(value: object, device: Device) -> Any:
     tensor = convert("integers", value, None, device)
     require_dtype("integers", tensor, dtypes.INTEGER)
     return tensor
-
-
-def _limits(dtype: DType) -> tuple[int, int]:
-    if dtype is dtypes.bool:
-        return 0, 1
-    return np.iinfo(dtype.dtype).min, np.iinfo(dtype.dtype).max
 
 
 def _shape(name: str, size: Size, *parameters: object) -> Shape:

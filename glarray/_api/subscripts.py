@@ -17,6 +17,7 @@ from glarray._algorithms import search, selection
 from glarray._algorithms.selection import Selection
 from glarray._api.array import Array
 from glarray._api.conventions.conversion import SCALAR_TYPES, cast, convert, scalar_tensor
+from glarray._api.conventions.masks import is_selection
 from glarray._api.conventions.scalars import base_of_views, is_scalar, wrap, wrap_mutable
 from glarray._flags import flags
 from glarray._graph.access import Shape
@@ -259,14 +260,14 @@ def _write_under_mask(x: Tensor, items: tuple[Any, ...], value: Any) -> bool:
     view, axis, mask = masked
     trailing = view.shape[axis + mask.ndim :]
     shape = value._value.layout.shape if type(value) is Array else getattr(value, "shape", None)
-    is_selection = type(value) is Array and type(value._value) is Selection
+    selected = is_selection(value)
     source = None
     if type(value) in SCALAR_TYPES or shape == ():
         source = assigned("assignment", x, value, ())
-    elif not (axis or is_selection) and shape and shape == trailing[-len(shape) :]:
+    elif not (axis or selected) and shape and shape == trailing[-len(shape) :]:
         source = assigned("assignment", x, value, trailing)
     with exclusive(view):
-        if is_selection and not axis and (values := _same_selection(view, mask, value)) is not None:
+        if selected and not axis and (values := _same_selection(view, mask, value)) is not None:
             source = cast("assignment", values, x.dtype)
         if source is not None:
             assign(view, where(mask[(..., *(None,) * len(trailing))], source, view))

@@ -124,32 +124,26 @@ class Tape:
 
     def record_pair(self, operation: Operation, first: Any, second: Any) -> Node:
         """``record`` for a Map of two tensors or of a tensor and a packed scalar, but quicker."""
-        epoch, code = self.epoch, self.code
-        if type(first) is bytes:
-            left: Any = ~len(self.scalars)
-            self.scalars.append(first)
-        elif (source := first.cell.node).epoch is epoch and not first.offset:
-            left = source.index
-        elif source.origin:
-            left = self._reference(*source.origin)
-        else:
-            left = self._reference(source, first.offset)
-        if type(second) is bytes:
-            right: Any = ~len(self.scalars)
-            self.scalars.append(second)
-        elif (source := second.cell.node).epoch is epoch and not second.offset:
-            right = source.index
-        elif source.origin:
-            right = self._reference(*source.origin)
-        else:
-            right = self._reference(source, second.offset)
+        left, right, code = self._entry(first), self._entry(second), self.code
         node = Node()
         node.layout = operation.layout
         node.index = index = len(code)
         code.append((operation, left, right))
         self._handles.append(ref(node))
-        node.epoch, self.length = epoch, index + 1
+        node.epoch, self.length = self.epoch, index + 1
         return node
+
+    def _entry(self, operand: Any) -> int | tuple[int, Offset]:
+        """How an instruction names a packed scalar, or a tensor that it reads."""
+        if type(operand) is bytes:
+            self.scalars.append(operand)
+            return -len(self.scalars)  # ~ its number
+        source: Node = operand.cell.node
+        if source.epoch is self.epoch and not operand.offset:
+            return source.index
+        if source.origin:
+            return self._reference(*source.origin)
+        return self._reference(source, operand.offset)
 
     def _reference(self, node: Node, offset: int) -> int | tuple[int, Offset]:
         if node.epoch is not self.epoch:

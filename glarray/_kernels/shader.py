@@ -23,6 +23,7 @@ from glarray._integers import ceil_div, ceil_log2, floor_log2
 from glarray._kernels import splitter
 from glarray._kernels.launch import Binding, Launch, Start
 from glarray._kernels.prelude import complete, has_doubles
+from glarray._kernels.sequence import MOST_BUFFERS
 from glarray._kernels.types import SHORT, WORDS, decode, encode, representation, width
 
 View = Load | RandomAccess
@@ -321,7 +322,7 @@ class Shader:
         ports = [*self._outputs.values(), *self._inputs.values()]
         # OpenGL ES cannot choose a block at run time. Users' macros and types might clash.
         foreign = any("#" in text or "struct" in text for text in self.definitions)
-        too_many = len(ports) > min(self.config.max_blocks, 16)
+        too_many = len(ports) > min(self.config.max_blocks, MOST_BUFFERS)
         if self.config.es or foreign or too_many or any(port.binding.length for port in ports):
             return ""
         lines = self._uniform_macros("member_params + ")[0]
@@ -329,10 +330,8 @@ class Shader:
             name = port.name
             lines.append(f"#define {name}_data memory[member_buffer({number})].data")
             for unit in sorted(port.units):
-                kind, words = (
-                    WORDS[unit],
-                    [f"{name}_data[at * {unit // 4} + {k}]" for k in range(unit // 4)],
-                )
+                kind = WORDS[unit]
+                words = [f"{name}_data[at * {unit // 4} + {k}]" for k in range(unit // 4)]
                 if number < len(self._outputs):
                     parts = [f"words.{c}" for c in _CHANNELS] if unit > 4 else ["words"]
                     stores = " ".join(f"{a} = {b};" for a, b in zip(words, parts, strict=False))

@@ -92,8 +92,8 @@ def bounds(index: Tensor, enough: Range | None = None) -> Range:
     Looser bounds are returned if they are easier to find and lie within ``enough``.
     """
     node = index.cell.node
-    if (known := node.bounds) and enough and enough[0] <= known[0] and known[1] <= enough[1]:
-        return known
+    if node.bounds and _lies_within(node.bounds, enough):
+        return node.bounds
     index = index.at_origin()
     node = index.cell.node
     is_whole = index.layout.dense and index.size == node.layout.size

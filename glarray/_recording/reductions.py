@@ -20,7 +20,7 @@ from glarray._recording.creation import concatenate, indices, place_dtype
 from glarray._recording.primitives import portable_operation
 from glarray._recording.ranges import note_bounds
 from glarray._recording.signatures import device_of, load
-from glarray._recording.tensor import Tensor, apply, full, record, where
+from glarray._recording.tensor import Tensor, apply, full, record, record_as, where
 from glarray._schedule.passes import count_splits
 
 _RANK = Primitive("rank", read_glsl(__package__, "rank.glsl"), size=6)
@@ -92,9 +92,7 @@ def _reduce(
     layouts = (first,) if len(operands) == 1 else (first, operands[1].layout)
     operation, layout = memoize(_operation_of, name, layouts, axes, dtype, bool(keepdims))
     if operation is not None:
-        result = record(operation, operands)
-        result.layout = layout
-        return result
+        return record_as(operation, layout, *operands)
     if not first.size:
         return full(layout.shape, identity(name, dtype), dtype, first.device)
     axis = _axis_to_split(layouts, axes, dtype)

@@ -25,7 +25,6 @@ from glarray._graph.makers import Late, made, memoize
 from glarray._graph.node import Cell, Node, Thunk
 from glarray._graph.operation import Map, Operation, Update
 from glarray._graph.scalars import PACKERS
-from glarray._graph.tape import Tape
 from glarray._kernels.calls import cast
 from glarray._kernels.ops import OPS, Op
 from glarray._recording import signatures
@@ -226,11 +225,6 @@ def record(operation: Operation, operands: Iterable[Any]) -> Tensor:
     return result
 
 
-def _with_room(device: Device) -> Tape:
-    tape = device.tape
-    return tape if tape.length < runner.SOFT_CAP else runner.make_room(device)
-
-
 def element(node: Node, layout: Layout, offset: int) -> Tensor:
     """A copy of the element at ``offset``, whose 0-d view has ``layout``. See ``elements``.
 
@@ -408,7 +402,7 @@ def assign(target: Tensor, value: Tensor | Scalar) -> None:
                 cell.node = full(layout.shape, value, layout.dtype, layout.device).cell.node
             elif (packed := PACKERS[layout.dtype](value)) and layout.size:
                 operation = memoize(_update_of, base, layout, None, False)
-                cell.node = _with_room(layout.device).record(operation, (target, packed))
+                cell.node = runner.make_room(layout.device).record(operation, (target, packed))
             return
         if value.layout is layout:
             if value.cell is cell and value.offset == target.offset:  # how `x[key] += y` ends
@@ -422,4 +416,4 @@ def assign(target: Tensor, value: Tensor | Scalar) -> None:
             spread = value if value.shape == layout.shape else value.broadcast_to(layout.shape)
             cell.node = spread.astype(layout.dtype).copy().cell.node
         elif layout.size:
-            cell.node = _with_room(layout.device).record(operation, (target, value))
+            cell.node = runner.make_room(layout.device).record(operation, (target, value))

@@ -98,11 +98,9 @@ class Plan:
             if isinstance(action, Launch):
                 self.actions.append(BoundLaunch(action, slots, segment, origins))
             else:
-                ends, nbytes = (
-                    (slots[action.base], slots[action.node]),
-                    storage_of(*action.extent)[0],
-                )
-                self.actions.append(BufferCopy(*ends, nbytes, nodes[origins[0]]))
+                source, target = slots[action.base], slots[action.node]
+                nbytes = storage_of(*action.extent)[0]
+                self.actions.append(BufferCopy(source, target, nbytes, nodes[origins[0]]))
 
     def compile(self, driver: Driver) -> int:
         """Get the programs, and return how many had to be compiled."""
@@ -173,10 +171,8 @@ class Plan:
             if isinstance(action, BufferCopy):
                 launches.append(("copy", (), ""))
             else:
-                launch = action.launch
-                launches += [(launch.name, action.ops(), "".join(launch.source))] * len(
-                    action.slices
-                )
+                description = action.launch.name, action.ops(), "".join(action.launch.source)
+                launches += [description] * len(action.slices)
         return launches
 
     def labels(self, label_of: Callable[[int], str]) -> list[str]:

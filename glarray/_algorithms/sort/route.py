@@ -6,8 +6,6 @@ Private functions take a matrix and sort its rows.
 from collections.abc import Sequence
 from math import prod
 
-import numpy as np
-
 from glarray import _dtypes as dtypes
 from glarray._algorithms import group_scan
 from glarray._algorithms.search import as_index, searchsorted
@@ -26,6 +24,7 @@ from glarray._recording.creation import (
 )
 from glarray._recording.indexing import bounds, gather, scatter
 from glarray._recording.primitives import fits, is_tuned
+from glarray._recording.ranges import range_of_dtype
 from glarray._recording.tensor import Tensor, apply
 
 
@@ -96,15 +95,12 @@ def _key_range(x: Tensor, wide: DType, request: Request) -> tuple[int, int]:
     """The least key that ``x`` may have as ``wide``, and the bits of the others' distances."""
     if x.dtype in dtypes.FLOATING:
         return 0, 8 * wide.itemsize
-    low, high = 0, 1
-    if x.dtype is not dtypes.bool:
-        limits = np.iinfo(x.dtype.dtype)
-        low, high = int(limits.min), int(limits.max)
+    low, high = range_of_dtype(x.dtype)
     if (high - low).bit_length() > forms.DIGIT_BITS:  # a narrower range would save passes
         narrow = min(high, 1 << 31) // 2  # beyond this, a loose range is worth measuring
         low, high = bounds(x, (-narrow, narrow))
-    limits = np.iinfo(wide.dtype)
-    least = int(limits.max) - high if request.descending else low - int(limits.min)
+    lowest, highest = range_of_dtype(wide)
+    least = highest - high if request.descending else low - lowest
     return least, max((high - low).bit_length(), 1)
 
 

@@ -28,7 +28,7 @@ from glarray._api.conventions.arguments import (
 )
 from glarray._api.conventions.conversion import cast
 from glarray._api.conventions.keywords import Out, call_into
-from glarray._api.conventions.masks import reduced_under_mask
+from glarray._api.conventions.masks import is_selection, reduced_under_mask
 from glarray._api.conventions.scalars import wrap, wrap_mutable
 from glarray._api.joining import joined
 from glarray._api.marker import composite
@@ -67,7 +67,7 @@ def mean(
     """The mean over ``axis``. Integers give the default float dtype."""
     if out is not None:
         return call_into("mean", out, mean, x, axis, dtype=dtype, keepdims=keepdims)
-    if type(x) is Array and type(x._value) is Selection:
+    if is_selection(x):
 
         def of_chosen(chosen: Selection, axes: tuple[int, ...]) -> Tensor:
             source = floating("mean", wrap(chosen.values), dtype)

@@ -18,7 +18,7 @@ from glarray._api.conventions.arguments import (
 )
 from glarray._api.conventions.conversion import cast
 from glarray._api.conventions.keywords import Out, call_into
-from glarray._api.conventions.masks import reduced_under_mask
+from glarray._api.conventions.masks import is_selection, reduced_under_mask
 from glarray._api.conventions.scalars import wrap
 from glarray._api.marker import composite
 from glarray._dtypes import DType
@@ -45,7 +45,7 @@ def accumulate(
     name: str, op: str, x: Array, axis: Axes, dtype: DTypeLike | None, keepdims: bool
 ) -> Array:
     """The sum or the product, as the function called ``name``."""
-    if type(x) is Array and type(x._value) is Selection and (op == "add" or x.dtype in _ORDERED):
+    if is_selection(x) and (op == "add" or x.dtype in _ORDERED):
 
         def of_chosen(chosen: Selection, axes: tuple[int, ...]) -> Tensor:
             return accumulate(name, op, wrap(chosen.padded(op)), axes, dtype, False)._tensor
@@ -94,7 +94,7 @@ def prod(
 
 def extreme(name: str, op: str, x: Array, axis: Axes, keepdims: bool) -> Array:
     """The maximum or the minimum, as the function called ``name``."""
-    if type(x) is Array and type(x._value) is Selection and x.dtype in _ORDERED:
+    if is_selection(x) and x.dtype in _ORDERED:
 
         def of_chosen(chosen: Selection, axes: tuple[int, ...]) -> Tensor | None:
             best = reduce(op, chosen.padded(op), axes)
