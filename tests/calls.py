@@ -15,7 +15,7 @@ ARRAYS = {
 SEQUENCES = {"arrays", "tup", "operands", "arrays_and_dtypes"}
 DTYPES = {"dtype", "to", "type", "from_"}
 _ONES = "n n_rows start stop shift repeats repetitions fill_value q pad_width kernel_size"
-_ZEROS = "axis axis1 axis2 dim source destination"
+_ZEROS = "kth axis axis1 axis2 dim source destination"
 # These take GLSL, seeds, pickles or any object, and no array of a given dtype.
 _APART = {
     "may_share_memory",

@@ -8,14 +8,14 @@ from collections.abc import Callable
 import numpy as np
 
 from glarray import _dtypes as dtypes
-from glarray._algorithms import search
+from glarray._algorithms import bin_sums, search
 from glarray._algorithms.order_statistics import float_dtype, quantiles
 from glarray._algorithms.scatter_add import count, scatter_add
 from glarray._dtypes import DType
 from glarray._recording.creation import arange, place_dtype
 from glarray._recording.reductions import reduce
 from glarray._recording.tensor import Tensor, full, where
-from glarray._recording.transfer import item
+from glarray._recording.transfer import extremes, item
 from glarray._runtime.device import Device
 
 Range = tuple[float, float]
@@ -28,6 +28,8 @@ def wide_float(x: Tensor) -> DType:
 
 def weight_totals(places: Tensor, length: int, weights: Tensor, dtype: DType) -> Tensor:
     """The sum of the weights at each of ``length`` places."""
+    if bin_sums.suits(places, length, dtype):
+        return bin_sums.bin_sums(places.astype(dtypes.int32), weights.astype(dtype), length)
     totals = full((length,), 0, dtype, places.device)
     scatter_add(totals, [places], places.shape, weights.astype(dtype))
     return totals
@@ -39,7 +41,8 @@ def read_reduced(name: str, x: Tensor) -> float:
 
 
 def _extent(x: Tensor) -> float:
-    return read_reduced("maximum", x) - read_reduced("minimum", x)
+    low, high = extremes(x)
+    return float(high - low)
 
 
 def _moment(x: Tensor, power: int) -> float:

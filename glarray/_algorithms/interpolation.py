@@ -4,24 +4,24 @@ from __future__ import annotations
 
 from glarray import _dtypes as dtypes
 from glarray._algorithms import search, sort
+from glarray._kernels.library import read_glsl
+from glarray._kernels.primitive import Primitive
 from glarray._recording.creation import concatenate
 from glarray._recording.indexing import gather
-from glarray._recording.primitives import make_complex
-from glarray._recording.tensor import Tensor, apply, where
+from glarray._recording.primitives import compute, make_complex
+from glarray._recording.tensor import Tensor, apply
+
+_LINE = Primitive("interp", read_glsl(__package__, "interpolation.glsl"))
 
 
 def _between(x: Tensor, knots: Tensor, heights: Tensor) -> Tensor:
     """The line through the knots on either side of each of ``x``."""
-    last = knots.size - 1
+    if knots.size == 1:
+        return heights[0].broadcast_to(x.shape).copy()
     before = apply("maximum", search.searchsorted(knots, x, right=True) - 1, 0)
-    after = apply("minimum", before + 1, last)
-    x0, x1, y0, y1 = (gather(v, [i], x.shape) for v in (knots, heights) for i in (before, after))
-    slope = (y1 - y0) / (x1 - x0)
-    y = slope * (x - x0) + y0
-    # An infinite knot or height spoils one end's formula, or both.
-    y = where(apply("isnan", y), slope * (x - x1) + y1, y)
-    y = where((x == x0) | (apply("isnan", y) & (y0 == y1)), y0, y)
-    return where(apply("isnan", x), x, y) if last else y0
+    after = apply("minimum", before + 1, knots.size - 1)
+    ends = [gather(v, [i], x.shape) for v in (knots, heights) for i in (before, after)]
+    return compute(_LINE, x.shape, x.dtype, operands=[x, *ends], axes=(), constants={"T": x.dtype})
 
 
 def piecewise_linear(x: Tensor, knots: Tensor, heights: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""Medians and quantiles of the rows of a matrix, by sorting. A row that holds NaN gives NaN.
+"""Medians and quantiles of the rows of a matrix. A row that holds NaN gives NaN.
 
 The ranks to read depend only on the levels and the shape, so the host works them out, at the
 precision of the levels on any device.
@@ -7,7 +7,7 @@ precision of the levels on any device.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -63,47 +63,58 @@ def float_dtype(x: Tensor) -> DType:
     return x.dtype if x.dtype in dtypes.FLOATING else x.device.config.default_float
 
 
-def _with_nans(result: Tensor, ordered: Tensor) -> Tensor:
-    last = ordered[:, -1]
+def _with_nans(result: Tensor, last: Tensor) -> Tensor:
     return where(apply("isnan", last), last, result)
+
+
+def _ordered(rows: Tensor, ranks: Sequence[int]) -> tuple[Tensor, dict[int, int]]:
+    """A matrix with these ranks of each row and then the last, and the column of each rank."""
+    wanted = sorted({*ranks, rows.shape[1] - 1})
+    if sort.selects(rows, len(wanted)):
+        return sort.select(rows, wanted), {rank: column for column, rank in enumerate(wanted)}
+    return sort.sort(rows), {rank: rank for rank in wanted}
 
 
 def medians(rows: Tensor) -> Tensor:
     """The median of each row of a matrix."""
-    ordered, dtype = sort.sort(rows), float_dtype(rows)
-    count, length = ordered.shape
+    (count, length), dtype = rows.shape, float_dtype(rows)
     if not length:
         return full((count,), math.nan, dtype, rows.device)
-    middle = ordered[:, length // 2].astype(dtype)
-    if length % 2 == 0:
-        middle = (ordered[:, length // 2 - 1].astype(dtype) + middle) * 0.5
-    return _with_nans(middle, ordered)
+    lower, upper = (length - 1) // 2, length // 2
+    ordered, columns = _ordered(rows, [lower, upper])
+    middle = ordered[:, columns[upper]].astype(dtype)
+    if lower < upper:
+        middle = (ordered[:, columns[lower]].astype(dtype) + middle) * 0.5
+    return _with_nans(middle, ordered[:, -1])
 
 
-def _at_ranks(ordered: Tensor, ranks: Ranks) -> Tensor:
-    places = from_host(ranks.astype(np.int64), ordered.device)
-    return search.take(ordered.mT, places)
+def _at_ranks(rows: Tensor, ranks: Ranks) -> tuple[Tensor, Tensor]:
+    """The elements of these whole ranks, with a last axis for the rows, and each row's last."""
+    listed = ranks.astype(np.int64).ravel().tolist()
+    ordered, columns = _ordered(rows, listed)
+    places = np.array([columns[rank] for rank in listed], np.int64).reshape(ranks.shape)
+    return search.take(ordered.mT, from_host(places, rows.device)), ordered[:, -1]
 
 
-def _interpolated(ordered: Tensor, ranks: Ranks, dtype: DType) -> Tensor:
+def _interpolated(rows: Tensor, ranks: Ranks, dtype: DType) -> tuple[Tensor, Tensor]:
     lower = np.floor(ranks)
-    below = _at_ranks(ordered, lower).astype(dtype)
-    above = _at_ranks(ordered, np.ceil(ranks)).astype(dtype)
-    share = from_host((ranks - lower).astype(dtype.dtype), ordered.device)[:, None]
+    ends, last = _at_ranks(rows, np.stack([lower, np.ceil(ranks)]))
+    below, above = ends[0].astype(dtype), ends[1].astype(dtype)
+    share = from_host((ranks - lower).astype(dtype.dtype), rows.device)[:, None]
     # From the nearer end, so that the result never passes the farther one.
     gap = above - below
     between = where(share < 0.5, below + gap * share, above - gap * (1 - share))
-    return where(below == above, below, between)
+    return where(below == above, below, between), last
 
 
 def quantiles(rows: Tensor, levels: Ranks, method: str, dtype: DType) -> Tensor:
     """Quantile ``levels[i]`` of row j, at (i, j). A method that interpolates gives ``dtype``."""
-    ordered, length = sort.sort(rows), rows.shape[1]
+    length = rows.shape[1]
     fractions = levels if levels.dtype == np.float32 else levels.astype(float)
     ranks = np.clip(METHODS[method](length, fractions).astype(float), 0, length - 1)
     if method in _CHOOSING or (method == "linear" and levels.dtype.kind != "f"):
-        return _with_nans(_at_ranks(ordered, ranks), ordered)
-    return _with_nans(_interpolated(ordered, ranks, dtype), ordered)
+        return _with_nans(*_at_ranks(rows, ranks))
+    return _with_nans(*_interpolated(rows, ranks, dtype))
 
 
 def weighted_quantiles(name: str, rows: Tensor, weights: Tensor, levels: Ranks) -> Tensor:
@@ -123,4 +134,4 @@ def weighted_quantiles(name: str, rows: Tensor, weights: Tensor, levels: Ranks) 
     reached = (weights > 0) & ((running / total).astype(dtype) >= wanted)
     ranks = reduce("minimum", where(reached, arange(length, dtypes.int64, device), length - 1), [2])
     ordered = gather(rows, [0, order], rows.shape)
-    return _with_nans(gather(ordered, [1, ranks], (levels.size, count)), ordered)
+    return _with_nans(gather(ordered, [1, ranks], (levels.size, count)), ordered[:, -1])

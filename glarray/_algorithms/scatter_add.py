@@ -1,33 +1,29 @@
 """Adds or otherwise combines values into positions that may repeat.
 
-Integer addition gives one result in any order, so 32-bit integers use atomics where there are
-any, and so do many floats that go to few positions. Everything else is sorted by position, and each
-position's values are combined in a fixed order. Either way, every run gives the same bits.
+Integer addition gives one result in any order, so sums use atomics where there are any: of
+32-bit integers, and of many other numbers into few enough positions. Everything else is sorted by
+position, and combined in a fixed order. Either way, every run gives the same bits.
 """
 
 from collections.abc import Sequence
 from math import prod
 
 from glarray import _dtypes as dtypes
-from glarray._algorithms import fixed_point, search, sort
+from glarray._algorithms import bin_sums, search, sort
 from glarray._algorithms.products import running_product
 from glarray._graph.access import Shape
-from glarray._integers import floor_power_of_two
 from glarray._kernels.library import read_glsl
 from glarray._kernels.primitive import Primitive
 from glarray._kernels.splitter import binding_elements
 from glarray._recording.creation import arange, indices, place_dtype, unwritten
 from glarray._recording.indexing import Coordinate, gather, roll, scatter
-from glarray._recording.primitives import compute, is_tuned, make_complex
-from glarray._recording.reductions import reduce
+from glarray._recording.primitives import compute
 from glarray._recording.tensor import Tensor, apply, assign, full, require_writable, where
 
 _SEGMENTS = Primitive("segmented_scan", read_glsl(__package__, "scatter_add.glsl"))
 
 _BLOCK = 16
 _ATOMIC = frozenset({dtypes.int32, dtypes.uint32})
-_LEAST_PER_COUNTER = 64
-_LEAST_FIXED_POINT = 1 << 12  # terms; fewer are sorted in one work group
 
 
 def scatter_add(x: Tensor, coordinates: Sequence[Coordinate], shape: Shape, values: Tensor) -> None:
@@ -45,45 +41,24 @@ def scatter_reduce(
     """
     require_writable(x)
     dtype = x.device.promote(x.dtype, values.dtype)
+    size = prod(shape)
+    positions = _flat_positions(x, coordinates, shape).reshape((size,))
+    by_bins = name == "add" and bin_sums.suits(positions, x.size, dtype)
     is_atomic = x.dtype in _ATOMIC and x.device.config.abilities.atomics
-    if name == "add" and is_atomic and dtype in dtypes.INTEGER:
+    if name == "add" and is_atomic and dtype in dtypes.INTEGER and not by_bins:
         scatter(x, coordinates, shape, values, combine="add")
         return
-    size = prod(shape)
     terms = values.astype(dtype).broadcast_to(shape).reshape((size,))
     terms = terms.copy() if terms.cell is x.cell else terms
-    positions = _flat_positions(x, coordinates, shape).reshape((size,))
+    if by_bins:
+        totals = bin_sums.bin_sums(positions, terms, x.size).reshape(x.shape)
+        assign(x, where(totals == 0, x, x + totals))  # a -0 that gets no term stays
+        return
     step = min(
         binding_elements(x.device.config, dtype), binding_elements(x.device.config, dtypes.int64)
     )
-    many = max(_LEAST_FIXED_POINT, fixed_point.WORDS * x.size) <= size <= step
-    if name == "add" and dtype in dtypes.FLOATING and many and is_tuned(x.device):
-        totals = _float_totals(positions, terms, x.size).reshape(x.shape)
-        assign(x, where(totals == 0, x, x + totals))  # a -0 that gets no term stays
-        return
     for start in range(0, size, step):
         _combine_sorted(name, x, positions[start : start + step], terms[start : start + step])
-
-
-def _count_copies(positions: Tensor, length: int) -> int:
-    """The counters for each position: several, so that atomics on a frequent one do not queue."""
-    most = min(positions.device.config.tuning.atomic_counters, positions.size // _LEAST_PER_COUNTER)
-    return floor_power_of_two(max(most // max(length, 1), 1))
-
-
-def _float_totals(positions: Tensor, terms: Tensor, length: int) -> Tensor:
-    """The sum of the floating terms at each position below ``length``."""
-    copies = _count_copies(positions, length)
-    copy = arange(positions.size, dtypes.int32, positions.device) & (copies - 1)
-    bins = positions.astype(dtypes.int32) * copies + copy
-
-    def total(part: Tensor) -> Tensor:
-        sums = fixed_point.bin_sums(bins, part, length * copies)
-        return reduce("add", sums.reshape((length, copies)), [1])
-
-    if terms.dtype in dtypes.COMPLEX:
-        return make_complex(total(apply("real", terms)), total(apply("imag", terms)))
-    return total(terms)
 
 
 def count(positions: Tensor, length: int) -> Tensor:
@@ -94,11 +69,12 @@ def count(positions: Tensor, length: int) -> Tensor:
         ordered = sort.sort(positions.astype(place_dtype(length + 1)))
         starts = search.searchsorted(ordered, arange(length + 1, ordered.dtype, device))
         return search.as_index(starts[1:] - starts[:-1], size + 1)
-    copies = _count_copies(positions, length)
-    counters = full((length, copies), 0, dtype, device)
-    copy = arange(size, dtype, device) & (copies - 1)
-    scatter(counters, [positions, copy], (size,), 1, combine="add")
-    return search.as_index(reduce("add", counters, [1]), size + 1)
+    if bin_sums.suits(positions, length, dtype):
+        ones = full((size,), 1, dtype, device)
+        return search.as_index(bin_sums.bin_sums(positions.astype(dtype), ones, length), size + 1)
+    counters = full((length,), 0, dtype, device)
+    scatter(counters, [positions], (size,), 1, combine="add")
+    return search.as_index(counters, size + 1)
 
 
 def _flat_positions(x: Tensor, coordinates: Sequence[Coordinate], shape: Shape) -> Tensor:

@@ -1,12 +1,14 @@
-"""Distinct values and membership, by sorting. The two zeros are one value, and no NaN is any."""
+"""Distinct values and membership. The two zeros are one value, and no NaN is any."""
 
 from glarray import _dtypes as dtypes
 from glarray._algorithms import search, sort
 from glarray._algorithms.scan import scan
+from glarray._algorithms.scatter_add import count
 from glarray._kernels.primitive import Primitive
-from glarray._recording.creation import arange, place_dtype, unwritten
-from glarray._recording.indexing import gather, roll, scatter, with_bounds
-from glarray._recording.primitives import compute
+from glarray._kernels.types import representation
+from glarray._recording.creation import INT32_LIMIT, arange, place_dtype, unwritten
+from glarray._recording.indexing import bounds, gather, roll, scatter, with_bounds
+from glarray._recording.primitives import compute, is_tuned
 from glarray._recording.tensor import Tensor, apply, full, where
 
 # Not `!=`, by which subnormals equal zero on hardware that flushes them.
@@ -67,6 +69,52 @@ class Runs:
         numbers = scan("add", self._is_start, 0, order.dtype) - 1
         scatter(runs, [order], order.shape, numbers, unique=True)
         return search.as_index(runs.reshape(self._shape), self._starts.size)
+
+
+class Tally:
+    """What ``Runs`` tells, for integers in a range so short that each of it can be counted."""
+
+    def __init__(self, x: Tensor, low: int, high: int) -> None:
+        self._x, self._low, self._high = x, low, high
+        self._counts = count(self._places().reshape((x.size,)), high - low + 1)
+        self._present = search.true_indices(self._counts > 0)
+
+    def _places(self) -> Tensor:
+        wide = self._x.astype(representation(self._x.dtype).sorted_as)
+        return (wide - self._low).astype(dtypes.int32)
+
+    def values(self) -> Tensor:
+        """The values that occur, in ascending order."""
+        dtype = self._x.dtype
+        values = self._present.astype(representation(dtype).sorted_as) + self._low
+        return with_bounds(values.astype(dtype), self._low, self._high)
+
+    def counts(self) -> Tensor:
+        """How often each occurs."""
+        return search.take(self._counts, self._present)
+
+    def first_indices(self) -> Tensor:
+        """Where each first occurs in the flattened tensor."""
+        size, device = self._x.size, self._x.device
+        from_end = full(self._counts.shape, 0, dtypes.uint32, device)
+        places, numbers = self._places().reshape((size,)), arange(size, dtypes.uint32, device)
+        scatter(from_end, [places], (size,), size - numbers, combine="max")
+        return search.as_index(size - search.take(from_end, self._present), size)
+
+    def inverse(self) -> Tensor:
+        """Which of them each element is."""
+        numbers = scan("add", self._counts > 0, 0, dtypes.int32) - 1
+        return search.as_index(search.take(numbers, self._places()), self._present.size)
+
+
+def distinct(x: Tensor, *, with_order: bool) -> Runs | Tally:
+    """The distinct values of a tensor. ``with_order`` is as for ``Runs``."""
+    large = x.device.config.tuning.radix_least_size <= x.size < INT32_LIMIT
+    if x.dtype in dtypes.INTEGER and large and is_tuned(x.device):
+        low, high = bounds(x, (-x.size // 2, x.size // 2))
+        if high - low <= x.size:
+            return Tally(x, low, high)
+    return Runs(x, with_order=with_order)
 
 
 def isin(x: Tensor, members: Tensor) -> Tensor:

@@ -17,6 +17,11 @@ def largest_group(device: Device, most: int) -> int:
     return floor_power_of_two(min(device.config.max_invocations, most))
 
 
+def most_counters(device: Device) -> int:
+    """The words of shared memory to count in: a power of two, which leaves room for a scan."""
+    return floor_power_of_two(device.config.shared_bytes * 3 // 16)
+
+
 def worthwhile_items(device: Device, wanted: int) -> int:
     """The elements for each invocation, up to ``wanted``, that repay their unrolled code."""
     return min(wanted, device.config.tuning.unrolled_items)

@@ -1,7 +1,7 @@
 """The standard's set functions.
 
 Unique values come in ascending order, and each NaN is a value of its own. Finding them sorts the
-array and waits for their number.
+array, or counts integers of a short range, and waits for their number.
 """
 
 from __future__ import annotations
@@ -62,7 +62,7 @@ def isin(x1: Array | Scalar, x2: Array | Scalar, /, *, invert: bool = False) -> 
 @composite
 def unique_all(x: Array, /) -> UniqueAllResult:
     """The unique values, where each first occurs, which one each element is, and their counts."""
-    runs = sets.Runs(tensor_of("unique_all", x), with_order=True)
+    runs = sets.distinct(tensor_of("unique_all", x), with_order=True)
     parts = runs.values(), runs.first_indices(), runs.inverse(), runs.counts()
     return UniqueAllResult(*map(wrap_mutable, parts))
 
@@ -70,21 +70,21 @@ def unique_all(x: Array, /) -> UniqueAllResult:
 @composite
 def unique_counts(x: Array, /) -> UniqueCountsResult:
     """The unique values of ``x``, and how often each occurs."""
-    runs = sets.Runs(tensor_of("unique_counts", x), with_order=False)
+    runs = sets.distinct(tensor_of("unique_counts", x), with_order=False)
     return UniqueCountsResult(wrap(runs.values()), wrap(runs.counts()))
 
 
 @composite
 def unique_inverse(x: Array, /) -> UniqueInverseResult:
     """The unique values of ``x``, and indices into them that rebuild ``x``."""
-    runs = sets.Runs(tensor_of("unique_inverse", x), with_order=True)
+    runs = sets.distinct(tensor_of("unique_inverse", x), with_order=True)
     return UniqueInverseResult(wrap(runs.values()), wrap_mutable(runs.inverse()))
 
 
 @composite
 def unique_values(x: Array, /) -> Array:
     """The unique values of ``x``."""
-    return wrap(sets.Runs(tensor_of("unique_values", x), with_order=False).values())
+    return wrap(sets.distinct(tensor_of("unique_values", x), with_order=False).values())
 
 
 @composite

@@ -1,4 +1,4 @@
-"""The standard's sorting functions.
+"""The standard's sorting functions, and NumPy's partitions.
 
 Every sort is stable, and puts NaN last in either direction. As in NumPy, complex numbers sort by
 real part and then by imaginary part, and ``axis=None`` sorts the flattened array. NumPy's
@@ -7,14 +7,16 @@ real part and then by imaginary part, and ``axis=None`` sorts the flattened arra
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from glarray._algorithms import sort as algorithm
 from glarray._api.array import Array
-from glarray._api.conventions.arguments import axis_of, tensor_of
+from glarray._api.conventions.arguments import axis_of, integers_of, tensor_of
 from glarray._api.conventions.scalars import wrap
 from glarray._api.marker import composite
 from glarray._recording.tensor import Tensor
 
-__all__ = ["argsort", "sort"]
+__all__ = ["argpartition", "argsort", "partition", "sort"]
 
 _KINDS = (None, "stable", "quicksort", "mergesort", "heapsort")
 
@@ -54,3 +56,38 @@ def sort(
 ) -> Array:
     """A sorted copy of ``x``. Many integers are sorted faster if their range is narrow."""
     return wrap(algorithm.sort(*_along("sort", x, axis, kind), bool(descending)))
+
+
+def _around(
+    name: str, x: Array, kth: int | Sequence[int] | Array, axis: int | None, kind: str
+) -> tuple[Tensor, int, list[int]]:
+    if kind != "introselect":
+        raise ValueError(f"{name}: kind must be 'introselect', got {kind!r}")
+    tensor, axis = _along(name, x, axis, None)
+    given, length = integers_of(name, "kth", kth), tensor.shape[axis]
+    for rank in given if tensor.size else ():
+        if not -length <= rank < length:
+            raise ValueError(f"{name}: kth {rank} is out of bounds for an axis of size {length}")
+    return tensor, axis, sorted({rank % max(length, 1) for rank in given})
+
+
+@composite
+def argpartition(
+    a: Array, kth: int | Sequence[int] | Array, axis: int | None = -1, kind: str = "introselect"
+) -> Array:
+    """The indices that put ``a`` in the order of ``partition``."""
+    return wrap(algorithm.argpartition(*_around("argpartition", a, kth, axis, kind)))
+
+
+@composite
+def partition(
+    a: Array, kth: int | Sequence[int] | Array, axis: int | None = -1, kind: str = "introselect"
+) -> Array:
+    """A copy with each element ``kth`` where sorting would put it, and none larger before it.
+
+    None after it is smaller. The order on each side is the same on every run, but is not NumPy's.
+
+    >>> partition([7, 1, 5, 3], 1)[1].item()
+    3
+    """
+    return wrap(algorithm.partition(*_around("partition", a, kth, axis, kind)))

@@ -111,13 +111,14 @@ def scans(m: Any, x: Any) -> list[Any]:
 
 @_family
 def matmul(m: Any, x: Any) -> list[Any]:
-    return [x @ x.T, x[:16] @ x, x @ x[0]]
+    waves = x[:40] + 1j * x[40:80]
+    return [x @ x.T, x[:16] @ x, x @ x[0], waves @ waves[:32].T, m.convolve(x[0], x[1, :21])]
 
 
 @_family
 def sorts(m: Any, x: Any) -> list[Any]:
     long = m.reshape(x[:128], (-1,))
-    return [m.sort(long), m.argsort(x[:4], stable=True), m.sort(long[:5000])]
+    return [m.sort(long), m.argsort(x[:4], stable=True), m.sort(long[:5000]), m.median(abs(long))]
 
 
 @_family
@@ -152,7 +153,9 @@ def qr(m: Any, x: Any) -> list[Any]:
 def eigh(m: Any, x: Any) -> list[Any]:
     square = _definite(m, x[:80])
     values, vectors = m.linalg.eigh(square[:6, :6])
-    return [m.linalg.eigvalsh(square[:40, :40]), vectors * values @ vectors.T]
+    more, columns = m.linalg.eigh(_definite(m, x[:100]))
+    rebuilt = [vectors * values @ vectors.T, columns * more @ columns.T]
+    return [m.linalg.eigvalsh(square[:40, :40]), *rebuilt]
 
 
 @_family

@@ -57,7 +57,7 @@ class Tuning(NamedTuple):
     radix_eager_size: int = 1 << 23  # such a pass starts at once, while the next is recorded
 
     # Fourier transforms.
-    fft_least_size: int = 1 << 18  # the entries that repay compiling a tuned pass
+    fft_least_size: int = 1 << 15  # the entries that repay compiling a tuned pass
     fft_group: int = 512  # the most invocations
     fft_radix: int = 16
     fft_run_bytes: int = 32  # the shortest run of neighbouring entries worth reading
@@ -65,19 +65,26 @@ class Tuning(NamedTuple):
     fft_along_bytes: int = 16 << 10  # and where they only keep a work group busy
 
     # Factorizations.
-    lu_group: int = 512  # the most invocations that share a panel or a strip beside it
-    qr_group: int = 1024  # the most that share a panel
+    strip_group: int = 512  # the most invocations that share a strip of columns
+    block_strips: int = 32  # that are factored before products bring the other columns up to date
+    qr_group: int = 1024  # the most invocations that share matrices of one panel
     qr_rows: int = 32  # of a column, in one invocation
     held_bytes: int = 256  # of a panel or a strip, in one invocation
     held_entries: int = 64  # likewise, whatever their size
-    substitution_group: int = 512  # the most invocations that share triangular systems
+    substitution_group: int = 256  # the most invocations that share triangular systems
+    tridiagonal_group: int = 256  # that share a few rows of a Hermitian matrix
     francis_group: int = 256  # that share the QR iteration of a large matrix
     unchecked_sweeps: int = 7  # of Jacobi's, at most: a GPU idles while the host reads the flag
 
 
 # Two work groups fit a core's 64 KiB. A larger group leaves each invocation fewer registers.
 _AMD = Tuning(
-    shared_bytes=32 << 10, matmul_sum_bytes=256, lu_group=256, qr_group=512, matmul_slack=8
+    shared_bytes=32 << 10,
+    matmul_sum_bytes=256,
+    strip_group=256,
+    block_strips=16,
+    qr_group=512,
+    matmul_slack=8,
 )
 _INTEL = _AMD._replace(matmul_sum_bytes=128, qr_group=256, qr_rows=24, sort_group=512)
 
@@ -95,11 +102,14 @@ TUNINGS: dict[Family, Tuning] = {
         unrolled_items=4,
         team_barriers_are_slow=True,
         most_lane_cost=50,
+        fft_least_size=1 << 18,
         gather_reach_bytes=0,
         matmul_slack=64,
         most_pooled_bytes=512 << 20,  # it is the host's memory
         # A CPU pays for idle invocations, and gains nothing from neighbours that read together.
         substitution_group=128,
+        block_strips=16,
+        tridiagonal_group=32,
         francis_group=32,
         unchecked_sweeps=0,
     ),

@@ -32,7 +32,8 @@ class Node:
     origin: tuple[Node, int] | None = None  # a node that has this one's only element, and where
     bounds: tuple[int, int] | None = None  # no integer element lies outside them
     is_measured = False  # the bounds are its least and greatest element
-    true_places: Node | None = None  # of a mask, once they have been listed
+    true_places: tuple[Node, int] | None = None  # of a mask, and their number, once they are listed
+    reads: Reads | None = None  # the latest of single elements
 
     @staticmethod
     def of(layout: Layout) -> Node:
@@ -56,6 +57,14 @@ class Cell:
         cell = Cell()
         cell.node = node
         return cell
+
+
+class Reads(NamedTuple):
+    """Some of a node's elements on the host: those from ``first`` on that lie ``step`` apart."""
+
+    first: int
+    step: int
+    values: Host
 
 
 class Thunk(NamedTuple):

@@ -83,11 +83,11 @@ class Accumulate(Statement):
 
 
 @dataclass(eq=False, slots=True)
-class MatmulResult(Statement):
-    """Stands for the sums of a matrix product, which its kernel computes by itself."""
+class OwnResult(Statement):
+    """Stands for what the kernel of a product or of a primitive computes by itself."""
 
     @classmethod
-    def into(cls, target: Load) -> MatmulResult:
+    def into(cls, target: Load) -> OwnResult:
         """The statement for this node. Its value reads nothing and costs nothing."""
         return cls(target, Constant(target.dtype, 0))
 
@@ -169,8 +169,32 @@ class ReduceKernel(FusedKernel):
 
 
 @dataclass(slots=True)
-class MatmulKernel(FusedKernel):
-    """A MatmulResult, and then the Assigns that are its epilogue."""
+class EpilogueKernel(FusedKernel):
+    """An OwnResult, and then the Assigns that are its epilogue."""
+
+    def operand_reads(self) -> Sequence[Load | RandomAccess]:
+        """What it loads for its own result."""
+        raise NotImplementedError
+
+    def reads(self) -> set[int]:
+        """The nodes that it reads from memory."""
+        return FusedKernel.reads(self) | {read.source for read in self.operand_reads()}
+
+
+@dataclass(slots=True)
+class PrimitiveKernel(EpilogueKernel):
+    """A hand-written kernel that stores each element of its one output once."""
+
+    call: HandWrittenKernel
+
+    def operand_reads(self) -> Sequence[Load | RandomAccess]:
+        """What it loads for its arguments."""
+        return self.call.argument_reads()
+
+
+@dataclass(slots=True)
+class MatmulKernel(EpilogueKernel):
+    """A matrix product."""
 
     left: RandomAccess
     right: RandomAccess
@@ -178,14 +202,10 @@ class MatmulKernel(FusedKernel):
     splits: int
     prologue: tuple[Computed | None, Computed | None] = (None, None)  # for a factor not in memory
 
-    def factor_reads(self) -> list[Load | RandomAccess]:
+    def operand_reads(self) -> Sequence[Load | RandomAccess]:
         """What it loads for the two factors."""
         factors = zip(self.prologue, (self.left, self.right), strict=True)
         return [read for computed, view in factors for read in reads_of(computed or view)]
-
-    def reads(self) -> set[int]:
-        """The nodes that it reads from memory."""
-        return FusedKernel.reads(self) | {read.source for read in self.factor_reads()}
 
 
 class MatmulMethod(Protocol):
@@ -212,16 +232,18 @@ class HandWrittenKernel(NamedTuple):
     """A launch of a hand-written compute shader."""
 
     function: Function
-    arguments: tuple[RandomAccess | Parameter, ...]
+    arguments: tuple[RandomAccess | Computed | Parameter, ...]
     outputs: tuple[RandomAccess, ...]
     groups: int
     work: int
 
+    def argument_reads(self) -> Sequence[Load | RandomAccess]:
+        """What it loads for its arguments."""
+        return [read for argument in self.arguments for read in reads_of(argument)]
+
     def reads(self) -> set[int]:
         """The nodes that it only reads."""
-        return {
-            argument.source for argument in self.arguments if isinstance(argument, RandomAccess)
-        }
+        return {read.source for read in self.argument_reads()}
 
     def writes(self) -> list[int]:
         """The nodes that it stores."""

@@ -148,11 +148,11 @@ class Evaluator:
             raise AssertionError("only a primitive reads a whole view")
         arguments = expression.arguments
         if isinstance(expression.function, Routine):
-            name, arguments = routines.define(shader, expression.function, arguments, self._element)
+            name, arguments = routines.define(shader, expression.function, arguments, self.element)
         elif isinstance(computed := arguments[-1], Computed):  # FETCH
             start, places = shader.start(computed.view), self.evaluate(arguments[0])
             return [
-                self.block.let(kind, self._element(computed, f"{start} + {at}")) for at in places
+                self.block.let(kind, self.element(computed, f"{start} + {at}")) for at in places
             ]
         else:
             name = name_of(expression)
@@ -161,7 +161,7 @@ class Evaluator:
         rows = zip(*columns, strict=True) if columns else [()]
         return [self.block.let(kind, f"{name}({', '.join(row)})") for row in rows]
 
-    def _element(self, computed: Computed, place: str) -> str:
+    def element(self, computed: Computed, place: str) -> str:
         """The call that computes an element of a node that is not stored."""
         shader = self.shader
         if computed not in shader.routines:

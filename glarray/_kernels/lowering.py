@@ -8,9 +8,10 @@ from glarray._graph.steps import (
     FusedKernel,
     HandWrittenKernel,
     MatmulKernel,
+    PrimitiveKernel,
     ReduceKernel,
 )
-from glarray._kernels import elementwise, reduction, routines, splitter
+from glarray._kernels import elementwise, hand_written, reduction, splitter
 from glarray._kernels.launch import Launch
 
 
@@ -19,9 +20,11 @@ def lower(
 ) -> Iterator[Launch]:
     """Its launches: none if it stores nothing, and several if one would not reach its operands."""
     if isinstance(kernel, HandWrittenKernel):
-        yield routines.lower(config, extents, kernel)
+        yield hand_written.lower(config, extents, kernel)
     elif not kernel.writes():
         return
+    elif isinstance(kernel, PrimitiveKernel):
+        yield hand_written.lower(config, extents, kernel.call, kernel.statements)
     elif isinstance(kernel, MatmulKernel):
         yield kernel.method.lower(config, extents, kernel)
     elif isinstance(kernel, ReduceKernel):

@@ -33,12 +33,19 @@ class Primitive:
 
     ``size`` is its code size where an addition is 1. It limits what the kernel is fused with.
     ``reads`` promises how little it reads of its arrays, which then need not be stored for it.
+
+    A tuned primitive may take in elementwise work. ``prologue`` names the arrays whose elements it
+    reads about once, and ``epilogue`` says that it has one output, whose elements it stores once
+    and never reads. ``copies`` is how often its unrolled text repeats such a read or store.
     """
 
     name: str
     source: str
     size: int = 30
     reads: Literal["any", "each once", "one a call"] = "any"
+    prologue: tuple[str, ...] = ()
+    epilogue: bool = False
+    copies: int = 1
 
     @functools.cached_property
     def template(self) -> Template:

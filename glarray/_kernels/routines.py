@@ -1,13 +1,10 @@
-"""Fills in hand-written kernels, with an accessor for each array that they name."""
+"""Gives primitives an accessor for each array that they name, and defines portable ones."""
 
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from glarray._gl.texture_config import TextureConfig
 from glarray._graph.expression import Computed, Expression, Parameter, RandomAccess
-from glarray._graph.steps import Extent, HandWrittenKernel
-from glarray._kernels.launch import Launch
 from glarray._kernels.primitive import Routine
 from glarray._kernels.shader import FIRST, Shader, view_reach
 from glarray._kernels.types import SHORT
@@ -20,7 +17,7 @@ _COMMENT = re.compile(r"//[^\n]*")
 _DEFINED = re.compile(r"^(?:const\s+|precise\s+)?\w+[ \t]+(\w+)\s*[(={\[]", re.MULTILINE)
 
 
-def _place(shader: Shader, view: RandomAccess, key: object) -> tuple[str, str]:
+def place_of(shader: Shader, view: RandomAccess, key: object) -> tuple[str, str]:
     """An accessor's parameters, and the place that they name."""
     terms = [shader.start(view)]
     for axis, stride in enumerate(view.strides):
@@ -32,8 +29,9 @@ def _place(shader: Shader, view: RandomAccess, key: object) -> tuple[str, str]:
     return ", ".join(f"int at{axis}" for axis in range(len(view.shape))), " + ".join(terms)
 
 
-def _reader(shader: Shader, name: str, view: RandomAccess, load: Callable[[str], str]) -> str:
-    parameters, place = _place(shader, view, name)
+def reader(shader: Shader, name: str, view: RandomAccess, load: Callable[[str], str]) -> str:
+    """Define the function ``name``, which reads an element of a view by its indices."""
+    parameters, place = place_of(shader, view, name)
     # A read outside a buffer can crash a driver. One unsigned minimum guards both ends.
     low, high = view_reach(view)
     lowest, last = shader.start(view, low), shader.integer((name, "last"), high - low)
@@ -44,22 +42,23 @@ def _reader(shader: Shader, name: str, view: RandomAccess, load: Callable[[str],
     return name
 
 
-def _arguments(
+def argument_texts(
     shader: Shader,
     routine: Routine,
     named: Sequence[Expression],
     prefix: str,
     compute: Compute | None = None,
 ) -> dict[str, str]:
+    """The GLSL for each array and value that a primitive's source names."""
     used = routine.primitive.placeholders
     texts = {}
     for name, argument in zip(routine.names, named, strict=False):
         if name in used and isinstance(argument, RandomAccess):
-            texts[name] = _reader(
+            texts[name] = reader(
                 shader, f"{prefix}read_{name}", argument, partial(shader.load, argument)
             )
         elif name in used and isinstance(argument, Computed) and compute:
-            texts[name] = _reader(
+            texts[name] = reader(
                 shader, f"{prefix}read_{name}", argument.view, partial(compute, argument)
             )
         elif name in used and isinstance(argument, Parameter):
@@ -78,37 +77,10 @@ def define(
     key = (routine, arguments[passed:])
     if key not in shader.routines:
         prefix = shader.routines[key] = f"r{len(shader.routines)}_"
-        text = _COMMENT.sub("", routine.fill(_arguments(shader, routine, key[1], prefix, compute)))
+        text = _COMMENT.sub(
+            "", routine.fill(argument_texts(shader, routine, key[1], prefix, compute))
+        )
         # A kernel may hold several primitives, so each one's own names get a prefix.
         own = "|".join(_DEFINED.findall(text))
         shader.definitions.append(re.sub(rf"(?<![\w.])({own})\b", rf"{prefix}\1", text))
     return f"{shader.routines[key]}element", arguments[:passed]
-
-
-def lower(config: TextureConfig, extents: Sequence[Extent], call: HandWrittenKernel) -> Launch:
-    """The launch of a tuned primitive."""
-    routine, shader = call.function, Shader(config, extents)
-    if not isinstance(routine, Routine):
-        raise AssertionError(f"{routine} is not a primitive")
-    texts = {"group": GROUP, **_arguments(shader, routine, call.arguments, "")}
-    used = routine.primitive.placeholders
-    for name, view in zip(routine.names[len(call.arguments) :], call.outputs, strict=True):
-        if name in used:
-            texts[name] = _reader(
-                shader, f"read_{name}", view, partial(shader.load, view, output=True)
-            )
-        for verb in ("store", "add", "max"):
-            if (placeholder := f"{verb}_{name}") not in used:
-                continue
-            parameters, place = _place(shader, view, name)
-            kind = SHORT[view.dtype]
-            if verb == "store":
-                result, body = "void", shader.store(view, place, "value")
-            else:
-                result, body = kind, f"return {shader.atomic(view, place, verb, 'value')};"
-            function = texts[placeholder] = f"{placeholder}_element"
-            listed = ", ".join(filter(None, [parameters, f"{kind} value"]))
-            shader.definitions.append(f"{result} {function}({listed}) {{ {body} }}")
-    shader.ops[routine.name] = None
-    launch = shader.finish(routine.name, routine.fill(texts), call.groups, call.work)
-    return launch._replace(dispatches=routine.dispatches)

@@ -25,6 +25,8 @@ _OPERATORS: dict[type, Callable[[int, int], int]] = {
     ast.Mult: operator.mul,
     ast.Div: operator.floordiv,
     ast.Mod: operator.mod,
+    ast.RShift: operator.rshift,
+    ast.BitXor: operator.xor,
 }
 
 

@@ -31,22 +31,23 @@ from glarray._recording.creation import (
 )
 from glarray._recording.primitives import compute, portable_operation
 from glarray._recording.ranges import Range, known_bounds, note_bounds
-from glarray._recording.reductions import reduce
 from glarray._recording.signatures import device_of, load
 from glarray._recording.tensor import (
     Tensor,
+    apply,
     full,
     record,
     record_as,
     require_writable,
     where,
 )
-from glarray._recording.transfer import item, to_host
+from glarray._recording.transfer import extremes, to_host
 
 Coordinate = Tensor | int
 Combine = Literal["add", "max"] | None
 
 _MOST_PASSES = 4  # each walks all the indices, which is wasted on those that are in order
+_FILLS_PER_SCATTER = 4  # elements in order, that take less time than a store at a random place
 
 _MOST_MEASURED_AHEAD = 1 << 22  # elements, which take about as long as a read-back
 
@@ -77,9 +78,8 @@ def _extremes(index: Tensor) -> Range:
     if index.cell.node.host is not None:
         host = to_host(index)
         return int(host.min()), int(host.max())
-    extremes = [reduce(name, index, range(index.ndim)) for name in ("minimum", "maximum")]
-    low, high = (int(item(extreme).real) for extreme in extremes)
-    return low, high
+    low, high = extremes(index)
+    return int(low), int(high)
 
 
 def _lies_within(found: Range | None, enough: Range | None) -> bool:
@@ -247,10 +247,30 @@ def _last_writers(x: Tensor, places: Tensor) -> Tensor:
     if places.size >= INT32_LIMIT:
         raise MemoryError(f"assignment: {places.size:,} indices; the limit is 2**31 - 1")
     order = arange(places.size, dtypes.uint32, x.device).reshape(places.shape)
-    winners = unwritten((span(x.layout.access),), dtypes.uint32, x.device)
-    _scatter_places(winners, places, full((), 0, dtypes.uint32, x.device))
+    length = span(x.layout.access)
+    if length <= _FILLS_PER_SCATTER * places.size:
+        winners = full((length,), 0, dtypes.uint32, x.device)
+    else:
+        winners = unwritten((length,), dtypes.uint32, x.device)
+        _scatter_places(winners, places, full((), 0, dtypes.uint32, x.device))
     _scatter_places(winners, places, order, "max")
     return where(gather(winners, [places], places.shape) == order, places, -1)
+
+
+def _is_mostly_written(x: Tensor, places: Tensor) -> bool:
+    reached = max(x.size, places.size) <= binding_elements(x.device.config, dtypes.complex128)
+    return reached and x.size == span(x.layout.access) <= _FILLS_PER_SCATTER * places.size
+
+
+def _gather_last(x: Tensor, places: Tensor, values: Tensor) -> None:
+    """Have each element of ``x`` fetch the last value for it, which scatters no store."""
+    writers = full((x.size,), 0, dtypes.uint32, x.device)  # counted from 1
+    order = arange(places.size, dtypes.uint32, x.device).reshape(places.shape) + 1
+    _scatter_places(writers, places, order, "max")
+    sources = apply("maximum", writers, 1) - 1
+    fetched = gather(values.astype(x.dtype).reshape((values.size,)), [sources], (x.size,))
+    storage = x.strided((x.size,), (1,), reach(x.layout.access)[0])
+    storage[...] = where(writers > 0, fetched, storage)
 
 
 def scatter(
@@ -280,6 +300,9 @@ def scatter(
     if mask is not None:
         places = where(mask, places, -1)
     if not (unique or combine or values.size == 1 or x.device.config.abilities.ordered_scatter):
+        if _is_mostly_written(x, places):
+            _gather_last(x, places, values.broadcast_to(shape))
+            return
         places = _last_writers(x, places)
     _scatter_places(x, places, values, combine)
 

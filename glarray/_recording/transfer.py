@@ -15,6 +15,7 @@ from glarray._gl.transfers import Piece
 from glarray._graph.access import reach, span
 from glarray._graph.layout import Layout
 from glarray._graph.node import Cell, Host, Node
+from glarray._recording import read_ahead
 from glarray._recording.creation import require_storable
 from glarray._recording.reductions import reduce
 from glarray._recording.tensor import Tensor
@@ -84,7 +85,23 @@ def item(x: Tensor) -> Scalar:
     host = node.host
     if x.layout.device.driver.closed or (host is None and not runner.is_small(node.layout)):
         return to_host(x).item()  # type: ignore[no-any-return]
-    return (runner.host_copy(node) if host is None else host).item(offset)  # type: ignore[no-any-return]
+    if host is None:
+        if node.buffer is None and len(x.layout.device.tape.code) == 2:
+            read_ahead.resolve(node)
+        host = runner.host_copy(node)
+    return host.item(offset)  # type: ignore[no-any-return]
+
+
+def items(*tensors: Tensor) -> list[Any]:
+    """``item`` of each of some new results on one device, in one visit to it."""
+    if not flags.CPU_FORWARD:
+        runner.copy_to_host(tensors[0].device, [x.cell.node for x in tensors])
+    return [item(x) for x in tensors]
+
+
+def extremes(x: Tensor) -> list[Any]:
+    """The least and the greatest element of a non-empty tensor."""
+    return items(*(reduce(name, x, range(x.ndim)) for name in ("minimum", "maximum")))
 
 
 def any_true(mask: Tensor) -> bool:

@@ -187,6 +187,16 @@ def host_copy(node: Node) -> Host:
     return node.host
 
 
+def copy_to_host(device: Device, nodes: Sequence[Node]) -> None:
+    """Give each of some small nodes its ``host_copy``."""
+    device.driver.run(_copy_to_host, device, [node for node in nodes if node.host is None])
+
+
+def _copy_to_host(device: Device, nodes: Sequence[Node]) -> None:
+    for node in nodes:
+        node.host = _download(device, node, 0, node.layout.size)
+
+
 def _start(device: Device, wanted: Sequence[Node]) -> None:
     """Run the tape, and have the GPU work on it while Python goes on."""
     _run(device, wanted)

@@ -1,15 +1,15 @@
 """Lets runs of tiny launches share one, of a sequence kernel.
 
 Each set of members is a program to compile. So only kernels that a plan launches often become
-members, and runs of writes, such as those to a grid's edges. Which launches are shared depends on
-the plan alone.
+members, and runs of writes, such as those to a grid's edges. A long plan makes do with a sequence
+that has most of its kernels. Sharing changes no result.
 """
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby, pairwise
 from typing import Any
 
 from glarray._gl.programs import ShaderSource
@@ -22,6 +22,8 @@ LEAST_LAUNCHES = 8  # of one kernel in a plan
 LEAST_WRITES = 3  # in a row
 _MOST_MEMBERS = 12
 _MOST_SEQUENCES = 64
+# Compiling a sequence takes as long as tens of thousands of launches.
+_MANY_LAUNCHES, _ENOUGH_SHARE = 48, 0.75
 
 
 class Sequences:
@@ -34,28 +36,33 @@ class Sequences:
     def share(self, actions: list[Action]) -> list[Action]:
         """The actions, with a shared launch in place of each run of tiny ones."""
         kinds = [x.launch.member if isinstance(x, BoundLaunch) else "" for x in actions]
-        chosen = _choose_members(actions, kinds)
-        if not chosen:
+        counts = _choose_members(actions, kinds)
+        if not any(first in counts and second in counts for first, second in pairwise(kinds)):
             return actions
-        pairs = groupby(zip(kinds, actions, strict=True), lambda pair: pair[0] in chosen)
-        runs = [(is_tiny, list(run)) for is_tiny, run in pairs]
-        members = {kind for is_tiny, run in runs if is_tiny and len(run) > 1 for kind, _ in run}
-        if not members:
-            return actions
-        source, numbers = self._sequence_with(members)
+        members = self._members_for(counts)
+        source, chosen = self._sources[members], counts.keys() & members
+        numbers = {member: number for number, member in enumerate(members)}
         result: list[Action] = []
-        for is_tiny, run in runs:
+        for is_tiny, run in groupby(zip(kinds, actions, strict=True), lambda x: x[0] in chosen):
             own: list[Any] = [action for _, action in run]
-            result += self._shared(own, source, numbers) if is_tiny and len(run) > 1 else own
+            result += self._shared(own, source, numbers) if is_tiny and len(own) > 1 else own
         return result
 
-    def _sequence_with(self, members: set[str]) -> tuple[ShaderSource, dict[str, int]]:
-        known = next((key for key in self._sources if members.issubset(key)), None)
-        if known is None:
-            known = tuple(sorted(members))
-            source = sequence.source_of(self._config, known, stages.group_size(self._config))
-            self._sources.remember(known, source)
-        return self._sources[known], {member: number for number, member in enumerate(known)}
+    def _members_for(self, counts: dict[str, int]) -> tuple[str, ...]:
+        """A sequence for launches of these kernels: a known one, if it serves nearly as well."""
+
+        def launches_in(members: Iterable[str]) -> int:
+            return sum([counts.get(member, 0) for member in members])
+
+        best, total = max(self._sources, key=launches_in, default=()), launches_in(counts)
+        if launches_in(best) >= total * (_ENOUGH_SHARE if total >= _MANY_LAUNCHES else 1):
+            return best
+        # If the plan is a variation of an earlier one, the next is likely to be a mix of both.
+        earlier = best if 2 * launches_in(best) >= total else ()
+        members = tuple(sorted([*dict.fromkeys([*counts, *earlier])][:_MOST_MEMBERS]))
+        source = sequence.source_of(self._config, members, stages.group_size(self._config))
+        self._sources.remember(members, source)
+        return members
 
     def _shared(
         self, run: Sequence[BoundLaunch], source: ShaderSource, numbers: dict[str, int]
@@ -94,7 +101,8 @@ def _launch_of(
     return SharedLaunch(launch, dict(enumerate(bindings)), records)
 
 
-def _choose_members(actions: Sequence[Action], kinds: Sequence[str]) -> set[str]:
+def _choose_members(actions: Sequence[Action], kinds: Sequence[str]) -> dict[str, int]:
+    """The kernels that are worth a place in a sequence, each with the weight of its launches."""
     counts = Counter(filter(None, kinds))
     names = [
         action.launch.name if kind and isinstance(action, BoundLaunch) else ""
@@ -106,4 +114,4 @@ def _choose_members(actions: Sequence[Action], kinds: Sequence[str]) -> set[str]
         writes = sum(name == "update" for name, _ in run)
         if is_plain and writes >= max(LEAST_WRITES, len(run) / 2):  # the rest stage their values
             counts.update({kind: LEAST_LAUNCHES for _, kind in run})
-    return {kind for kind, count in counts.most_common(_MOST_MEMBERS) if count >= LEAST_LAUNCHES}
+    return {kind: n for kind, n in counts.most_common(_MOST_MEMBERS) if n >= LEAST_LAUNCHES}

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable
 
 from glarray._graph.access import count
 from glarray._graph.steps import (
+    EpilogueKernel,
     FusedKernel,
     MapKernel,
-    MatmulKernel,
     ReduceKernel,
     RegionWrite,
     Statement,
@@ -86,7 +86,7 @@ class Emitter:
 
     def _candidates(self, kernel: FusedKernel) -> list[int]:
         """The kernel that computes its latest input, then later ones that read an input of it."""
-        if not self._fuse or isinstance(kernel, MatmulKernel):
+        if not self._fuse or isinstance(kernel, EpilogueKernel):
             return []
         (statement,) = kernel.statements
         producers = [self.step_of[r.source] for r in statement.reads() if r.source in self.step_of]

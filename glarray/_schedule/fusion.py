@@ -22,9 +22,9 @@ from glarray._graph.expression import (
 )
 from glarray._graph.steps import (
     Accumulate,
+    EpilogueKernel,
     FusedKernel,
     MapKernel,
-    MatmulKernel,
     ReduceKernel,
     RegionWrite,
     RowAssign,
@@ -46,8 +46,8 @@ class OpenKernel:
         self._limits = target
         self._outputs: list[Statement] = []  # those that are, or may yet have to be, stored
         self._reads: set[Load | RandomAccess] = set()
-        if isinstance(kernel, MatmulKernel):
-            self._reads = set(kernel.factor_reads())
+        if isinstance(kernel, EpilogueKernel):
+            self._reads = set(kernel.operand_reads())
         self._accesses: set[Access] = set()
         self._cost = self._count = self._loops = self._words = 0
         (first,) = kernel.statements
@@ -90,10 +90,9 @@ class OpenKernel:
         """The statement of ``other`` over this kernel's positions, if it has a form there."""
         kernel, (statement,) = self.kernel, other.statements
         same_positions = other.size == kernel.size
-        if isinstance(kernel, MatmulKernel):
+        if isinstance(kernel, EpilogueKernel):
             # c = a @ b; d = tanh(c)    ->    tanh is applied to each sum before it is stored
-            finished = kernel.method.has_epilogue and kernel.splits == 1
-            return statement if finished and same_positions and type(other) is MapKernel else None
+            return statement if same_positions and type(other) is MapKernel else None
         if isinstance(other, ReduceKernel):
             # e = exp(x); s = sum(e); m = max(e)    ->    one walk stores e and keeps both totals
             same_rows = not isinstance(kernel, ReduceKernel) or (
@@ -144,8 +143,8 @@ class OpenKernel:
         loads = [read for read in reads if isinstance(read, Load)]
         cost, count = (value.cost, value.count) if isinstance(value, Apply) else (0, 1)
         cost, count = self._cost + cost, self._count + count
-        if isinstance(self.kernel, MatmulKernel):
-            small = cost <= limits.MAX_EPILOGUE_COST and not loops_of(value)
+        if isinstance(self.kernel, EpilogueKernel):
+            small = cost <= limits.most_epilogue_cost(self.kernel) and not loops_of(value)
             small = small and target.reaches([*loads, statement.target])
         else:
             small = cost <= limits.MAX_COST or count <= limits.MAX_TREE_OPS

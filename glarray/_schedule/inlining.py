@@ -21,6 +21,8 @@ from glarray._graph.expression import (
     with_loads,
 )
 from glarray._kernels.primitive import Routine
+from glarray._kernels.splitter import MAX_LOOPS
+from glarray._schedule.limits import MAX_COST
 
 MAX_REPEATED_COST = 16  # of a value whose elements a consumer may compute more than once
 MAX_FACTOR_READS = 2
@@ -69,6 +71,16 @@ def suits_primitive(value: Expression, size: int, consumer: Expression, position
     pays = _SCATTERED_LOAD * (loads - 1) * positions <= (loads + 1) * size
     affordable = positions <= size or cost_of(value) <= MAX_REPEATED_COST
     return routine.primitive.reads == "one a call" and pays and affordable
+
+
+def suits_prologue(value: Expression, routine: Routine, name: str) -> bool:
+    """Whether a tuned primitive had better compute the array of this name than load it."""
+    primitive = routine.primitive
+    return (
+        name in primitive.prologue
+        and cost_of(value) * primitive.copies <= MAX_COST
+        and (loops_of(value) + 1) * routine.iterations <= MAX_LOOPS
+    )
 
 
 def suits_product(value: Expression, times_read: int) -> bool:

@@ -18,8 +18,10 @@ from glarray._graph.expression import (
     reads_of,
     uniform_words,
 )
-from glarray._graph.steps import Extent, ReduceKernel
+from glarray._graph.operation import KernelCall
+from glarray._graph.steps import EpilogueKernel, Extent, MatmulKernel, PrimitiveKernel, ReduceKernel
 from glarray._kernels import reduction, splitter
+from glarray._kernels.primitive import Routine
 
 MAX_TREE_OPS = 48  # in one expression; a kernel of no more ops than this is never cut for size
 MAX_COST = 512  # code size of a kernel, which bounds compile time and register use
@@ -27,6 +29,14 @@ MAX_EPILOGUE_COST = 160  # code size of what follows a matrix product in its ker
 MAX_OUTPUTS = 8
 MAX_PHASES = 4
 _RESERVED_WORDS = 32  # uniforms for a kernel's own geometry
+
+
+def most_epilogue_cost(kernel: EpilogueKernel) -> int:
+    """The code size of what may follow a kernel's own result, or -1 if nothing may."""
+    if isinstance(kernel, MatmulKernel):
+        return MAX_EPILOGUE_COST if kernel.method.has_epilogue and kernel.splits == 1 else -1
+    routine = kernel.call.function if isinstance(kernel, PrimitiveKernel) else None
+    return MAX_COST // routine.primitive.copies if isinstance(routine, Routine) else -1
 
 
 class Limits:
@@ -83,6 +93,15 @@ class Limits:
             and self.has_uniforms(uniform_words(values, reads))
             and common_shape([r.access for r in reads if isinstance(r, Load)]) is not None
         )
+
+    def holds_beside(self, values: Sequence[Expression], call: KernelCall) -> bool:
+        """Whether a hand-written kernel can compute these values in place of as many arrays."""
+        reads = {read for value in values for read in reads_of(value)}
+        arrays = sum(isinstance(argument, RandomAccess) for argument in call.arguments)
+        inputs = arrays - len(values) + self.count_bindings(reads)
+        own = [x for x in (*call.arguments, *call.outputs) if isinstance(x, RandomAccess)]
+        words = uniform_words([*values, *call.arguments], [*reads, *own])
+        return self.can_bind(inputs, len(call.outputs)) and self.has_uniforms(words)
 
     def can_reduce(
         self, kernel: ReduceKernel, values: Sequence[Expression], stores: Sequence[Load]

@@ -43,8 +43,9 @@ from glarray._graph.steps import (
     HandWrittenKernel,
     MapKernel,
     MatmulKernel,
-    MatmulResult,
     Overlay,
+    OwnResult,
+    PrimitiveKernel,
     ReduceKernel,
     RegionWrite,
     Scatter,
@@ -52,6 +53,7 @@ from glarray._graph.steps import (
     Step,
     TakeOver,
 )
+from glarray._kernels.primitive import Routine
 from glarray._schedule import inlining, passes, unrolling, writes
 from glarray._schedule.emitter import Emitter
 from glarray._schedule.limits import Limits
@@ -354,7 +356,7 @@ class _Scheduler:
         times = operation.method.times_read(self.config, *views) or (None, None)
         (left, first), (right, second) = map(self._factor, [instruction] * 2, views, times)
         self._operands_taken(node)
-        result, size = MatmulResult.into(self._dense(node)), self.extents[node].size
+        result, size = OwnResult.into(self._dense(node)), self.extents[node].size
         result.stored = node in self.program.outputs
         kernel = MatmulKernel(
             size, [result], self.tuned, left, right, operation.method, splits, (first, second)
@@ -465,19 +467,44 @@ class _Scheduler:
 
     # Hand-written kernels.
 
+    def _arguments(
+        self, operation: ops.KernelCall, instruction: Instruction
+    ) -> tuple[RandomAccess | Computed | Parameter, ...]:
+        """A call's arguments, with the values of those arrays that it is to compute."""
+        routine, arrays = operation.function, instruction.sources
+        arguments: list[RandomAccess | Computed | Parameter] = []
+        taken_in: list[Expression] = []
+        for number, argument in enumerate(operation.arguments):
+            if isinstance(argument, Parameter):
+                arguments.append(Parameter(argument.dtype, instruction.scalar(argument.number)))
+                continue
+            node, offset = instruction.array(argument.source)
+            value = self.inlined.get(node)
+            # fft(x * window)    ->    the first pass multiplies as it loads
+            if (
+                value is not None
+                and isinstance(routine, Routine)
+                and inlining.suits_prologue(value, routine, routine.names[number])
+                and arrays.count(node) == 1
+                and self._may_compute_anywhere(node)
+                and self.limits.holds_beside([*taken_in, value], operation)
+            ):
+                taken_in.append(value)
+                arguments.append(Computed(argument._replace(source=node, offset=offset), value))
+            else:
+                arguments.append(self._in_memory(argument, instruction))
+        return tuple(arguments)
+
     def _call(self, node: int, operation: ops.KernelCall, instruction: Instruction) -> None:
-        arguments = tuple(
-            self._in_memory(argument, instruction)
-            if isinstance(argument, RandomAccess)
-            else Parameter(argument.dtype, instruction.scalar(argument.number))
-            for argument in operation.arguments
-        )
+        arguments = self._arguments(operation, instruction)
         starts = [
             self._in_memory(output, instruction) if isinstance(output, RandomAccess) else output
             for output in operation.outputs
         ]
         self._operands_taken(node)
-        sources = [read.source for read in (*arguments, *starts) if isinstance(read, RandomAccess)]
+        sources = [read.source for argument in arguments for read in reads_of(argument)]
+        self.emitter.store(sources)
+        sources += [start.source for start in starts if isinstance(start, RandomAccess)]
         outputs = []
         for number, start in enumerate(starts):
             if isinstance(start, ops.NewArray):
@@ -491,10 +518,15 @@ class _Scheduler:
                 dead = sources.count(base) == 1 and self._release(base)
                 self._start_from(result, base, base_is_dead=dead)
                 outputs.append(start._replace(source=result))
-        geometry = operation.groups, operation.work
-        self.emitter.append(
-            HandWrittenKernel(operation.function, arguments, tuple(outputs), *geometry)
-        )
+        routine, geometry = operation.function, (operation.groups, operation.work)
+        call = HandWrittenKernel(routine, arguments, tuple(outputs), *geometry)
+        if isinstance(routine, Routine) and routine.primitive.epilogue:
+            own = OwnResult.into(self._dense(result))
+            own.stored = result in self.program.outputs
+            size = self.extents[result].size
+            self.emitter.fuse_or_append(PrimitiveKernel(size, [own], self.tuned, call))
+        else:
+            self.emitter.append(call)
 
     def _result_of(self, call: int, number: int, extent: Extent) -> int:
         """The node of a kernel's output, or a temporary if the program has none for it."""

@@ -11,7 +11,7 @@ import glarray as xp
 from glarray._algorithms import selection
 from glarray._gl.driver import Driver
 from glarray._graph import families, layout, makers
-from glarray._runtime import runner, schedules
+from glarray._runtime import runner, schedules, sharing
 from glarray._runtime.device import default_device
 
 A, B = small("int32", (40, 60), low=-9), small("int32", (40, 60), seed=1, low=-9)
@@ -399,3 +399,39 @@ def test_a_numpy_scalar_is_a_parameter_that_promotes_as_an_array(dtype, own):
     assert x.device.tape.length - before <= 2  # an input and the op
     assert_same(product, np.asarray(xp.asarray(scalar) * x))
     assert_same(x == scalar, small(own, 9) == scalar)
+
+
+# Elements of large arrays.
+
+
+@pytest.mark.parametrize("step", [1, 301, -7])
+def test_a_loop_that_steps_evenly_reads_ahead(step, counting):
+    host = small("int32", 90_000, high=1000)
+    (x,), places = uploaded(host), range(90_000)[::step][:299]
+    with counting() as seen:
+        assert [int(x[k]) for k in places] == host[places].tolist()
+    assert seen.read_backs <= 5
+    x[places[-1]] = -1
+    assert int(x[places[-1]]) == -1
+
+
+def test_a_scattered_element_takes_no_launch(counting):
+    host = small("float32", (300, 300), high=1000)
+    (x,), places = uploaded(host), [(5, 9), (299, 299), (0, 0), (0, 0), (17, 3), (5, 9)]
+    with counting() as seen:
+        assert [float(x[place]) for place in places] == [host[place] for place in places]
+    assert not seen.launches
+
+
+def test_plans_over_rows_of_changing_lengths_share_few_sequences(monkeypatch):
+    def program(m, x):
+        for i in range(1, len(x)):
+            for j in range(i):
+                x[i, j] = (x[i, j] - x[i, :j] @ x[j, :j]) % 7
+        return x
+
+    device, host = default_device(), small("int32", (30, 30))
+    monkeypatch.setattr(device, "sequences", sharing.Sequences(device.config))
+    monkeypatch.setattr(device, "plans", {})
+    assert_same(program(xp, xp.asarray(host)), program(np, host.copy()))
+    assert len(device.sequences._sources) <= 3

@@ -127,7 +127,7 @@ def test_a_draw_never_reads_its_own_target(monkeypatch):
         (lambda x: [xp.sum(x[:, :8], axis=1)], [["Assign"]]),
         (lambda x: [xp.sqrt(xp.sum(x, axis=1))], [["Accumulate", "RowAssign"]]),
         (lambda x: [x - xp.max(x, axis=1, keepdims=True)], [["Accumulate", "Assign"]]),
-        (lambda x: [xp.tanh(x[:, :256] @ x[:256])], [["MatmulResult", "Assign"]]),
+        (lambda x: [xp.tanh(x[:, :256] @ x[:256])], [["OwnResult", "Assign"]]),
     ],
     ids=["transpose", "slice", "two outputs", "unrolled", "total", "broadcast", "epilogue"],
 )

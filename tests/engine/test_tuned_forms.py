@@ -5,7 +5,8 @@ import pytest
 from support import agree, assert_same, small
 
 import glarray as xp
-from glarray._algorithms.matmul import tiles
+from glarray._algorithms import sliding
+from glarray._algorithms.matmul import route, tiles
 from glarray._gl.tuning import TUNINGS
 from glarray._graph import makers
 from glarray._graph.cache import Cache
@@ -129,3 +130,67 @@ def test_a_sum_of_negative_zeros_is_positive_at_any_length(length):
 
 def test_every_member_of_a_large_team_gets_the_total():
     agree(lambda m, x: x - m.sum(x, dtype="int32"), small("int32", 4160))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "complex64", "int32"])
+@pytest.mark.parametrize("shape", [(64, 700), (2, 150, 260)])
+def test_a_gram_matrix_is_mirrored_from_one_triangle(dtype, shape):
+    data = small(dtype, shape, high=4)
+    agree(
+        lambda m, x, y: [x @ x.mT + 1, y.mT @ y, x[..., 1:] @ x[..., :-1].mT], data, data.mT.copy()
+    )
+
+
+@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
+def test_a_complex_product_is_one_kernel(dtype):
+    a, b = small(dtype, (70, 37)), small(dtype, (37, 45), seed=1)
+    with xp.profile() as profile:
+        assert_same(xp.asarray(a) @ xp.asarray(b) * 2, a @ b * 2)
+    assert [kernel.name for kernel in profile.kernels] == ["matmul"]
+
+
+def test_partial_sums_take_bounded_memory(monkeypatch):
+    monkeypatch.setattr(route, "_MOST_PARTIAL_BYTES", 4 * 40 * 36 * 4)
+    tune_as_a_gpu(monkeypatch)
+    a, b = small("float32", (40, 4096), high=3), small("float32", (4096, 36), seed=1, high=3)
+    with xp.profile() as profile:
+        assert_same(xp.asarray(a) @ xp.asarray(b), a @ b)
+    assert sum(kernel.name == "matmul" for kernel in profile.kernels) == 4
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "complex64"])
+@pytest.mark.parametrize(("size", "taps"), [(5000, 1), (5000, 101), (3001, 300), (700, 700)])
+def test_convolution_in_tiles(dtype, size, taps):
+    def program(m, x, v):
+        return [m.convolve(x * 2, v, mode) + 1 for mode in ("full", "same", "valid")]
+
+    agree(program, small(dtype, size), small(dtype, taps, seed=1))
+
+
+def test_convolution_takes_long_taps_in_parts_and_pads_nothing(monkeypatch):
+    monkeypatch.setattr(sliding, "_MOST_TAPS", 256)
+    x, taps = small("float32", 3000, low=1), small("float32", 603, seed=1, low=1)
+    agree(lambda m, x, v: m.correlate(x[::-1], v, "full"), x, taps)
+    x[2000], taps[0] = np.inf, np.inf
+    agree(lambda m, x, v: m.convolve(x, v), x, taps)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_elementwise_work_joins_the_ends_of_a_transform(dtype, monkeypatch):
+    def program(m, x, window):
+        spectrum = m.fft.rfft((x - 1) * window)
+        return [abs(spectrum), spectrum, m.fft.ifft(x * window, axis=0).real + x]
+
+    tune_as_a_gpu(monkeypatch, fft_least_size=1)
+    x, window = small(dtype, (48, 128)), small(dtype, 128, seed=1)
+    agree(program, x, window, atol=2e4 * np.finfo(dtype).eps)
+    with xp.profile() as profile:
+        agree(program, x, window, atol=2e4 * np.finfo(dtype).eps)
+    assert [kernel.name for kernel in profile.kernels] == ["fft_tile"] * 2
+
+
+@pytest.mark.parametrize("size", [1, 4097, 300_001])
+@pytest.mark.parametrize("share", [0, 0.01, 1])
+def test_compaction_over_spans_of_tiles(size, share, monkeypatch):
+    tune_as_a_gpu(monkeypatch, radix_spans=7)
+    agree(lambda m, mask: m.flatnonzero(mask), np.random.default_rng(0).random(size) < share)

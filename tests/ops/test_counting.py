@@ -86,3 +86,17 @@ def test_a_single_repeat_is_a_copy():
 def test_bad_arguments(error, message, call):
     with pytest.raises(error, match=message):
         call(xp.asarray([0, 1, 2]))
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint64", "float32", "float64"])
+@pytest.mark.parametrize("spacing", ["even", "repeated", "uneven", "extreme"])
+def test_searchsorted_whatever_its_first_guess(dtype, spacing):
+    tables = {
+        "even": np.arange(0, 120, 3).astype(dtype),
+        "repeated": np.full(9, 7, dtype),
+        "uneven": (np.arange(11) ** 2).astype(dtype),
+        "extreme": np.sort(special(dtype)),
+    }
+    values = np.concatenate([np.arange(125).astype(dtype), special(dtype)])
+    sides = ("left", "right")
+    agree(lambda m, t, v: [m.searchsorted(t, v, side) for side in sides], tables[spacing], values)

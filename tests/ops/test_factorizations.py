@@ -253,6 +253,36 @@ def test_the_smallest_work_groups(monkeypatch):
     check_qr(sample("float32", (300, 35)), "complete")
 
 
+@pytest.mark.parametrize("dtype", ["float64", "complex64"])
+def test_several_blocks_of_tall_strips(dtype):
+    """An invocation holds several rows, and products bring the later blocks up to date."""
+    n = 530 if xp.texture_config().pipeline == "compute" else 70
+    a, b = sample(dtype, (n, n)), sample(dtype, (n, 70), 1)
+    x, (q, r) = (
+        np.asarray(xp.linalg.solve(xp.asarray(a), xp.asarray(b))),
+        xp.linalg.qr(xp.asarray(a)),
+    )
+    q, r, bound = np.asarray(q), np.asarray(r), n * np.finfo(dtype).eps
+    assert (abs(a @ x - b) <= bound * (abs(a) @ abs(x))).all()
+    assert abs(q @ r - a).max() < bound and abs(adjoint(q) @ q - np.eye(n)).max() < bound
+    assert abs(complex(xp.linalg.slogdet(xp.asarray(a)).sign) - np.linalg.slogdet(a).sign) < 0.01
+
+
+@pytest.mark.parametrize("dtype", ["float32", "complex64"])
+def test_a_repeated_row_cancels_exactly_within_a_block(dtype):
+    a = sample(dtype, (30, 30))
+    a[20] = a[3]
+    with pytest.raises(LinAlgError, match="singular"):
+        xp.linalg.inv(xp.asarray(a))
+
+
+def test_substitution_keeps_infinities():
+    a = np.diag(np.float32([np.inf, 1e-30, 3e38, 2]))
+    b = np.float32([1, 1e-35, 3e38, np.inf])
+    solve = xp.linalg.solve_triangular
+    assert_same(solve(xp.asarray(a), xp.asarray(b), lower=True, check_finite=False), b / np.diag(a))
+
+
 def test_a_large_stack():
     a = sample("float32", (100_000, 4, 4))
     inverse = np.asarray(xp.linalg.inv(xp.asarray(a)))

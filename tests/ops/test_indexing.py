@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from support import ALL, INTEGER, agree, assert_same, sample
+from support import ALL, INTEGER, agree, assert_same, sample, small
 
 import glarray as xp
 
@@ -223,3 +223,15 @@ def test_a_numpy_scalar_is_stored_or_refused_as_numpy_does(dtype, write):
     values = [np.int64(300), np.int16(-1), np.uint64(2**63), np.float32(7.5), np.float64(300.5)]
     for value in (*values, np.float32("nan"), np.float64("inf"), np.array(300)):
         assert outcome(xp, value) == outcome(np, value), value
+
+
+@pytest.mark.parametrize("dtype", ["bool", "int16", "float32", "complex128"])
+@pytest.mark.parametrize("count", [3, 400, 5000])
+def test_the_last_value_wins_however_much_is_written(dtype, count):
+    def program(m, x, rows, columns, values):
+        x.T[::-1][columns, rows] = values
+        x[1:][rows[:, None] % 29, columns[:3]] = values[:3]
+        return x
+
+    index = [small("int32", count, seed, -size, size) for seed, size in enumerate((30, 20))]
+    agree(program, small(dtype, (30, 20)), *index, small(dtype, count, seed=1, high=99))

@@ -60,3 +60,12 @@ def test_isin_is_exact_between_signed_and_unsigned():
     unsigned = xp.asarray([2**64 - 1, 2**62, 2**63], dtype=xp.uint64)
     assert_same(xp.isin(signed, unsigned), np.array([False, False, True, False]))
     assert_same(xp.isin(unsigned, signed), np.array([False, True, False]))
+
+
+@pytest.mark.parametrize(
+    ("dtype", "low"), [("int8", -128), ("uint16", 5), ("int64", -(2**63)), ("uint64", 2**64 - 300)]
+)
+def test_integers_of_a_short_range_are_counted(dtype, low):
+    steps = np.random.default_rng(0).choice([0, 1, 7, 100, 255], (7, 10_001))
+    x = (steps.astype(object) + low).astype(dtype)
+    agree(lambda m, x: m.unique(x, True, True, True), x)

@@ -123,3 +123,17 @@ def test_the_result_is_new():
 def test_a_bad_axis():
     with pytest.raises(np.exceptions.AxisError, match="argsort"):
         xp.argsort(xp.asarray([1, 2]), axis=1)
+
+
+@pytest.mark.parametrize("dtype", ["float64", "int64"])
+@pytest.mark.parametrize("run", [1, 64, 65, 66, 5000])
+def test_wide_keys_that_share_their_high_bits(dtype, run):
+    """A sort by the high bits is finished among neighbours, unless a long run is out of order."""
+    x = sample(dtype, LONG)
+    x[-run:] = (x[-1:].view("int64") + np.random.default_rng(0).integers(40, size=run)).view(dtype)
+    x[:999] = x[0]
+    check(x)
+    with xp.profile() as profile:
+        xp.evaluate(xp.sort(xp.asarray(x)))
+    passes = sum(kernel.name == "radix_count" for kernel in profile.kernels)
+    assert passes in (0, 4 if run <= 64 else 12)

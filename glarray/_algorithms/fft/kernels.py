@@ -11,6 +11,7 @@ from math import isqrt, prod
 from typing import Literal, NamedTuple
 
 from glarray._algorithms.fft.butterflies import butterfly
+from glarray._integers import ceil_div
 from glarray._kernels.library import extend_library, read_glsl
 from glarray._kernels.primitive import Primitive
 
@@ -215,7 +216,16 @@ def tiled(tile: TiledPass) -> Primitive:
         *(butterfly(radix, doubles=tile.doubles) for radix in sorted(set(tile.radices))),
         "\n    ".join(["void main() {", *body]) + "\n}\n",
     ]
-    return Primitive("fft_tile", source="".join(parts))
+    each = ceil_div(tile.lines * tile.factor, tile.threads)  # entries of an invocation
+    reads_twice = tile.read in ("mirrored", "folded")
+    return Primitive(
+        "fft_tile",
+        source="".join(parts),
+        size=100,
+        prologue=() if reads_twice else ("x",),
+        epilogue=True,
+        copies=each * (2 if "pairs" in (tile.read, tile.write) else 1),
+    )
 
 
 @functools.lru_cache(maxsize=256)

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from glarray import _dtypes as dtypes
+from glarray._algorithms.linalg import tridiagonal
 from glarray._algorithms.linalg.matrices import conjugate, depths
-from glarray._algorithms.linalg.spectral.jacobi import diagonalize
+from glarray._algorithms.linalg.spectral import jacobi
 from glarray._recording.tensor import Tensor, apply, full, where
 
 
@@ -15,4 +16,6 @@ def eigh(name: str, a: Tensor, *, vectors: bool) -> Sequence[Tensor]:
         return [values, a.copy()] if vectors else [values]
     depth = depths(a.shape[1:], a.device)
     whole = where(depth > 0, a, where(depth < 0, conjugate(a).mT, apply("real", a)))
-    return diagonalize(name, whole, hermitian=True, vectors=vectors)
+    if tridiagonal.suits(a, a.shape[1]):
+        return tridiagonal.diagonalize(name, whole, vectors=vectors)
+    return jacobi.diagonalize(name, whole, hermitian=True, vectors=vectors)

@@ -9,8 +9,7 @@ import math
 
 from glarray import _dtypes as dtypes
 from glarray._algorithms.floats import exponents, ldexp, types_of
-from glarray._algorithms.linalg import strips
-from glarray._algorithms.linalg.lu_panel import eliminate_panel
+from glarray._algorithms.linalg.lu_panel import Panel, eliminate_panel
 from glarray._algorithms.linalg.matrices import diagonal, in_batches
 from glarray._algorithms.linalg.triangular import solve_in_place
 from glarray._algorithms.matmul import matmul
@@ -19,38 +18,32 @@ from glarray._integers import ceil_div
 from glarray._kernels.library import read_glsl
 from glarray._kernels.primitive import Primitive
 from glarray._kernels.splitter import binding_elements
-from glarray._recording.creation import concatenate, unwritten
-from glarray._recording.indexing import gather
-from glarray._recording.primitives import compute, fits, is_tuned, record_kernel
+from glarray._recording.creation import concatenate, indices, unwritten
+from glarray._recording.indexing import gather, scatter
+from glarray._recording.joining import join
+from glarray._recording.primitives import fits, is_tuned, record_kernel
 from glarray._recording.reductions import reduce
 from glarray._recording.tensor import Tensor, apply, full, where
 
 _TINY = Primitive("solve", read_glsl(__package__, "solve_tiny.glsl"))
-_ORDER = Primitive("row_order", read_glsl(__package__, "lu_order.glsl"))
 
 _TINY_SIZE, _TINY_GROUP = 4, 128
 
 
-def _eliminate_beside(rest: Tensor, pivots: Tensor, width: int) -> None:
-    """Repeat the row exchanges and eliminations of the first ``width`` columns on the others."""
-    if strips.suits(rest, width):
-        strips.eliminate(rest, pivots, width)
-        return
-    batch, height, _ = rest.shape
-    lower, rest = rest[:, :, :width].copy(), rest[:, :, width:]
-    order = compute(
-        _ORDER,
-        (batch, height),
-        dtypes.int32,
-        arrays={"pivots": pivots},
-        values={"steps": width},
-        loops=width,
-    )
-    rest[...] = gather(rest, [0, order[:, :, None], 2], rest.shape)
-    solve_in_place(lower[:, :width], rest[:, :width], lower=True, unit=True)
+def _eliminate_beside(beside: Tensor, panel: Panel) -> None:
+    """Repeat a panel's row exchanges and eliminations on the columns to its right."""
+    (lower, order), (batch, height, columns) = panel, beside.shape
+    width = lower.shape[2]
+    # Only the top rows and those of the pivots move. One that is both gets one value twice.
+    top = indices((batch, width), 1, dtypes.int32, beside.device)
+    moved = join([top, order[:, :width]], 1, dtypes.int32)
+    sources, shape = gather(order, [0, moved], moved.shape), (batch, 2 * width, columns)
+    rows = gather(beside, [0, sources[:, :, None], 2], shape)
+    scatter(beside, [0, moved[:, :, None], 2], shape, rows, unique=True)
+    solve_in_place(lower[:, :width], beside[:, :width], lower=True, unit=True)
     if width < height:
         # The copy lets the product be subtracted where it is made.
-        rest[:, width:] -= matmul(lower[:, width:], rest[:, :width].copy())
+        beside[:, width:] -= matmul(lower[:, width:], beside[:, :width].copy())
 
 
 def _eliminate(work: Tensor) -> Tensor:
@@ -59,20 +52,17 @@ def _eliminate(work: Tensor) -> Tensor:
     pivots = unwritten((batch, size), dtypes.int32, work.device)
     start = 0
     while start < size:
-        rest, chosen = work[:, start:, start:], pivots[:, start:]
-        width = eliminate_panel(rest, chosen)
-        start += width
-        if start < columns:
-            _eliminate_beside(rest, chosen, width)
+        panel = eliminate_panel(work, pivots, start)
+        stop = start + panel.factors.shape[2]
+        if stop < columns:
+            _eliminate_beside(work[:, start:, stop:], panel)
+        start = stop
     return pivots
 
 
 def _solve(a: Tensor, b: Tensor) -> list[Tensor]:
     size = a.shape[1]
-    if strips.prefers_columns(a):
-        work = concatenate([a.mT, b.mT], 1, a.dtype).mT
-    else:
-        work = concatenate([a, b], 2, a.dtype)
+    work = concatenate([a, b], 2, a.dtype)
     _eliminate(work)
     solution = work[:, :, size:].copy()
     solve_in_place(work[:, :, :size], solution, lower=False)
@@ -115,7 +105,7 @@ def _split_determinant(a: Tensor) -> list[Tensor]:
     batch = a.shape[0]
     if not a.size:
         return [full((batch,), 1, a.dtype, a.device), full((batch,), 0, dtypes.int32, a.device)]
-    work = strips.working_copy(a)
+    work = a.copy()
     pivots = _eliminate(work)
     product, exponent = split_product(where(pivots == 0, diagonal(work), -diagonal(work)))
     last = exponents(product)

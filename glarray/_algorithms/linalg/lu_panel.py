@@ -1,16 +1,20 @@
 """Gaussian elimination of a panel: the next few columns of a matrix, from the diagonal down.
 
-The tuned form holds a whole panel in one work group's registers, so the taller it is, the fewer
-columns it can have. One too tall for ``_NARROWEST`` columns takes the portable form.
+A small matrix is one panel, which a team holds in its registers. A larger one goes by blocks of
+strips. One too tall for those takes the portable form.
 """
+
+from typing import NamedTuple
 
 from glarray import _dtypes as dtypes
 from glarray._algorithms.floats import types_of
-from glarray._algorithms.linalg.matrices import PORTABLE_WIDTH, WIDEST, most_held, reachable
-from glarray._algorithms.work_groups import has_shared_memory, largest_group
-from glarray._integers import ceil_div, ceil_power_of_two
+from glarray._algorithms.linalg import strips
+from glarray._algorithms.linalg.matrices import PORTABLE_WIDTH, most_held, reachable
+from glarray._algorithms.work_groups import has_shared_memory
+from glarray._integers import ceil_div
 from glarray._kernels.library import read_glsl
 from glarray._kernels.primitive import Primitive
+from glarray._recording.indexing import gather
 from glarray._recording.primitives import compute, fits, record_kernel
 from glarray._recording.reductions import arg_reduce
 from glarray._recording.tensor import Tensor
@@ -22,12 +26,21 @@ _PIVOT_SIZE = Primitive(
 )
 _STEP = Primitive("eliminate", read_glsl(__package__, "lu_step.glsl"))
 _GROUP = Primitive("eliminate", read_glsl(__package__, "lu_group.glsl"))
+_STRIPS = Primitive(
+    "eliminate", read_glsl(__package__, "group.glsl", "strip.glsl", "lu_strips.glsl")
+)
+_ORDER = Primitive("row_order", read_glsl(__package__, "lu_order.glsl"))
 
-_NARROWEST = 4
 _SMALL_WIDTH, _SMALL_GROUP = 8, 64
-_LARGEST_GROUP = 512  # on any device
-_TALLEST = _LARGEST_GROUP * WIDEST // _NARROWEST
+_TEAMS_GROUP = 128
 _PIVOT_ROW_BYTES = 4096  # of all the teams in a group
+
+
+class Panel(NamedTuple):
+    """The columns that were eliminated, as L and U, and the row that came to each place."""
+
+    factors: Tensor
+    order: Tensor
 
 
 def _eliminate_portable(panel: Tensor, pivots: Tensor) -> None:
@@ -60,50 +73,54 @@ def _eliminate_portable(panel: Tensor, pivots: Tensor) -> None:
     panel[...] = state
 
 
-def _eliminate_tuned(panel: Tensor, pivots: Tensor, group: int, rows: int, columns: int) -> None:
-    """An invocation holds ``rows`` x ``columns`` entries."""
+def _eliminate_in_teams(panel: Tensor, pivots: Tensor, group: int, held: int) -> None:
+    """An invocation holds a row, of at most ``held`` entries."""
     batch, height, width = panel.shape
-    members = ceil_div(height, rows)
-    most_teams = _PIVOT_ROW_BYTES // (columns * panel.dtype.itemsize)
-    teams = min(group // members, most_teams, batch)
+    most_teams = _PIVOT_ROW_BYTES // (held * panel.dtype.itemsize)
+    teams = min(group // height, most_teams, batch)
     record_kernel(
         _GROUP,
         ceil_div(batch, teams),
         updates={"panel": panel, "pivots": pivots},
-        values={
-            "batch": batch,
-            "height": height,
-            "width": width,
-            "members": members,
-            "teams": teams,
-        },
-        constants={
-            **types_of(panel),
-            "GROUP": group,
-            "ROWS": rows,
-            "WIDTH": columns,
-            "TEAMS": most_teams,
-            "TALLEST": _TALLEST,
-        },
-        loops=4 * width + most_teams * columns // group + 4,
-        work=4 * group * rows * columns * width,
+        values={"batch": batch, "height": height, "width": width, "teams": teams},
+        constants={**types_of(panel), "GROUP": group, "WIDTH": held, "TEAMS": most_teams},
+        loops=4 * width + most_teams * held // group + 4,
+        work=4 * group * held * width,
     )
 
 
-def eliminate_panel(rest: Tensor, pivots: Tensor) -> int:
-    """Turn the first columns of ``rest`` into L and U, note their pivots, and return how many."""
-    _, height, columns = rest.shape
-    if has_shared_memory(rest.device) and fits(rest):
-        if columns <= _SMALL_WIDTH:
-            _eliminate_tuned(rest, pivots, _SMALL_GROUP, 1, _SMALL_WIDTH)
-            return columns
-        group = largest_group(rest.device, min(rest.device.config.tuning.lu_group, _LARGEST_GROUP))
-        rows = ceil_power_of_two(ceil_div(height, group))
-        most = most_held(rest) // rows
-        if most >= _NARROWEST:
-            width = columns if columns <= most else min(most, height)
-            _eliminate_tuned(rest[:, :, :width], pivots, group, rows, most)
-            return width
-    width = min(PORTABLE_WIDTH, height)
-    _eliminate_portable(rest[:, :, :width], pivots)
-    return width
+def _eliminate_in_strips(rest: Tensor, pivots: Tensor, chosen: strips.Strips) -> Panel:
+    block = strips.take_block(rest, chosen)
+    batch, height, columns = block.shape
+    state = strips.factor(_STRIPS, block, chosen, ("state", (batch, 4, height), dtypes.int32))
+    steps, order = min(height, columns), state[:, 0]
+    pivots[:, :steps] = state[:, 1, :steps]
+    factors = gather(block, [0, order[:, None], 1], (batch, columns, height)).mT
+    rest[:, :steps, :columns] = factors[:, :steps]
+    return Panel(factors, order)
+
+
+def eliminate_panel(work: Tensor, pivots: Tensor, start: int) -> Panel:
+    """Finish the rows of U in some columns from ``start`` on, and note their pivots."""
+    rest, pivots = work[:, start:, start:], pivots[:, start:]
+    batch, height, columns = rest.shape
+    held = _SMALL_WIDTH if columns <= _SMALL_WIDTH else most_held(rest)
+    if not start and height <= held and has_shared_memory(rest.device) and fits(rest):
+        panel = rest if columns <= held else rest[:, :, :height]
+        group = _SMALL_GROUP if held == _SMALL_WIDTH else _TEAMS_GROUP
+        _eliminate_in_teams(panel, pivots, group, held)
+    elif chosen := strips.choose(work, height):
+        return _eliminate_in_strips(rest, pivots, chosen)
+    else:
+        panel = rest[:, :, : min(PORTABLE_WIDTH, height)]
+        _eliminate_portable(panel, pivots)
+    steps = min(panel.shape[1:])
+    order = compute(
+        _ORDER,
+        (batch, height),
+        dtypes.int32,
+        arrays={"pivots": pivots},
+        values={"steps": steps},
+        loops=steps,
+    )
+    return Panel(panel.copy(), order)

@@ -1,6 +1,5 @@
 """Blocked Householder QR.
 
-A panel's reflections are joined as ``I - V T V^H`` (compact WY) and applied by matrix products.
 Each column is first scaled by a power of two, which changes no digit of Q and keeps sums of squares
 in range. Signs are LAPACK's, except in a tall matrix that is factored in pieces (TSQR).
 """
@@ -12,14 +11,12 @@ from glarray._algorithms.floats import exponents, largest_parts, ldexp
 from glarray._algorithms.linalg import strips
 from glarray._algorithms.linalg.matrices import (
     PORTABLE_WIDTH,
-    conjugate,
     depths,
-    diagonal,
     eye,
     in_batches,
 )
-from glarray._algorithms.linalg.qr_panel import Reflections, reflect_panel, tallest_tuned
-from glarray._algorithms.linalg.triangular import solve_in_place
+from glarray._algorithms.linalg.qr_panel import reflect_panel, tallest_in_teams
+from glarray._algorithms.linalg.reflections import Reflections
 from glarray._algorithms.matmul import matmul
 from glarray._algorithms.work_groups import has_shared_memory
 from glarray._integers import ceil_div
@@ -33,50 +30,31 @@ Mode = Literal["reduced", "complete", "r"]
 # The exponent of a scaled column's largest entry. It is as high as sums of squares allow, so that
 # what is left of a column after cancellation is seldom small enough to be dropped.
 _HEADROOM = {dtypes.float32: 40, dtypes.float64: 480}
-
-
-def _apply(rest: Tensor, reflections: Reflections, *, adjoint: bool) -> None:
-    """Multiply ``rest`` by the product of a panel's reflections, or by its adjoint."""
-    vectors, coupling = reflections
-    if strips.suits(rest, vectors.shape[2]):
-        strips.reflect(rest, vectors, coupling, adjoint=adjoint)
-        return
-    weights = matmul(conjugate(vectors).mT, rest)
-    taus = diagonal(coupling)[:, :, None]
-    if adjoint:
-        solve_in_place(conjugate(coupling).mT, weights, lower=True, unit=True)
-        weights = conjugate(taus) * weights
-    else:
-        weights = taus * weights
-        solve_in_place(coupling, weights, lower=False, unit=True)
-    rest[...] -= matmul(vectors, weights)
+_FAST_STRIP = 8  # columns
 
 
 def _householder(a: Tensor, mode: Mode) -> list[Tensor]:
     """R, and then Q unless the mode is "r". Q is the panels' reflections of I, the last first."""
     batch, rows, columns = a.shape
-    work = strips.working_copy(a)
+    work = a.copy()
     blocks: list[tuple[int, Reflections]] = []
     start = 0
     while start < min(rows, columns):
-        width, reflections = reflect_panel(work[:, start:, start:])
+        width, reflections = reflect_panel(work, start)
         if mode != "r":
             blocks.append((start, reflections))
         if start + width < columns:
-            _apply(work[:, start:, start + width :], reflections, adjoint=True)
+            reflections.apply(work[:, start:, start + width :], adjoint=True)
         start += width
 
     kept = rows if mode == "complete" else min(rows, columns)
     r = where(depths((kept, columns), a.device) <= 0, work[:, :kept], 0)
     if mode == "r":
         return [r]
-    if strips.prefers_columns(a):
-        q = eye((batch, kept, rows), a.dtype, a.device).mT
-    else:
-        q = eye((batch, rows, kept), a.dtype, a.device)
+    q = eye((batch, rows, kept), a.dtype, a.device)
     for start, reflections in reversed(blocks):
-        _apply(q[:, start:, start:], reflections, adjoint=False)
-    return [r, q.copy()]
+        reflections.apply(q[:, start:, start:], adjoint=False)
+    return [r, q]
 
 
 def _piece_height(a: Tensor) -> int:
@@ -84,8 +62,10 @@ def _piece_height(a: Tensor) -> int:
     _, rows, columns = a.shape
     height = binding_elements(a.device.config, a.dtype) // (2 * columns)
     if has_shared_memory(a.device):
-        fastest = max(tallest_tuned(a, min(columns, PORTABLE_WIDTH)), 8 * columns)
-        if (held := min(fastest, tallest_tuned(a, 1))) >= 2 * columns:
+        fastest = tallest_in_teams(a, columns)
+        if columns > PORTABLE_WIDTH or fastest < 8 * columns:
+            fastest = max(strips.tallest(a, _FAST_STRIP), 8 * columns)
+        if (held := min(fastest, strips.tallest(a, 1))) >= 2 * columns:
             height = min(height, held)
     return height if rows > 2 * height >= 4 * columns else 0
 

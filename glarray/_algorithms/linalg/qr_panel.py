@@ -1,13 +1,15 @@
 """Householder reflections of a panel: the next few columns of a matrix, from the diagonal down.
 
-The tuned form holds a whole panel in one work group's registers, so the taller it is, the fewer
-columns it can have. One too tall for ``_NARROWEST`` columns takes the portable form.
+A small or narrow matrix is one panel, which a team holds in its registers. A larger one goes by
+blocks of strips. One too tall for those takes the portable form.
 """
 
 from typing import NamedTuple
 
 from glarray._algorithms.floats import types_of
-from glarray._algorithms.linalg.matrices import PORTABLE_WIDTH, WIDEST, depths, most_held
+from glarray._algorithms.linalg import strips
+from glarray._algorithms.linalg.matrices import PORTABLE_WIDTH, WIDEST, most_held
+from glarray._algorithms.linalg.reflections import Reflections, joined, unit_lower
 from glarray._algorithms.work_groups import has_shared_memory, largest_group
 from glarray._integers import ceil_div
 from glarray._kernels.library import read_glsl
@@ -15,24 +17,18 @@ from glarray._kernels.primitive import Primitive
 from glarray._recording.creation import concatenate
 from glarray._recording.primitives import compute, fits, record_kernel
 from glarray._recording.reductions import reduce
-from glarray._recording.tensor import Tensor, full, where
+from glarray._recording.tensor import Tensor, full
 
 _PRODUCTS = Primitive("column_products", read_glsl(__package__, "qr_products.glsl"), size=6)
 _STEP = Primitive("reflect", read_glsl(__package__, "qr_step.glsl"), size=60)
 _GROUP = Primitive("reflect", read_glsl(__package__, "qr_group.glsl"))
+_STRIPS = Primitive(
+    "reflect",
+    read_glsl(__package__, "group.glsl", "strip.glsl", "group_sums.glsl", "qr_strips.glsl"),
+)
 
 _NARROWEST = 4
 _REGISTER_BYTES = 128 * 1024  # half of what a work group has on most GPUs
-
-
-class Reflections(NamedTuple):
-    """The product ``I - V C^-1 D V^H`` of a panel's reflections (compact WY).
-
-    ``coupling`` has the diagonal D, the unit upper triangular C above that, and rubbish below.
-    """
-
-    vectors: Tensor
-    coupling: Tensor
 
 
 class _Teams(NamedTuple):
@@ -69,8 +65,8 @@ def _large_teams(x: Tensor) -> _Teams:
     return _Teams(group, rows, across, min((entries - group - 2 * across) // rows, across))
 
 
-def tallest_tuned(x: Tensor, width: int) -> int:
-    """The most rows of a panel of ``x`` at which the tuned form takes this many columns."""
+def tallest_in_teams(x: Tensor, width: int) -> int:
+    """The most rows of a panel of ``x`` at which a team takes this many columns."""
     teams = _large_teams(x)
     return min(teams.group // max(width, _NARROWEST), teams.most_slices) * teams.rows
 
@@ -95,12 +91,10 @@ def _reflect_portable(panel: Tensor) -> Reflections:
             constants=constants,
         )
     panel[:, :width] = state[:, :width]
-    depth = depths((height, width), device)
-    vectors = where(depth > 0, state[:, :height], (depth == 0).astype(dtype))
-    return Reflections(vectors, state[:, height:])
+    return Reflections(unit_lower(state[:, :height]), state[:, height:])
 
 
-def _reflect_tuned(panel: Tensor, teams: _Teams) -> Reflections:
+def _reflect_in_teams(panel: Tensor, teams: _Teams) -> Reflections:
     """One launch, in which each work group holds ``count`` panels in its registers."""
     batch, height, width = panel.shape
     steps, slices = min(height, width), teams.slices(height)
@@ -127,17 +121,24 @@ def _reflect_tuned(panel: Tensor, teams: _Teams) -> Reflections:
     return Reflections(vectors.mT, coupling)
 
 
-def reflect_panel(rest: Tensor) -> tuple[int, Reflections]:
-    """Put rows of R in the first columns of ``rest``. Returns how many, and their reflections."""
+def _reflect_in_strips(rest: Tensor, chosen: strips.Strips) -> tuple[int, Reflections]:
+    block = strips.take_block(rest, chosen)
+    batch, height, columns = block.shape
+    steps = min(height, columns)
+    taus = strips.factor(_STRIPS, block, chosen, ("taus", (batch, steps), block.dtype))
+    rest[:, :steps, :columns] = block[:, :steps]
+    return columns, joined(block[:, :, :steps], taus)
+
+
+def reflect_panel(work: Tensor, start: int) -> tuple[int, Reflections]:
+    """Put rows of R in some columns from ``start`` on. Returns how many, and their reflections."""
+    rest = work[:, start:, start:]
     _, height, columns = rest.shape
-    if has_shared_memory(rest.device) and fits(rest):
-        if _SMALL_TEAMS.widest(height) >= columns:
-            return columns, _reflect_tuned(rest, _SMALL_TEAMS)
-        teams = _large_teams(rest)
-        most = teams.widest(height)
-        if most >= min(columns, _NARROWEST):
-            # Strips take the vectors four at a time.
-            width = columns if columns <= most else min(most - most % 4, height)
-            return width, _reflect_tuned(rest[:, :, :width], teams)
+    if not start and has_shared_memory(rest.device) and fits(rest):
+        for teams in (_SMALL_TEAMS, _large_teams(rest)):
+            if teams.widest(height) >= columns:
+                return columns, _reflect_in_teams(rest, teams)
+    if chosen := strips.choose(work, height):
+        return _reflect_in_strips(rest, chosen)
     width = min(PORTABLE_WIDTH, height, columns)
     return width, _reflect_portable(rest[:, :, :width])

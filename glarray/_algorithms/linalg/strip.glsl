@@ -1,52 +1,39 @@
-// What lu_strip.glsl and qr_strip.glsl share. A work group takes a strip of the columns beside a
-// panel. It gathers a row of weights for each of the panel's columns, solves a unit triangular
-// system for them, and subtracts the panel's factors times the weights from the strip.
-layout(local_size_x = $GROUP) in;
+// What lu_strips.glsl and qr_strips.glsl share. A block of columns is cut into strips, each of which
+// fits the registers of a work group. In dispatch number `turn`, each group applies strip turn - 1,
+// which is factored, to its own. The group of strip `turn` then goes on to factor it.
+// After each column of that the registers turn left, so that none is indexed by a variable.
+// Follows group.glsl.
+const int ROWS = $ROWS; // of one invocation
 
-const int STRIP = $STRIP;
-const int ROWS = 2; // that an invocation takes at a time
+int matrix, turn, strip;
+$T held[ROWS * WIDTH];
+int places[ROWS]; // of its rows in the factored matrix, or -1 where there is no row
 
-shared $T weights[$WIDEST * STRIP];
+int row_of(int i) { return SELF + i * $GROUP; }
 
-$T factor_at(int matrix, int row, int column);
-$T coefficient(int matrix, int row, int column);
+// Whether this work group has anything to do.
+bool locate() {
+    strip = $group % $strips;
+    matrix = $group / $strips % $batch;
+    turn = $group / $strips / $batch;
+    return turn == 0 ? strip == 0 : strip >= turn;
+}
 
-// Has a barrier before its first read of the weights, and after its last write.
-void substitute(int matrix, bool backward) {
-    for (int done = 0; done < $width; done++) {
-        barrier();
-        int j = backward ? $width - 1 - done : done;
-        int first = backward ? 0 : (j + 1) * STRIP;
-        int end = (backward ? j : $width) * STRIP;
-        for (int at = first + int(gl_LocalInvocationID.x); at < end; at += $GROUP) {
-            $T solved = weights[j * STRIP + at % STRIP];
-            weights[at] = minus_product_$T(weights[at], coefficient(matrix, at / STRIP, j), solved);
-        }
+// Rows past the end repeat the last.
+$T entry_at(int i, int column) { return $block(matrix, min(row_of(i), $height - 1), column); }
+
+void load_strip() {
+    for (const int n = 0; n < ROWS * WIDTH; n++) {
+        held[n] = entry_at(n / WIDTH, min(strip * WIDTH + n % WIDTH, $columns - 1));
     }
 }
 
-void subtract_products(int matrix, int first_row, int left) {
-    for (int top = first_row + int(gl_LocalInvocationID.x); top < $height; top += ROWS * $GROUP) {
-        $T held[ROWS * STRIP];
-        for (const int n = 0; n < ROWS * STRIP; n++) {
-            held[n] = $rest(matrix, min(top + n % ROWS * $GROUP, $height - 1), left + n / ROWS);
-        }
-        for (int j = 0; j < $width; j++) {
-            $T factors[ROWS];
-            for (const int i = 0; i < ROWS; i++) {
-                factors[i] = factor_at(matrix, min(top + i * $GROUP, $height - 1), j);
-            }
-            for (const int k = 0; k < STRIP; k++) {
-                $T weight = weights[j * STRIP + k];
-                for (const int i = 0; i < ROWS; i++) {
-                    held[k * ROWS + i] = minus_product_$T(held[k * ROWS + i], factors[i], weight);
-                }
-            }
-        }
-        for (const int n = 0; n < ROWS * STRIP; n++) {
-            int row = top + n % ROWS * $GROUP;
-            int column = left + n / ROWS;
-            if (row < $height && column < $columns) $store_rest(matrix, row, column, held[n]);
+// Stores the strip's columns from `left` on, which are the first in the registers.
+void store_strip(int left, int first_place) {
+    int end = min((strip + 1) * WIDTH, $columns);
+    for (const int n = 0; n < ROWS * WIDTH; n++) {
+        if (places[n / WIDTH] >= first_place && left + n % WIDTH < end) {
+            $store_block(matrix, row_of(n / WIDTH), left + n % WIDTH, held[n]);
         }
     }
 }

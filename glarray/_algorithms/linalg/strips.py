@@ -1,82 +1,91 @@
-"""Applies a factored panel to the columns beside it in one launch.
+"""Factors a block of columns in one instruction, with a dispatch for each strip of a few columns.
 
-Matrix products do the same in six launches or more, and recording those takes longer than running
-them. A work group takes all the rows of a few columns: see ``strip.glsl``.
+A work group holds all the rows of a strip in its registers, so the taller a matrix is, the narrower
+its strips are. ``strip.glsl`` has the scheme.
 """
 
-import functools
-from collections.abc import Mapping
+from typing import NamedTuple
 
-from glarray._algorithms.linalg.matrices import WIDEST, most_held
-from glarray._algorithms.work_groups import has_shared_memory, largest_group
-from glarray._integers import ceil_div
-from glarray._kernels.library import read_glsl
+from glarray._algorithms.floats import types_of
+from glarray._algorithms.linalg.matrices import most_held
+from glarray._algorithms.work_groups import has_shared_memory, largest_group, worthwhile_items
+from glarray._dtypes import DType
+from glarray._graph.access import Shape
+from glarray._integers import ceil_div, ceil_power_of_two, floor_log2
 from glarray._kernels.primitive import Primitive
-from glarray._recording.primitives import fits, record_kernel
+from glarray._kernels.splitter import binding_elements
+from glarray._recording.primitives import record_kernel
 from glarray._recording.tensor import Tensor
 
-_WIDEST_STRIP = 16
-_LARGEST_PANEL = 128  # entries for each invocation, which bounds its loops
-_MOST_LOOPS = 4096
+_SMALL_GROUP = 128
+_WIDEST_BYTES, _WIDEST = 128, 16  # of a strip's row
+_NARROWEST_BLOCK = 64
+_KEPT_ROWS = 4  # fewer would save less than compiling another kernel takes
 
 
-@functools.cache
-def _kernel(kind: str) -> Primitive:
-    source = read_glsl(__package__, "strip.glsl", f"{kind}_strip.glsl")
-    return Primitive(f"{kind}_update", source=source)
+class Strips(NamedTuple):
+    """A work group's invocations, and the rows and columns that each of them holds."""
+
+    group: int
+    rows: int
+    width: int
 
 
-def _geometry(x: Tensor) -> tuple[int, int]:
-    """The invocations of a work group, and the columns of its strip."""
-    strip = min(most_held(x) // 2, _WIDEST_STRIP)  # it holds two rows
-    spare_rows = x.device.config.shared_bytes // (strip * x.dtype.itemsize) - WIDEST
-    return largest_group(x.device, min(x.device.config.tuning.lu_group, 4 * spare_rows)), strip
+def tallest(x: Tensor, width: int) -> int:
+    """The most rows of ``x`` at which a strip has this many columns."""
+    return largest_group(x.device, x.device.config.tuning.strip_group) * most_held(x) // width
 
 
-def prefers_columns(x: Tensor) -> bool:
-    """Whether matrices of this shape are best stored column by column."""
-    return x.shape[1] > WIDEST and has_shared_memory(x.device)
+def choose(x: Tensor, height: int) -> Strips | None:
+    """The strips for the last ``height`` rows of the stack ``x``, unless they do not fit."""
+    if not has_shared_memory(x.device) or height > tallest(x, 1):
+        return None
+    group = largest_group(x.device, x.device.config.tuning.strip_group)
+    if x.shape[1] <= _SMALL_GROUP:
+        group = _SMALL_GROUP
+    rows, at_first = (ceil_power_of_two(ceil_div(n, group)) for n in (height, x.shape[1]))
+    rows = max(rows, min(at_first, _KEPT_ROWS))
+    widest = worthwhile_items(x.device, min(_WIDEST_BYTES // x.dtype.itemsize, _WIDEST))
+    return Strips(group, rows, min(most_held(x) // rows, widest))
 
 
-def working_copy(x: Tensor) -> Tensor:
-    """A copy to factor in place, with the layout that suits it."""
-    return x.mT.copy().mT if prefers_columns(x) else x.copy()
-
-
-def suits(rest: Tensor, width: int) -> bool:
-    """Whether ``rest`` is stored by columns, and strips can apply a panel of this width to it."""
-    return (
-        rest.layout.strides[2] > WIDEST
-        and rest.shape[1] * max(width, 4) <= _LARGEST_PANEL * _geometry(rest)[0]
-        and fits(rest)
-    )
-
-
-def _update(
-    kind: str, rest: Tensor, arrays: Mapping[str, Tensor], first: int, **values: int
-) -> None:
-    """Update the columns of ``rest`` from ``first`` on."""
+def take_block(rest: Tensor, strips: Strips) -> Tensor:
+    """A copy, stored by columns, of as many of the first columns as are best factored together."""
     batch, height, columns = rest.shape
-    group, strip = _geometry(rest)
-    strips = ceil_div(columns - first, strip)
-    record_kernel(
-        _kernel(kind),
-        batch * strips,
-        arrays=arrays,
-        updates={"rest": rest},
-        values={"height": height, "columns": columns, "strips": strips, **values},
-        constants={"T": rest.dtype, "GROUP": group, "STRIP": strip, "WIDEST": WIDEST},
-        loops=_MOST_LOOPS,
-        work=8 * strip * height * values["width"],
-    )
+    usual = max(rest.device.config.tuning.block_strips * strips.width, _NARROWEST_BLOCK)
+    reach = binding_elements(rest.device.config, rest.dtype) // (batch * height)
+    if columns > min(usual + usual // 2, reach):
+        rest = rest[:, :, : min(usual, reach, height)]
+    return rest.mT.copy().mT
 
 
-def eliminate(rest: Tensor, pivots: Tensor, width: int) -> None:
-    """Repeat the row exchanges and eliminations of the first ``width`` columns on the others."""
-    _update("lu", rest, {"pivots": pivots}, width, width=width)
-
-
-def reflect(rest: Tensor, vectors: Tensor, coupling: Tensor, *, adjoint: bool) -> None:
-    """Multiply ``rest`` by the product of a panel's reflections, or by its adjoint."""
-    arrays = {"vectors": vectors, "coupling": coupling}
-    _update("qr", rest, arrays, 0, width=vectors.shape[2], adjoint=int(adjoint))
+def factor(
+    primitive: Primitive, block: Tensor, strips: Strips, output: tuple[str, Shape, DType]
+) -> Tensor:
+    """Run a kernel that follows ``strip.glsl`` on a block, and return its other output."""
+    batch, height, columns = block.shape
+    steps, count = min(height, columns), ceil_div(columns, strips.width)
+    turns = min(ceil_div(steps, strips.width) + 1, count)
+    name, shape, dtype = output
+    return record_kernel(
+        primitive,
+        (batch * count,) * turns,
+        updates={"block": block},
+        outputs={name: (shape, dtype)},
+        values={
+            "batch": batch,
+            "height": height,
+            "columns": columns,
+            "steps": steps,
+            "strips": count,
+        },
+        constants={
+            **types_of(block),
+            "GROUP": strips.group,
+            "ROWS": strips.rows,
+            "WIDTH": strips.width,
+            "LEVELS": floor_log2(strips.width),
+        },
+        loops=4 * strips.width,
+        work=4 * strips.group * strips.rows * strips.width**2,
+    )[0]

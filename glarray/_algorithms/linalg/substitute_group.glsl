@@ -1,31 +1,55 @@
-// Solves lower triangular systems in place, with one invocation for each unknown. A work group
-// takes several right-hand sides, which may belong to different matrices.
+// Solves lower triangular systems in place. An invocation takes a band of a few unknowns. A work
+// group takes several right-hand sides, its lanes, which may belong to different matrices.
 layout(local_size_x = $GROUP) in;
 
-shared $T solved[$GROUP];
+const int BAND = $BAND;
+
+shared $T solved[2 * BAND * $LANES]; // steps take the two halves in turn
 
 void main() {
-    int lanes = $GROUP / $size;
-    int row = int(gl_LocalInvocationID.x) / lanes;
-    int lane = int(gl_LocalInvocationID.x) - row * lanes;
-    int system = int($group) * lanes + lane;
-    bool busy = row < $size && system < $systems;
-    int matrix = busy ? system / $columns : 0;
-    int column = busy ? system - matrix * $columns : 0;
-    if (!busy) row = 0;
+    int bands = ($size + BAND - 1) / BAND;
+    int band = int(gl_LocalInvocationID.x) / $lanes;
+    int lane = int(gl_LocalInvocationID.x) - band * $lanes;
+    int system = $group * $lanes + lane;
+    if (band >= bands || system >= $systems) band = -1;
+    int matrix = min(system, $systems - 1) / $columns;
+    int column = min(system, $systems - 1) - matrix * $columns;
 
-    $T value = $sides(matrix, row, column);
-    $T coefficient = $lower(matrix, row, 0);
-    for (int j = 0; j < $size; j++) {
-        // Read a step ahead, so that the wait for memory overlaps the barrier.
-        $T next = $lower(matrix, row, min(j + 1, row));
-        if (busy && row == j) {
-            if ($unit == 0) value = divide_$T(value, coefficient);
-            solved[j * lanes + lane] = value;
+    // Rows past the end repeat the last, and are not stored.
+    int rows[BAND];
+    $T values[BAND];
+    Divisor_$T divisors[BAND];
+    for (const int k = 0; k < BAND; k++) {
+        rows[k] = clamp(band * BAND + k, 0, $size - 1);
+        values[k] = $sides(matrix, rows[k], column);
+        divisors[k] = divisor_$T($unit == 0 ? $lower(matrix, rows[k], rows[k]) : one_$T());
+    }
+    memoryBarrierBuffer();
+
+    for (int done = 0; done < bands; done++) {
+        int first = done * BAND, start = done % 2 * BAND * $LANES + lane;
+        if (band == done) {
+            for (const int k = 0; k < BAND; k++) {
+                for (const int j = 0; j < k; j++) {
+                    $T coefficient = $lower(matrix, rows[k], first + j);
+                    values[k] = minus_product_$T(values[k], coefficient, values[j]);
+                }
+                values[k] = over_divisor_$T(values[k], divisors[k]);
+                if (done < bands - 1) solved[start + k * $LANES] = values[k];
+            }
         }
         barrier();
-        if (row > j) value = minus_product_$T(value, coefficient, solved[j * lanes + lane]);
-        coefficient = next;
+        if (band > done) {
+            for (const int j = 0; j < BAND; j++) {
+                $T known = solved[start + j * $LANES];
+                for (const int k = 0; k < BAND; k++) {
+                    $T coefficient = $lower(matrix, rows[k], first + j);
+                    values[k] = minus_product_$T(values[k], coefficient, known);
+                }
+            }
+        }
     }
-    if (busy) $store_sides(matrix, row, column, value);
+    for (const int k = 0; k < BAND; k++) {
+        if (band >= 0 && band * BAND + k < $size) $store_sides(matrix, rows[k], column, values[k]);
+    }
 }

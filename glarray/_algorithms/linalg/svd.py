@@ -1,18 +1,27 @@
-"""The singular value decomposition. QR makes a matrix square, and Jacobi makes that diagonal."""
+"""The singular value decomposition. QR makes a matrix square, and Jacobi makes that diagonal.
 
-from collections.abc import Callable
+A large square A goes by the Hermitian matrix with A and its adjoint off the diagonal, whose
+eigenvalues are plus and minus the singular values. With the two halves interleaved, reducing that
+to tridiagonal form is Golub and Kahan's reduction of A to bidiagonal form.
+"""
+
+from collections.abc import Callable, Sequence
 
 from glarray import _dtypes as dtypes
 from glarray._algorithms.floats import exponents, largest_parts, ldexp
+from glarray._algorithms.linalg import tridiagonal
 from glarray._algorithms.linalg.cholesky_qr import cholesky_qr
-from glarray._algorithms.linalg.matrices import conjugate, eye
+from glarray._algorithms.linalg.matrices import conjugate, diagonal, eye
 from glarray._algorithms.linalg.qr import Mode, qr
-from glarray._algorithms.linalg.spectral.jacobi import diagonalize
+from glarray._algorithms.linalg.spectral import jacobi
 from glarray._algorithms.matmul import matmul
+from glarray._recording.creation import indices
+from glarray._recording.joining import join
 from glarray._recording.reductions import reduce
 from glarray._recording.tensor import Tensor, apply, full, where
 
 _TALL_ROWS, _TALL_RATIO = 2048, 8  # from here Cholesky QR saves more than a failed try costs
+_LEAST_REDUCED = {False: 64, True: 256}  # rows from which that beats Jacobi, by `vectors`
 
 
 def _make_square(a: Tensor, mode: Mode) -> tuple[Callable[[Tensor], Tensor], Tensor, Tensor]:
@@ -36,13 +45,37 @@ def _make_square(a: Tensor, mode: Mode) -> tuple[Callable[[Tensor], Tensor], Ten
     return extend, where(apply("isfinite", largest), r[:, :columns], largest), shift[:, 0]
 
 
+def _of_squares(name: str, a: Tensor, *, vectors: bool) -> Sequence[Tensor]:
+    """The singular values, and with ``vectors`` also V and U."""
+    batch, size, _ = a.shape
+    if size < _LEAST_REDUCED[vectors] or not tridiagonal.suits(a, 2 * size):
+        return jacobi.diagonalize(name, a, hermitian=False, vectors=vectors)
+    row, column = (indices((2, 1, 2), axis, dtypes.int32, a.device) for axis in (0, 2))
+    spread = (slice(None), slice(None), None, slice(None), None)
+    both = where(row > column, a[spread], where(row < column, conjugate(a).mT[spread], 0))
+    both = both.reshape((batch, 2 * size, 2 * size))
+    values, *columns = (
+        x[..., ::-1] for x in tridiagonal.diagonalize(name, both, size, vectors=vectors)
+    )
+    values = apply("maximum", values, 0)
+    if not vectors:
+        return [values]
+    # The halves of an eigenvector are less orthogonal the smaller its value is. Making them so in
+    # descending order changes each by so little that the product does not notice.
+    q, r = qr(join([columns[0][:, 0::2], columns[0][:, 1::2]], 0, a.dtype), "reduced")
+    if q is None:
+        raise AssertionError("Q was asked for")
+    q = where(apply("real", diagonal(r))[:, None] < 0, -q, q)
+    return [values, q[:batch].copy(), q[batch:].copy()]
+
+
 def singular_values(a: Tensor, name: str = "svd") -> Tensor:
     """The singular values in descending order. An error blames the function ``name``."""
     batch, rows, columns = a.shape
     if not a.size:
         return full((batch, min(rows, columns)), 0, dtypes.real_part(a.dtype), a.device)
     if rows == columns:
-        return diagonalize(name, a, hermitian=False, vectors=False)[0]
+        return _of_squares(name, a, vectors=False)[0]
     _, r, shift = _make_square(a if rows > columns else a.mT, "r")
     return ldexp(singular_values(r, name), shift)
 
@@ -57,7 +90,7 @@ def svd(name: str, a: Tensor, *, complete: bool) -> tuple[Tensor, Tensor, Tensor
         u = eye((batch, rows, rows if complete else columns), a.dtype, a.device)
         return u, singular_values(a), eye((batch, columns, columns), a.dtype, a.device)
     if rows == columns:
-        values, v, u = diagonalize(name, a, hermitian=False, vectors=True)
+        values, v, u = _of_squares(name, a, vectors=True)
         return u, values, conjugate(v).mT
     extend, r, shift = _make_square(a, "complete" if complete else "reduced")
     u, values, vh = svd(name, r, complete=False)

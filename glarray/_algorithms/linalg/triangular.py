@@ -6,25 +6,26 @@ No block is inverted, so the backward error is that of plain substitution.
 from glarray._algorithms.floats import types_of
 from glarray._algorithms.linalg.matrices import in_batches, reachable
 from glarray._algorithms.matmul import matmul
-from glarray._algorithms.work_groups import has_shared_memory, largest_group
+from glarray._algorithms.work_groups import has_shared_memory, largest_group, worthwhile_items
 from glarray._integers import ceil_div
 from glarray._kernels.library import read_glsl
 from glarray._kernels.primitive import Primitive
 from glarray._kernels.splitter import binding_elements
 from glarray._recording.primitives import compute, fits, record_kernel
 from glarray._recording.tensor import Tensor
-from glarray._runtime.device import Device
 
 _SUBSTITUTE = Primitive("substitute", read_glsl(__package__, "substitute.glsl"), size=60)
 _SUBSTITUTE_GROUP = Primitive("substitute", read_glsl(__package__, "substitute_group.glsl"))
 
 _PORTABLE_BLOCK = 16
-_TUNED_BLOCK = 128  # no device allows fewer invocations in a group
-_FEW_SYSTEMS = 256  # up to this many, each gets a work group, and blocks are as large as that
+_BAND_BYTES, _WIDEST_BAND = 64, 8  # of the unknowns that one invocation solves for
+_BANDS = 32  # of a block
+_FEW_SYSTEMS, _MOST_BANDS = 64, 128  # so few take larger blocks, which fit any device's work group
+_MOST_SHARING_LANES = 64
 
 
-def _group(device: Device) -> int:
-    return largest_group(device, device.config.tuning.substitution_group)
+def _band(x: Tensor) -> int:
+    return worthwhile_items(x.device, min(_BAND_BYTES // x.dtype.itemsize, _WIDEST_BAND))
 
 
 def _substitute(lower: Tensor, sides: Tensor, *, unit: bool, tuned: bool) -> None:
@@ -41,16 +42,24 @@ def _substitute(lower: Tensor, sides: Tensor, *, unit: bool, tuned: bool) -> Non
             loops=_PORTABLE_BLOCK**2,
         )
         return
-    group, systems = _group(sides.device), batch * columns
+    group = largest_group(sides.device, sides.device.config.tuning.substitution_group)
+    band, systems = _band(sides), batch * columns
+    lanes = min(group // ceil_div(size, band), _MOST_SHARING_LANES) if size > band else group
     record_kernel(
         _SUBSTITUTE_GROUP,
-        ceil_div(systems, group // size),
+        ceil_div(systems, lanes),
         arrays={"lower": reachable(lower)},
         updates={"sides": sides},
-        values={"size": size, "columns": columns, "systems": systems, "unit": int(unit)},
-        constants={**types_of(sides), "GROUP": group},
+        values={
+            "size": size,
+            "columns": columns,
+            "systems": systems,
+            "lanes": lanes,
+            "unit": int(unit),
+        },
+        constants={**types_of(sides), "GROUP": group, "BAND": band, "LANES": _MOST_SHARING_LANES},
         loops=size,
-        work=8 * group * size,
+        work=8 * group * band * size,
     )
 
 
@@ -63,9 +72,8 @@ def solve_in_place(triangle: Tensor, sides: Tensor, *, lower: bool, unit: bool =
         return
     batch, size, columns = sides.shape
     tuned = has_shared_memory(sides.device)
-    block = _TUNED_BLOCK if tuned else _PORTABLE_BLOCK
-    if tuned and batch * columns <= _FEW_SYSTEMS:
-        block = _group(sides.device)
+    bands = _MOST_BANDS if batch * columns <= _FEW_SYSTEMS else _BANDS
+    block = bands * _band(sides) if tuned and fits(sides) else _PORTABLE_BLOCK
     reached = fits(sides) and triangle.size <= binding_elements(
         triangle.device.config, triangle.dtype
     )

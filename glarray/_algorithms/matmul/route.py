@@ -12,11 +12,14 @@ from glarray._graph.layout import Layout, broadcast_shapes
 from glarray._graph.makers import memoize
 from glarray._graph.operation import Matmul
 from glarray._kernels import splitter
-from glarray._recording.creation import concatenate
+from glarray._recording.creation import concatenate, indices
 from glarray._recording.primitives import is_tuned, make_complex, random_access
 from glarray._recording.reductions import sum_of_products
 from glarray._recording.signatures import device_of
-from glarray._recording.tensor import Tensor, apply, record
+from glarray._recording.tensor import Tensor, apply, record, where
+
+_MOST_PARTIAL_BYTES = 1 << 27  # of split-K; a product that needs more adds its halves in turn
+_LEAST_GRAM_ROWS, _LEAST_GRAM_TERMS = 64, 256  # that repay a pass to mirror one triangle
 
 
 class _Cut(NamedTuple):
@@ -30,7 +33,7 @@ class _Cut(NamedTuple):
 _CUT_ROWS, _CUT_COLUMNS, _CUT_TERMS = _Cut(-2, None, -2), _Cut(None, -1, -1), _Cut(-1, -2, None)
 
 
-def _product_of(left: Layout, right: Layout) -> Matmul | _Cut:
+def _product_of(left: Layout, right: Layout, method: tiled.Tiled) -> Matmul | _Cut:
     """The tiled product, or how to halve it first if a kernel would not reach all of it."""
     config, dtype = left.device.config, left.dtype
     *batch, rows, terms = left.shape
@@ -45,16 +48,16 @@ def _product_of(left: Layout, right: Layout) -> Matmul | _Cut:
         cuts = [_Cut(k, k, k) for k in range(len(batch))]
         return [*cuts, _CUT_ROWS, _CUT_COLUMNS, _CUT_TERMS][axis]
     factors = random_access("matmul", 0, left), random_access("matmul", 1, right)
-    if tiled.TILED.count_splits(config, *factors) * prod(shape) > splitter.binding_elements(
-        config, dtype
-    ):
+    splits = method.count_splits(config, *factors)
+    room = min(_MOST_PARTIAL_BYTES // dtype.itemsize, splitter.binding_elements(config, dtype))
+    if splits > 1 and splits * prod(shape) > room:
         return _CUT_TERMS
-    return Matmul(left.device.layout("matmul", shape, dtype), *factors, tiled.TILED)
+    return Matmul(left.device.layout("matmul", shape, dtype), *factors, method)
 
 
-def _in_tiles(left: Tensor, right: Tensor) -> Tensor:
+def _in_tiles(left: Tensor, right: Tensor, method: tiled.Tiled = tiled.TILED) -> Tensor:
     """Multiply stacks of one dtype and batch shape."""
-    product = memoize(_product_of, left.layout, right.layout)
+    product = memoize(_product_of, left.layout, right.layout, method)
     if isinstance(product, Matmul):
         return record(product, (left, right))
     length = right.shape[product.right] if product.left is None else left.shape[product.left]
@@ -63,6 +66,7 @@ def _in_tiles(left: Tensor, right: Tensor) -> Tensor:
         _in_tiles(
             left if product.left is None else left.along(product.left, part),
             right if product.right is None else right.along(product.right, part),
+            method if product == _CUT_TERMS else tiled.TILED,
         )
         for part in (slice(half), slice(half, None))
     ]
@@ -95,9 +99,7 @@ def _route_of(left: Layout, right: Layout, tuned: bool) -> _Route:
             return _route_of(stacked, shared, tuned)._replace(result=result)
     if tuned and packed.is_worthwhile(device, dtypes.real_part(dtype), result.shape, terms):
         return _Route("blocks", left, right, result)
-    if is_tuned(device) and tiled.is_worthwhile(
-        device.config, dtypes.real_part(dtype), result.shape, terms
-    ):
+    if is_tuned(device) and tiled.is_worthwhile(device.config, dtype, result.shape, terms):
         return _Route("tiles", left, right, result)
     cube, whole_axis = (*result.shape, terms), slice(None)
     left = left.indexed((..., None, whole_axis))[0]
@@ -106,17 +108,28 @@ def _route_of(left: Layout, right: Layout, tuned: bool) -> _Route:
     return _Route("sums", left.broadcast_to(cube), right.broadcast_to(cube), result)
 
 
-def _by_kernel(method: str, left: Tensor, right: Tensor) -> Tensor:
-    """Multiply stacks of one dtype in blocks or in tiles."""
+def _in_blocks(left: Tensor, right: Tensor) -> Tensor:
     if left.dtype.category == "complex":
         a, b, c, d = (apply(part, x) for x in (left, right) for part in ("real", "imag"))
         return make_complex(matmul(a, c) - matmul(b, d), matmul(a, d) + matmul(b, c))
-    if method == "blocks":
-        return packed.multiply(left, right)
-    if left.shape[:-2] != right.shape[:-2]:
-        batch = broadcast_shapes("matmul", left.shape[:-2], right.shape[:-2])
-        left, right = (x.broadcast_to((*batch, *x.shape[-2:])) for x in (left, right))
-    return _in_tiles(left, right)
+    return packed.multiply(left, right)
+
+
+def _is_large_gram(left: Tensor, right: Tensor) -> bool:
+    """Whether this is a matrix by its own transpose, of which half is worth leaving out."""
+    return (
+        left.cell.node is right.cell.node
+        and left.offset == right.offset
+        and left.shape[-2] >= _LEAST_GRAM_ROWS
+        and left.shape[-1] >= _LEAST_GRAM_TERMS
+        and (left.shape, left.layout.strides) == (right.mT.shape, right.mT.layout.strides)
+    )
+
+
+def _gram(x: Tensor) -> Tensor:
+    lower = _in_tiles(x, x.mT, tiled.LOWER_TRIANGLE)
+    rows, columns = (indices(lower.shape, axis, dtypes.int32, x.device) for axis in (-2, -1))
+    return where(rows >= columns, lower, lower.mT)
 
 
 def matmul(left: Tensor, right: Tensor) -> Tensor:
@@ -129,8 +142,16 @@ def matmul(left: Tensor, right: Tensor) -> Tensor:
     dtype = route.result.dtype
     if route.method == "sums":
         result = sum_of_products(left, right, [left.ndim - 1], dtype)
+    elif route.method == "blocks":
+        result = _in_blocks(left.astype(dtype), right.astype(dtype))
+    elif _is_large_gram(left, right):
+        result = _gram(left)
     else:
-        result = _by_kernel(route.method, left.astype(dtype), right.astype(dtype))
+        left, right = left.astype(dtype), right.astype(dtype)
+        if left.shape[:-2] != right.shape[:-2]:
+            batch = broadcast_shapes("matmul", left.shape[:-2], right.shape[:-2])
+            left, right = (x.broadcast_to((*batch, *x.shape[-2:])) for x in (left, right))
+        result = _in_tiles(left, right)
     return result.reshape(route.result.shape)
 
 

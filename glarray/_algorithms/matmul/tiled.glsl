@@ -9,13 +9,20 @@ const int COLUMNS = $COLUMNS;
 const int DEPTH = $DEPTH;
 const int OWN_ROWS = $OWN_ROWS; // of one invocation
 const int OWN_COLUMNS = $OWN_COLUMNS;
-const int LANES = $LANES; // the elements of a vector, which is 16 bytes
+const int LANES = $LANES; // the elements of a vector: 16 bytes of them, or one complex number
 const int OWN_VECTORS = OWN_COLUMNS / LANES; // of each of its rows
+const int LAST = OWN_VECTORS - 1;
 const int DOWN = ROWS / OWN_ROWS; // invocations
 const int ACROSS = COLUMNS / OWN_COLUMNS;
 const int INVOCATIONS = DOWN * ACROSS;
 
 layout(local_size_x = $INVOCATIONS) in;
+
+#if $COMPLEX
+#define LANE(vector, lane) vector
+#else
+#define LANE(vector, lane) vector[lane]
+#endif
 
 // Holes: tiled_operand.glsl, for each operand.
 $left
@@ -31,20 +38,33 @@ $epilogue
 // banks of shared memory.
 $V sums[OWN_ROWS * OWN_VECTORS];
 
+// A `precise` epilogue would keep a plain product and sum from fusing, at half the speed.
+$V plus_product($V total, $T left, $V right) {
+#if $COMPLEX && $FMA
+    return fma(left.yy, $V(-right.y, right.x), fma(left.xx, right, total));
+#elif $COMPLEX
+    return total + left.x * right + left.y * $V(-right.y, right.x);
+#elif $FMA
+    return fma($V(left), right, total);
+#else
+    return total + left * right;
+#endif
+}
+
 void add_term(int side, int k, int down, int across) {
     $V lefts[OWN_ROWS / LANES];
     $V rights[OWN_VECTORS];
     for (const int i = 0; i < OWN_ROWS / LANES; i++) lefts[i] = left_vector(side, k, down + i * DOWN);
     for (const int j = 0; j < OWN_VECTORS; j++) rights[j] = right_vector(side, k, across + j * ACROSS);
+    // Odd rows go backward, so that each product shares a factor with the one before.
     for (const int i = 0; i < OWN_ROWS; i++) {
         for (const int j = 0; j < OWN_VECTORS; j++) {
-            // A `precise` epilogue would keep a plain product and sum from fusing, at half the speed.
-#if $FMA
-            sums[i * OWN_VECTORS + j] =
-                fma($V(lefts[i / LANES][i % LANES]), rights[j], sums[i * OWN_VECTORS + j]);
-#else
-            sums[i * OWN_VECTORS + j] += lefts[i / LANES][i % LANES] * rights[j];
-#endif
+            if ($TRIANGLE == 0 || (j ^ i % 2 * LAST) * ACROSS < (i / LANES + 1) * DOWN) {
+                sums[i * OWN_VECTORS + (j ^ i % 2 * LAST)] = plus_product(
+                    sums[i * OWN_VECTORS + (j ^ i % 2 * LAST)],
+                    LANE(lefts[i / LANES], i % LANES),
+                    rights[j ^ i % 2 * LAST]);
+            }
         }
     }
 }
@@ -86,12 +106,14 @@ void main() {
     int tile_column, tile_row, batch, split;
     locate($group, tile_column, tile_row, batch, split);
     int top = tile_row * ROWS, left_edge = tile_column * COLUMNS;
+    if ($LOWER != 0 && left_edge >= top + ROWS) return;
     int begin = split * $split_length, end = min(begin + $split_length, $terms);
 
-    // A subgroup of 32 covers 8 x 4 invocations, which makes the fewest distinct reads.
-    int narrow = min(ACROSS, 8);
-    int across = local % narrow + local / 32 % (ACROSS / narrow) * narrow;
-    int down = local % 32 / narrow + local / (32 * ACROSS / narrow) * (32 / narrow);
+    // A subgroup of 32 covers a patch of invocations, 8 x 4 if it can, which makes the fewest distinct
+    // reads. Its neighbours go in pairs, whose reads of one vector shared memory serves as one.
+    const int WIDE = max(min(ACROSS, 8), 32 / DOWN);
+    int across = local / 2 % WIDE + local / 32 % (ACROSS / WIDE) * WIDE;
+    int down = local % 2 + local % 32 / (2 * WIDE) * 2 + local / (32 * ACROSS / WIDE) * (32 / WIDE);
 
     left_aim(local, batch, top);
     right_aim(local, batch, left_edge);
@@ -104,15 +126,17 @@ void main() {
     right_prefetch_some(begin, odd);
     right_share(side);
     barrier();
-    for (int first = begin + odd; first < end; first += DEPTH) {
-        left_prefetch(first);
-        right_prefetch(first);
+    for (int first = begin + odd; ; first += DEPTH) {
+        if (first < end) {
+            left_prefetch(first);
+            right_prefetch(first);
+        }
         add_shared_terms(side, down, across);
+        if (first >= end) break;
         side = 1 - side;
         left_share(side);
         right_share(side);
         barrier();
     }
-    add_shared_terms(side, down, across);
     finish(split * $matrices + batch, top, left_edge, down, across);
 }

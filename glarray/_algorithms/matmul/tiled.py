@@ -39,7 +39,7 @@ _VECTORS = {"float": "vec4", "double": "dvec2", "int": "ivec4", "uint": "uvec4"}
 
 def is_worthwhile(config: TextureConfig, dtype: DType, shape: Shape, terms: int) -> bool:
     """Whether tiles beat a sum of products for a result of ``shape``."""
-    has_vectors = dtype in dtypes.REAL and not is_pair(dtype)
+    has_vectors = dtype in dtypes.NUMERIC and not is_pair(dtype)
     short, long = sorted(shape[-2:])
     wide = short >= _MIN_SIDE or (short > 2 and long >= _MIN_LONG_SIDE)
     large = wide and terms > _MIN_SIDE and prod(shape) * terms >= _MIN_WORK
@@ -47,12 +47,13 @@ def is_worthwhile(config: TextureConfig, dtype: DType, shape: Shape, terms: int)
 
 
 def _lanes(dtype: DType) -> int:
-    """The elements in 16 bytes, which is the most that one instruction moves."""
-    return 16 // width(dtype)
+    """The real elements in 16 bytes, which is the most that one instruction moves."""
+    return 1 if dtype in dtypes.COMPLEX else 16 // width(dtype)
 
 
 def _types(dtype: DType) -> dict[str, str]:
-    return {"T": glsl_type(dtype), "V": _VECTORS[glsl_type(dtype)]}
+    element = glsl_type(dtype)
+    return {"T": element, "V": element if dtype in dtypes.COMPLEX else _VECTORS[element]}
 
 
 @functools.cache
@@ -131,8 +132,10 @@ def _epilogue(shader: Shader, kernel: MatmulKernel, shape: Shape) -> str:
         f"int index = (matrix * {rows} + row) * {columns} + column;",
         f"int end = index + {columns} - column;",
     ]
-    space = lanes_from("index", "end", lanes)._replace(consecutive=shape[-1] % lanes == 0)
-    totals = [wrap(dtype, f"totals.{lane}") for lane in "xyzw"[:lanes]]
+    space = lanes_from("index", "end", lanes)._replace(
+        consecutive=lanes > 1 and shape[-1] % lanes == 0
+    )
+    totals = [wrap(dtype, f"LANE(totals, {lane})") for lane in range(lanes)]
     evaluator = Evaluator(shader, block, [space], {product.node: totals})
     results = [(product, totals), *((s, evaluator.define(s)) for s in later)]
     stages.store_results(shader, block, space, [r for r in results if r[0].stored])
@@ -145,21 +148,32 @@ def _result_shape(left: RandomAccess, right: RandomAccess) -> Shape:
 
 
 class Tiled:
-    """The method for devices with work groups. Operands are stacks with one batch shape."""
+    """The method for devices with work groups. Operands are stacks with one batch shape.
 
-    has_epilogue = True
+    With ``lower`` it leaves out tiles above the diagonal, where the result then holds rubbish.
+    """
+
+    def __init__(self, *, lower: bool) -> None:
+        self._lower = lower
+        self.has_epilogue = not lower
+
+    def _choose(
+        self, config: TextureConfig, left: RandomAccess, right: RandomAccess
+    ) -> tuple[Tile, int]:
+        shape = _result_shape(left, right)
+        return tiles.choose(config, left.dtype, shape, left.shape[-1], lower=self._lower)
 
     def times_read(
         self, config: TextureConfig, left: RandomAccess, right: RandomAccess
     ) -> tuple[int, int]:
         """How many work groups load each element of the two factors."""
         shape = _result_shape(left, right)
-        tile, _ = tiles.choose(config, left.dtype, shape, left.shape[-1])
+        tile, _ = self._choose(config, left, right)
         return ceil_div(shape[-1], tile.columns), ceil_div(shape[-2], tile.rows)
 
     def count_splits(self, config: TextureConfig, left: RandomAccess, right: RandomAccess) -> int:
         """Into how many runs to cut the sums, so that a small result still fills the device."""
-        return tiles.choose(config, left.dtype, _result_shape(left, right), left.shape[-1])[1]
+        return self._choose(config, left, right)[1]
 
     def lower(
         self, config: TextureConfig, extents: Sequence[Extent], kernel: MatmulKernel
@@ -167,7 +181,7 @@ class Tiled:
         """The kernel's launch."""
         left, right, dtype = kernel.left, kernel.right, kernel.left.dtype
         shape, terms = _result_shape(left, right), left.shape[-1]
-        tile, _ = tiles.choose(config, dtype, shape, terms)
+        tile, _ = self._choose(config, left, right)
         length = tiles.split_length(terms, kernel.splits)
         transposed = right._replace(
             shape=(*right.shape[:-2], right.shape[-1], right.shape[-2]),
@@ -185,6 +199,9 @@ class Tiled:
             OWN_COLUMNS=tile.own_columns,
             LANES=_lanes(dtype),
             INVOCATIONS=tile.invocations,
+            COMPLEX=int(dtype in dtypes.COMPLEX),
+            LOWER=int(self._lower),
+            TRIANGLE=int(self._lower and tile.covers(shape)),
             FMA=int(dtype in dtypes.FLOATING and config.gpu_shader5),
             UNROLL_TERMS=int(config.tuning.matmul_unrolls),
             UNROLL_EPILOGUE=int(cheap_epilogue),
@@ -197,10 +214,12 @@ class Tiled:
             terms=shader.integer("terms", terms),
             matrices=shader.integer("batch", prod(shape[:-2])),
         )
-        each = length / tile.speed + _EPILOGUE_WEIGHT * work_of(kernel.statements)
+        parts = 4 if dtype in dtypes.COMPLEX else 1
+        each = parts * length / tile.speed + _EPILOGUE_WEIGHT * work_of(kernel.statements)
         groups, work = tile.count(shape) * kernel.splits, int(tile.rows * tile.columns * each)
         return shader.finish("matmul", _unrolled(main), groups, work)._replace(tiled_product=True)
 
 
 _unrolled = functools.lru_cache(maxsize=256)(unroll)  # a new size seldom gives a new text
-TILED = Tiled()
+TILED = Tiled(lower=False)
+LOWER_TRIANGLE = Tiled(lower=True)

@@ -59,7 +59,7 @@ void ${name}_share(int side) {
     int step = $ALONG_K != 0 ? ${NAME}_PITCH : 1;
     for (const int n = 0; n < ${NAME}_LOADS; n++) {
         for (const int j = 0; j < ${NAME}_RUN; j++) {
-            ${name}_shared[start + ${name}_to[n] + j * step] = ${name}_loaded[n][j];
+            ${name}_shared[start + ${name}_to[n] + j * step] = LANE(${name}_loaded[n], j);
         }
     }
 }
@@ -68,6 +68,6 @@ void ${name}_share(int side) {
 $V ${name}_vector(int side, int k, int vector) {
     int start = ((side * DEPTH + k) * (${NAME}_PITCH / LANES) + vector) * LANES;
     $V result;
-    for (const int j = 0; j < LANES; j++) result[j] = ${name}_shared[start + j];
+    for (const int j = 0; j < LANES; j++) LANE(result, j) = ${name}_shared[start + j];
     return result;
 }

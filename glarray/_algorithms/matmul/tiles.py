@@ -17,6 +17,7 @@ _MIN_SPLIT = 256  # terms
 _MAX_SPLIT = 1 << 13  # bounds the loops, and the rounding error of one running sum
 _SPLIT_GRAIN = 16  # so that every run starts where wide loads can
 _PARTIAL_RESULT_COST = 32  # the multiplications that take as long as writing and reading one
+_TRIANGLE_SPEED = 4 / 3  # of a tile whose invocations leave out their sums above the diagonal
 
 
 class Tile(NamedTuple):
@@ -37,6 +38,10 @@ class Tile(NamedTuple):
     def shared_bytes(self, dtype: DType) -> int:
         """Two halves for each operand, with a vector of padding against bank conflicts."""
         return 2 * self.depth * ((self.rows + self.columns) * width(dtype) + 32)
+
+    def covers(self, shape: Shape) -> bool:
+        """Whether one is enough for each matrix of a result of ``shape``."""
+        return shape[-2] <= self.rows and shape[-1] <= self.columns
 
     def count(self, shape: Shape) -> int:
         """How many cover a result of ``shape``."""
@@ -69,17 +74,27 @@ def split_length(terms: int, splits: int) -> int:
     return round_up(ceil_div(terms, splits), _SPLIT_GRAIN)
 
 
-def choose(config: TextureConfig, dtype: DType, shape: Shape, terms: int) -> tuple[Tile, int]:
-    """The tile and the number of splits (split-K) with the least estimated time."""
+def choose(
+    config: TextureConfig, dtype: DType, shape: Shape, terms: int, *, lower: bool = False
+) -> tuple[Tile, int]:
+    """The tile and the number of splits (split-K) with the least estimated time.
+
+    With ``lower``, only the lower triangle of the result is wanted.
+    """
     busy = config.tuning.matmul_invocations
     options = []
     for tile in fitting(config, dtype):
-        invocations = tile.count(shape) * tile.invocations
+        count, speed = tile.count(shape), tile.speed
+        if lower and tile.covers(shape):
+            speed *= _TRIANGLE_SPEED
+        elif lower:
+            count = (count + prod(shape[:-2]) * ceil_div(shape[-2], tile.rows)) // 2
+        invocations = count * tile.invocations
         to_fill_device = min(busy // invocations, terms // _MIN_SPLIT)
         wanted = max(to_fill_device, ceil_div(terms, _MAX_SPLIT))
         splits = ceil_div(terms, split_length(terms, wanted))
         idle = max(1.0, busy / (invocations * splits))
-        time = tile.count(shape) * tile.rows * tile.columns * terms / tile.speed * idle
+        time = count * tile.rows * tile.columns * terms / speed * idle
         if splits > 1:
             time += _PARTIAL_RESULT_COST * prod(shape) * splits
         options.append((time, tile, splits))

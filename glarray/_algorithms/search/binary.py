@@ -39,6 +39,10 @@ def searchsorted(ordered: Tensor, values: Tensor, *, right: bool = False) -> Ten
         axes=(),
         arrays={"sorted": ordered},
         values={"length": length, "right": int(right)},
-        constants={"T": values.dtype, "LESS": comparison_of(values.dtype)},
-        loops=32,
+        constants={
+            "T": values.dtype,
+            "LESS": comparison_of(values.dtype),
+            "GUESSES": int(values.dtype in dtypes.REAL),
+        },
+        loops=35,
     )

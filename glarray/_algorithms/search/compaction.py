@@ -19,6 +19,8 @@ from glarray._recording.transfer import item
 _COMPACT = group_scan.primitive("compact", read_glsl(__package__, "compact.glsl"))
 
 _COMPACT_ITEMS = 16
+_LONGEST_SPAN = 128  # tiles, which bounds its loops
+_MOST_SPARE = 1 << 22  # elements, that the list may keep without using them
 
 
 def true_indices(mask: Tensor) -> Tensor:
@@ -33,12 +35,15 @@ def true_indices(mask: Tensor) -> Tensor:
         device = mask.device
         if device.listed_mask and (earlier := device.listed_mask()):
             earlier.true_places = None
-        places = _list_true(Tensor(Cell.at(node), mask.layout)).copy().cell.node
-        node.true_places, device.listed_mask = places, ref(node)
-    return Tensor(Cell.at(places), places.layout).reshape((places.layout.size,))
+        listed = _list_true(Tensor(Cell.at(node), mask.layout))
+        places = node.true_places = listed.cell.node, listed.size
+        device.listed_mask = ref(node)
+    whole, count = places
+    return Tensor(Cell.at(whole), whole.layout).reshape((whole.layout.size,))[:count]
 
 
 def _list_true(mask: Tensor) -> Tensor:
+    """The result is at the start of its node."""
     length, dtype, device = mask.size, place_dtype(mask.size), mask.device
     if not length:
         return unwritten((0,), dtype, device)
@@ -55,19 +60,21 @@ def _compact(mask: Tensor) -> Tensor:
     items = group_scan.items_that_fit(mask.device, 4, _COMPACT_ITEMS)
     tiles = ceil_div(mask.size, group_scan.THREADS * items)
 
-    def run(ends: Tensor, size: int, *, totals_only: bool) -> Tensor:
-        return record_kernel(
-            _COMPACT,
-            tiles,
-            arrays={"mask": mask, "ends": ends},
-            outputs={"result": ((size,), dtypes.int32)},
-            values={"length": mask.size, "totals_only": int(totals_only)},
-            constants={"ITEMS": items},
-            loops=3 * items + 32,
-            work=32 * group_scan.THREADS * items,
-        )[0]
-
-    counts = run(unwritten((1,), dtypes.int32, mask.device), tiles, totals_only=True)
-    ends = scan("add", counts, 0, dtypes.int32)
-    total = int(item(ends[-1]).real)
-    return run(ends, total, totals_only=False) if total else counts[:0].copy()
+    span_tiles = min(ceil_div(tiles, mask.device.config.tuning.radix_spans), _LONGEST_SPAN)
+    spans = ceil_div(tiles, span_tiles)
+    places, _, total = record_kernel(
+        _COMPACT,
+        (spans, spans),
+        arrays={"mask": mask},
+        outputs={
+            "places": (mask.shape, dtypes.int32),
+            "words": ((spans + tiles * group_scan.THREADS,), dtypes.int32),
+            "total": ((), dtypes.int32),
+        },
+        values={"length": mask.size, "tiles": tiles, "spans": spans, "span_tiles": span_tiles},
+        constants={"ITEMS": items},
+        loops=(2 * items + 32) * _LONGEST_SPAN + 128,
+        work=16 * group_scan.THREADS * items * span_tiles,
+    )
+    found = places[: int(item(total).real)]
+    return found if found.size and mask.size - found.size <= _MOST_SPARE else found.copy()

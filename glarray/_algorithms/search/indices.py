@@ -17,7 +17,7 @@ def as_index(positions: Tensor, length: int) -> Tensor:
     The index dtype is the default integer, or int64 where that is too narrow.
     """
     dtype = positions.device.config.default_int if length < INT32_LIMIT else dtypes.int64
-    return with_bounds(positions.astype(dtype), 0, max(length - 1, 0))
+    return with_bounds(positions.astype(dtype).copy(), 0, max(length - 1, 0))
 
 
 def flat_nonzero(x: Tensor) -> Tensor:

@@ -16,7 +16,8 @@ from glarray._kernels.types import representation
 from glarray._recording.creation import indices, unwritten
 from glarray._recording.evaluation import evaluate
 from glarray._recording.primitives import Constants, Value, compute, record_kernel
-from glarray._recording.tensor import Tensor
+from glarray._recording.tensor import Tensor, full
+from glarray._recording.transfer import item
 from glarray._runtime.device import Device
 
 _KEY = Primitive(
@@ -31,12 +32,14 @@ _DISTRIBUTE = group_scan.primitive(
     read_glsl(__package__, "digit.glsl"),
     read_glsl(__package__, "distribute.glsl"),
 )
+_SETTLE = Primitive("radix_settle", read_glsl(__package__, "settle.glsl"))
 
 _KEYS = {1: dtypes.uint32, 2: dtypes.uint64}  # by the words of a value
 DIGIT_BITS = 8
 _GROUP_DIGITS = 4  # whose counts one work group sums; the least radix
 _LEAST_SPAN = 4
 _FEW_SPANS = 16
+_SETTLE_ITEMS, _SETTLE_REACH = 8, 64
 _ROW_GROUPS = (256, 1024)  # only two sizes of work group, so that few programs are compiled
 _UNUSED = (1, 1)  # the shape of an output that a kernel is told to leave alone
 
@@ -136,9 +139,10 @@ def shared_sort(x: Tensor, request: Request) -> Sorted:
     return Sorted(*results)
 
 
-def radix_sort(x: Tensor, request: Request, least: int, bits: int) -> Sorted:
+def radix_sort(x: Tensor, request: Request, least: int, bits: int, shift: int = 0) -> Sorted:
     """The tuned form for long rows, whose keys are less than ``2**bits`` above ``least``.
 
+    It ignores the lowest ``shift`` of those bits.
     It is a least-significant-digit radix sort. A row is cut into tiles, which fit shared memory,
     and consecutive tiles form a span. Each pass counts the digits with a work group for each span,
     scans the spans' counts, and moves the elements with a work group for each tile.
@@ -150,8 +154,8 @@ def radix_sort(x: Tensor, request: Request, least: int, bits: int) -> Sorted:
     tiles = ceil_div(length, group_scan.THREADS * items)
     span_tiles = min(max(ceil_div(rows * tiles, tuning.radix_spans), _LEAST_SPAN), tiles)
     spans = ceil_div(tiles, span_tiles)
-    passes = ceil_div(bits, DIGIT_BITS)
-    digit_bits = ceil_div(bits, passes)  # fewer digits make longer runs to write
+    passes = ceil_div(bits - shift, DIGIT_BITS)
+    digit_bits = ceil_div(bits - shift, passes)  # fewer digits make longer runs to write
     radix = max(1 << digit_bits, _GROUP_DIGITS)
     constants: Constants = {
         "T": x.dtype,
@@ -169,7 +173,7 @@ def radix_sort(x: Tensor, request: Request, least: int, bits: int) -> Sorted:
             "length": length,
             "descending": int(request.descending),
             "least": (least, key),
-            "shift": number * digit_bits,
+            "shift": shift + number * digit_bits,
         }
         (counts,) = record_kernel(
             _HISTOGRAM,
@@ -199,6 +203,38 @@ def radix_sort(x: Tensor, request: Request, least: int, bits: int) -> Sorted:
         if rows * length >= tuning.radix_eager_size:
             evaluate([x, order])
     return Sorted(x, order)
+
+
+def settled(nearly: Sorted, request: Request, least: int, shift: int) -> Sorted | None:
+    """Finish a ``radix_sort`` of 64-bit keys with a ``shift``, if it left few alike."""
+    x = nearly.values
+    (rows, length), device = x.shape, x.device
+    items = group_scan.items_that_fit(device, 8, _SETTLE_ITEMS)
+    tiles = ceil_div(length, group_scan.THREADS * items)
+    unsettled = full((), 0, dtypes.int32, device)
+    results = record_kernel(
+        _SETTLE,
+        rows * tiles,
+        arrays={"x": x, "earlier_order": nearly.order},
+        updates={"unsettled": unsettled},
+        outputs={
+            "values": (x.shape if request.values else _UNUSED, x.dtype),
+            "order": (x.shape if request.order else _UNUSED, dtypes.int32),
+        },
+        values={
+            "tiles": tiles,
+            "length": length,
+            "descending": int(request.descending),
+            "least": (least, dtypes.uint64),
+            "shift": shift,
+            "keep_values": int(request.values),
+            "keep_order": int(request.order),
+        },
+        constants={"T": x.dtype, "ITEMS": items, "REACH": _SETTLE_REACH},
+        loops=(2 * _SETTLE_REACH + 1) * items,
+        work=4 * _SETTLE_REACH * group_scan.THREADS * items,
+    )
+    return None if item(unsettled) else Sorted(*results)
 
 
 def _running_counts(counts: Tensor) -> Tensor:

@@ -12,6 +12,7 @@ from glarray._algorithms.search import as_index, searchsorted
 from glarray._algorithms.sort import forms
 from glarray._algorithms.sort.forms import Request, Sorted
 from glarray._dtypes import DType
+from glarray._integers import ceil_log2, round_up
 from glarray._kernels.splitter import binding_elements, halve
 from glarray._kernels.types import representation
 from glarray._recording.creation import (
@@ -25,34 +26,41 @@ from glarray._recording.creation import (
 from glarray._recording.indexing import bounds, gather, scatter
 from glarray._recording.primitives import fits, is_tuned
 from glarray._recording.ranges import range_of_dtype
+from glarray._recording.reductions import reduce
 from glarray._recording.tensor import Tensor, apply
+from glarray._recording.transfer import items
+
+# Beyond those that number a row's elements. The exponents of floats use up many of the high bits.
+_SPARE_BITS = 8
 
 
 def sort(x: Tensor, axis: int = -1, descending: bool = False) -> Tensor:
     """The elements of ``x`` in order along ``axis``."""
-    rows = _as_rows(x, axis)
-    return _like(x, axis, _sort(rows, Request(descending, values=True, order=False)).values)
+    rows = as_rows(x, axis)
+    return like(x, axis, _sort(rows, Request(descending, values=True, order=False)).values)
 
 
 def argsort(x: Tensor, axis: int = -1, descending: bool = False) -> Tensor:
     """The indices that put ``x`` in order along ``axis``."""
-    order = _sort(_as_rows(x, axis), Request(descending, values=False, order=True)).order
-    return as_index(_like(x, axis, order), x.shape[axis])
+    order = _sort(as_rows(x, axis), Request(descending, values=False, order=True)).order
+    return as_index(like(x, axis, order), x.shape[axis])
 
 
 def sort_with_order(vector: Tensor) -> Sorted:
     """A vector in ascending order, and where each element was, as int32 or int64."""
-    result = _sort(_as_rows(vector, 0), Request(descending=False, values=True, order=True))
+    result = _sort(as_rows(vector, 0), Request(descending=False, values=True, order=True))
     return Sorted(result.values[0], result.order[0])
 
 
-def _as_rows(x: Tensor, axis: int) -> Tensor:
+def as_rows(x: Tensor, axis: int) -> Tensor:
+    """A matrix whose contiguous rows are the lines of ``x`` along ``axis``."""
     moved = x.move_axis(axis, -1)
     rows = moved.reshape((prod(moved.shape[:-1]), moved.shape[-1]))
     return rows if rows.layout.strides[1] == 1 and fits(rows) else rows.copy()
 
 
-def _like(x: Tensor, axis: int, rows: Tensor) -> Tensor:
+def like(x: Tensor, axis: int, rows: Tensor) -> Tensor:
+    """The inverse of ``as_rows``."""
     return rows.reshape(x.move_axis(axis, -1).shape).move_axis(-1, axis).copy()
 
 
@@ -84,17 +92,38 @@ def _sort(x: Tensor, request: Request) -> Sorted:
     if in_shared:
         values, order = forms.shared_sort(wide, request)
     elif by_radix:
-        values, order = forms.radix_sort(wide, request, *_key_range(x, wide.dtype, request))
+        values, order = _by_radix(x, wide, request)
     else:
         order = _portable_order(wide, request)
         return Sorted(_reordered(x, order), order)
     return Sorted(values.astype(x.dtype), order)
 
 
+def _by_radix(x: Tensor, wide: Tensor, request: Request) -> Sorted:
+    """Wide keys mostly differ in their high bits, so those alone are tried first."""
+    least, bits = _key_range(x, wide.dtype, request)
+    high_bits = round_up(ceil_log2(x.shape[1]) + _SPARE_BITS, forms.DIGIT_BITS)
+    if wide.dtype.itemsize == 8 and bits > high_bits + 2 * forms.DIGIT_BITS:
+        nearly = forms.radix_sort(
+            wide, request._replace(values=True), least, bits, bits - high_bits
+        )
+        if result := forms.settled(nearly, request, least, bits - high_bits):
+            return result
+        del nearly
+    return forms.radix_sort(wide, request, least, bits)
+
+
+def _extreme_key(name: str, x: Tensor, request: Request) -> Tensor:
+    return reduce(name, forms.keys_of(x, descending=request.descending), [0, 1])
+
+
 def _key_range(x: Tensor, wide: DType, request: Request) -> tuple[int, int]:
     """The least key that ``x`` may have as ``wide``, and the bits of the others' distances."""
-    if x.dtype in dtypes.FLOATING:
-        return 0, 8 * wide.itemsize
+    if x.dtype is dtypes.float32:
+        return 0, 32
+    if x.dtype is dtypes.float64:
+        low, high = items(*[_extreme_key(name, x, request) for name in ("minimum", "maximum")])
+        return low, max((high - low).bit_length(), 1)
     low, high = range_of_dtype(x.dtype)
     if (high - low).bit_length() > forms.DIGIT_BITS:  # a narrower range would save passes
         narrow = min(high, 1 << 31) // 2  # beyond this, a loose range is worth measuring

@@ -1,13 +1,13 @@
 """Eigenvalues, singular values, and what follows from them.
 
-As in NumPy, integers and booleans become the default float. Each function iterates until it reads
-back that it has converged, and so runs all pending work.
+As in NumPy, integers and booleans become the default float. Each function reads back whether it
+has converged or met NaN, and so runs all pending work.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, overload
 
 import numpy as np
 
@@ -111,14 +111,25 @@ def eigvalsh(x: Array, /, UPLO: Triangle = "L") -> Array:  # noqa: N803
     return _hermitian("eigvalsh", x, UPLO, vectors=False)[0]
 
 
+@overload
+def svd(x: Array, /, full_matrices: bool = True, compute_uv: Literal[True] = True) -> SVDResult: ...
+
+
+@overload
+def svd(x: Array, /, full_matrices: bool = True, *, compute_uv: Literal[False]) -> Array: ...
+
+
 @composite
-def svd(x: Array, /, full_matrices: bool = True) -> SVDResult:
+def svd(x: Array, /, full_matrices: bool = True, compute_uv: bool = True) -> SVDResult | Array:
     """Orthonormal ``U`` and ``Vh`` and descending ``S``, with ``x = U @ diag(S) @ Vh``.
 
     With ``full_matrices``, ``U`` and ``Vh`` are square; without, they have one vector for each
-    singular value. NaN in ``x`` raises ``LinAlgError``, and an infinity gives NaN.
+    singular value. Without ``compute_uv`` the result is ``S`` alone. NaN in ``x`` raises
+    ``LinAlgError``, and an infinity gives NaN.
     """
     matrices, batch = stack("svd", tensor_of("svd", x))
+    if not compute_uv:
+        return wrap(unstack(singular.singular_values(matrices), batch))
     parts = singular.svd("svd", matrices, complete=bool(full_matrices))
     return SVDResult(*(wrap(unstack(part, batch)) for part in parts))
 

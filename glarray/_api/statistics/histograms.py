@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from glarray import _dtypes as dtypes
 from glarray._algorithms.binning import (
     Range,
@@ -32,8 +34,11 @@ from glarray._dtypes import DType
 from glarray._recording.creation import place_dtype
 from glarray._recording.indexing import bounds
 from glarray._recording.tensor import Tensor
+from glarray._recording.transfer import extremes
 
 __all__ = ["bincount", "histogram"]
+
+_WIDE_ULPS = 16  # of a bin
 
 
 def _weights_for(name: str, x: Tensor, weights: Array) -> Tensor:
@@ -71,12 +76,21 @@ def _limits(x: Tensor, given: Range | None) -> Range:
             raise ValueError(f"histogram: range must be a pair of numbers, got {given!r}")
         low, high = (real_of("histogram", "range", limit) for limit in given)
     elif x.size:
-        low, high = read_reduced("minimum", x), read_reduced("maximum", x)
+        low, high = extremes(x)
     else:
         low, high = 0, 1
     if not (math.isfinite(low) and math.isfinite(high) and low <= high):
         raise ValueError(f"histogram: the range must be finite and ascend, got [{low}, {high}]")
     return (low - 0.5, high + 0.5) if low == high else (low, high)
+
+
+def _are_wide(limits: Range, bins: int, dtype: DType) -> bool:
+    """Whether no rounding or overflow can make two edges equal, so that they need no check."""
+    (low, high), floats = limits, np.finfo(dtype.dtype)
+    largest = max(abs(low), abs(high), float(floats.tiny / floats.eps))
+    return largest < float(floats.max) / 4 and (high - low) / bins > _WIDE_ULPS * largest * float(
+        floats.eps
+    )
 
 
 def _checked_equal_edges(x: Tensor, bins: int | str, given: Range | None) -> Tensor:
@@ -92,7 +106,8 @@ def _checked_equal_edges(x: Tensor, bins: int | str, given: Range | None) -> Ten
     # As in NumPy, limits that were not found in the data are spaced at a Python float's precision.
     exact = dtype if given is None and x.size else device.promote(dtype, dtypes.int64)
     edges = equal_edges(limits, bins, exact, device).astype(dtype)
-    if not read_reduced("logical_and", edges[:-1] < edges[1:]):
+    sure = device.config.float_precision >= 32 and _are_wide(limits, bins, dtype)
+    if not (sure or read_reduced("logical_and", edges[:-1] < edges[1:])):
         raise ValueError(f"histogram: {dtype} cannot cut {list(limits)} into {bins} bins")
     return edges
 

@@ -14,7 +14,7 @@ from collections.abc import Sequence
 from glarray import _dtypes as dtypes
 from glarray._algorithms.floats import exponents, largest_parts, ldexp
 from glarray._algorithms.linalg.matrices import conjugate, diagonal, eye, in_batches
-from glarray._algorithms.linalg.spectral.shared import constants_of, kernel, reorder
+from glarray._algorithms.linalg.spectral.shared import constants_of, kernel, nan_error, reorder
 from glarray._algorithms.matmul import matmul
 from glarray._algorithms.sort import argsort
 from glarray._errors import LinAlgError
@@ -138,7 +138,7 @@ def _is_settled(name: str, a: Tensor, has_nan: Tensor, sweep: int, constants: Co
     codes = where(has_nan, _HAS_NAN, unsettled.astype(dtypes.int32))
     worst = item(reduce("maximum", codes, range(3)))
     if worst == _HAS_NAN:
-        raise LinAlgError(f"{name}: a matrix contains NaN, so the iteration cannot converge")
+        raise nan_error(name)
     if worst == _UNSETTLED and sweep == _MOST_SWEEPS - 1:
         raise LinAlgError(f"{name}: did not converge in {_MOST_SWEEPS} sweeps")
     return not worst

@@ -4,6 +4,7 @@ import functools
 
 from glarray import _dtypes as dtypes
 from glarray._algorithms.floats import types_of
+from glarray._errors import LinAlgError
 from glarray._kernels.library import read_glsl
 from glarray._kernels.primitive import Primitive
 from glarray._kernels.types import SHORT
@@ -22,6 +23,11 @@ def kernel(name: str, *shared: str) -> Primitive:
     """The primitive in ``<name>.glsl``, which uses the files ``shared``."""
     source = read_glsl(__package__, *(f"{part}.glsl" for part in (*shared, name)))
     return Primitive(name, source=source, size=100)
+
+
+def nan_error(name: str) -> LinAlgError:
+    """What the function ``name`` raises for a matrix with NaN."""
+    return LinAlgError(f"{name}: a matrix contains NaN, so the iteration cannot converge")
 
 
 def constants_of(x: Tensor) -> Constants:

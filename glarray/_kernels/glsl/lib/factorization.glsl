@@ -23,6 +23,57 @@ $complex over_real_$C($complex a, $real divisor) {
 $real pivot_size_$F($real a) { return abs_$F(a); }
 $real pivot_size_$C($complex a) { return abs_$F(a.x) + abs_$F(a.y); }
 
+// Orders rows by the leading bits of their size, which is within 2% of the best pivot, and then by
+// their place, which is below the power of two `places`. NaN is the greatest, and zero is below all.
+uint pivot_bid_$F($real a, int place, int places) {
+    uint size = magnitude_word_$F(a) << 1, last = uint(places - 1);
+    return max(size | last, size == 0u ? 0u : 2u * last + 1u) - uint(place);
+}
+uint pivot_bid_$C($complex a, int place, int places) {
+    return pivot_bid_$F(pivot_size_$C(a), place, places);
+}
+int bidding_place(uint bid, int places) { return int(~bid) & (places - 1); }
+
+// A number to divide by many times, or with little delay: `scale` brings it near 1, as `scaled`.
+struct Divisor_$F {
+    $real scaled, inverse, scale;
+};
+struct Divisor_$C {
+    $complex scaled, inverse;
+    $real scale;
+};
+
+$real scale_toward_one_$F($real size) {
+    return power_of_two_$F(clamp(-exponent_$F(size), 2 - EXPONENT_BIAS_$W, EXPONENT_BIAS_$W - 2));
+}
+
+Divisor_$F divisor_$F($real a) {
+    $real scale = scale_toward_one_$F(a), scaled = times_$F(a, scale);
+    if (isinf_$F(a)) return Divisor_$F($real(0.0), $real(0.0), scale);
+    return Divisor_$F(scaled, rough_reciprocal_$F(scaled), scale);
+}
+Divisor_$C divisor_$C($complex a) {
+    $real size = largest_part_$C(a), scale = scale_toward_one_$F(size);
+    if (isinf_$F(size)) return Divisor_$C($complex(0.0), $complex(0.0), scale);
+    $complex scaled = $complex(times_$F(a.x, scale), times_$F(a.y, scale));
+    return Divisor_$C(scaled, conj_$C(scaled) * rough_reciprocal_$F(dot(scaled, scaled)), scale);
+}
+
+// A product with the inverse, corrected by its residual. A number over itself is exactly 1, so that
+// a repeated row cancels.
+$real over_divisor_$F($real a, Divisor_$F by) {
+    $real scaled = times_$F(a, by.scale), first = times_$F(scaled, by.inverse);
+    $real better = multiply_add_$F(minus_product_$F(scaled, first, by.scaled), by.inverse, first);
+    return !isfinite_$F(first) ? first : scaled == by.scaled && first != 0.0 ? $real(1.0) : better;
+}
+$complex over_divisor_$C($complex a, Divisor_$C by) {
+    $complex scaled = $complex(times_$F(a.x, by.scale), times_$F(a.y, by.scale));
+    $complex first = minus_product_$C($complex(0.0), -scaled, by.inverse);
+    $complex better = minus_product_$C(first, -minus_product_$C(scaled, first, by.scaled), by.inverse);
+    bool itself = scaled == by.scaled && scaled != $complex(0.0);
+    return itself ? $complex(1.0, 0.0) : better;
+}
+
 // What multiplies the pivot's row to cancel `a`. Under a zero pivot there is nothing to cancel.
 $real multiplier_$F($real a, $real pivot) { return pivot == 0.0 ? a : divide_$F(a, pivot); }
 $complex multiplier_$C($complex a, $complex pivot) {

@@ -1,10 +1,10 @@
-"""Many floats added into few places, which tuned forms do in fixed point."""
+"""Many numbers added into few places, which tuned forms do with integer atomics."""
 
 import math
 
 import numpy as np
 import pytest
-from support import FLOATING, REAL_FLOATING, assert_same, available, small
+from support import FLOATING, REAL_FLOATING, assert_same, available, sample, small
 
 import glarray as xp
 
@@ -49,3 +49,20 @@ def test_infinities_nan_and_zeros_stay_in_their_places(dtype):
     got = np.asarray(added(xp, start, terms, index))
     assert_same(xp.asarray(got), want)
     assert np.signbit(got[6])
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint32", "int64", "uint64"])
+def test_integers_wrap_around(dtype):
+    start, terms = sample(dtype, PLACES), sample(dtype, SIZE, seed=1)
+    assert_same(added(xp, start, terms), added(np, start, terms))
+
+
+@pytest.mark.parametrize("dtype", ["int32", "int64", "float32"])
+@pytest.mark.parametrize(
+    ("places", "size"), [(1, 5000), (900, 70_001), (5000, 700_001), (9000, 5000)]
+)
+def test_bins_in_shared_memory_and_beyond_it(dtype, places, size):
+    index, terms = small("int32", size, high=places), small(dtype, size, seed=1, low=-99, high=99)
+    start = np.zeros(places, dtype)
+    assert_same(added(xp, start, terms, index), added(np, start, terms, index))
+    assert_same(xp.bincount(xp.asarray(index)), np.bincount(index))
