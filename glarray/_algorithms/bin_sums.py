@@ -56,11 +56,11 @@ def _slots(bins: Tensor, words: int) -> int:
 
 def _add(bins: Tensor, terms: Tensor, updates: dict[str, Tensor], kind: Constants) -> None:
     (length, words), device = updates["sums"].shape, bins.device
-    group, slots = largest_group(device, 256), _slots(bins, words)
+    group, slots = largest_group(device, device.config.tuning.counting_group), _slots(bins, words)
     items = worthwhile_items(device, _AHEAD)
     span = group * items
     if length <= slots:  # enough terms to repay adding each bin to memory
-        fair_share = max(bins.size // device.config.tuning.radix_spans, 4 * length)
+        fair_share = max(bins.size // device.config.tuning.counting_spans, 4 * length)
         span = min(round_up(fair_share, span), group * _MOST_TURNS)
     groups = ceil_div(bins.size, span)
     copies = min(floor_power_of_two(max(slots // length, 1)), _MOST_COPIES)

@@ -17,7 +17,14 @@ from glarray._api.conventions.arguments import (
     tensor_of,
     tensors_of,
 )
-from glarray._api.conventions.conversion import NUMBER_TYPES, READY, SCALAR_TYPES, cast, operands
+from glarray._api.conventions.conversion import (
+    NUMBER_TYPES,
+    READY,
+    SCALAR_TYPES,
+    cast,
+    float_tensor,
+    operands,
+)
 from glarray._api.conventions.keywords import Out, call_into, call_ufunc, unsupported
 from glarray._api.conventions.masks import under_mask
 from glarray._api.conventions.scalars import wrap
@@ -91,7 +98,7 @@ def _unary_ufunc(
     name: str, doc: str | None, compute: Callable[[Tensor], Tensor], module: str
 ) -> UnaryUfunc:
     def ufunc(
-        x: Array,
+        x: Operand,
         /,
         out: Out = None,
         *,
@@ -123,6 +130,8 @@ def _unary_ufunc(
                 result._value = compute(source)
                 result._scalar_if_0d = True
                 return result
+            if is_plain and casting == "same_kind" and order == "K" and type(x) is float:
+                return wrap(compute(float_tensor(x)))
             return call_ufunc(
                 name, compute, _single_operand, (x,), out, where, casting, order, dtype, subok
             )

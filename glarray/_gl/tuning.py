@@ -27,6 +27,8 @@ class Tuning(NamedTuple):
     gather_reach_bytes: int = 1 << 27  # random reads over more are five times slower; 0 if never
     least_kernel_copy: int = 1 << 16  # elements; NVIDIA's own copy is 15 times slower than a kernel
     most_pooled_bytes: int | None = None  # of freed storage, besides the limit of the budget
+    counting_group: int = 1024  # the invocations that share counters in shared memory
+    counting_spans: int = 512  # such work groups, that keep the device busy
     atomic_counters: int = 1 << 16  # enough that atomics seldom wait for each other
 
     # Reductions.
@@ -72,7 +74,7 @@ class Tuning(NamedTuple):
     held_bytes: int = 256  # of a panel or a strip, in one invocation
     held_entries: int = 64  # likewise, whatever their size
     substitution_group: int = 256  # the most invocations that share triangular systems
-    tridiagonal_group: int = 256  # that share a few rows of a Hermitian matrix
+    tridiagonal_group: int = 128  # that share a few rows of a Hermitian matrix
     francis_group: int = 256  # that share the QR iteration of a large matrix
     unchecked_sweeps: int = 7  # of Jacobi's, at most: a GPU idles while the host reads the flag
 
@@ -81,6 +83,7 @@ class Tuning(NamedTuple):
 _AMD = Tuning(
     shared_bytes=32 << 10,
     matmul_sum_bytes=256,
+    counting_group=512,
     strip_group=256,
     block_strips=16,
     qr_group=512,
@@ -107,6 +110,7 @@ TUNINGS: dict[Family, Tuning] = {
         matmul_slack=64,
         most_pooled_bytes=512 << 20,  # it is the host's memory
         # A CPU pays for idle invocations, and gains nothing from neighbours that read together.
+        counting_group=128,
         substitution_group=128,
         block_strips=16,
         tridiagonal_group=32,

@@ -66,6 +66,12 @@ class Reads(NamedTuple):
     step: int
     values: Host
 
+    def at(self, offset: int) -> Host | None:
+        """The element at ``offset`` as a vector of one, if it is among them."""
+        number, rest = divmod(offset - self.first, self.step or 1)
+        is_known = not rest and 0 <= number < self.values.size
+        return self.values[number : number + 1].copy() if is_known else None
+
 
 class Thunk(NamedTuple):
     """An instruction off the tape. An operand is a packed scalar, or a node and an offset."""

@@ -35,6 +35,7 @@ def lower(
     routine, shader = call.function, Shader(config, extents)
     if not isinstance(routine, Routine):
         raise AssertionError(f"{routine} is not a primitive")
+    shader.shares_stores = "memoryBarrierBuffer" in routine.primitive.source
     compute = Evaluator(shader, Block(), [Space(["place"], [""])]).element
     texts = routines.argument_texts(shader, routine, call.arguments, "", compute)
     used = routine.primitive.placeholders

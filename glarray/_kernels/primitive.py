@@ -12,6 +12,7 @@ A **tuned** primitive is a compute shader with its own ``layout(local_size_x = .
 output or update as ``$name(i, ...)`` and writes it with ``$store_name(i, ..., value)``; there are
 also ``$add_name`` (int32, uint32) and ``$max_name`` (uint32): atomic, giving the old value.
 To read what another invocation of the group wrote, call ``memoryBarrierBuffer(); barrier();``.
+Only a kernel that calls the first of those reads past the caches.
 
 Index a local array only by literals and in ``for (const int k = ...)`` loops: see ``unrolling``.
 Reads outside an array give some element of it, but writes outside one are not caught.

@@ -70,6 +70,7 @@ class Shader:
         self.ops: dict[str, None] = {}
         self.routines: dict[Hashable, str] = {}  # the prefix of each primitive's names
         self.aliased = False  # an output shares its buffer with an input
+        self.shares_stores = True  # an invocation may read what another has stored
         self._words: list[int] = [0, 0]
         self._starts: list[Start] = []
         self._names: dict[Hashable, str] = {}
@@ -157,7 +158,7 @@ class Shader:
         name, per_word = f"load_{port.name}", representation(view.dtype).per_word
         if name not in port.functions:
             port.units.add(width(view.dtype))
-            port.coherent = output
+            port.coherent = output and self.shares_stores
             unit = f"{port.name}_data[{{}}]" if output else f"{port.name}_{width(view.dtype)}({{}})"
             if self.in_textures:
                 body = self._fetch(port)

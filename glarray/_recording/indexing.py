@@ -313,7 +313,7 @@ def _roll_of(x: Layout, axis: int) -> tuple[Operation, Layout] | tuple[None, Non
     folded = x.reshaped(shape)
     if folded is None or max(x.size, span(x.access)) > binding_elements(x.device.config, x.dtype):
         return None, None
-    values = ("shift", dtypes.int32), ("length", dtypes.int32)
+    values = ("shift", "int32"), ("length", "int32")
     operation = portable_operation(
         _ROLL,
         (shape, x.dtype, x.device),

@@ -48,7 +48,7 @@ def _join_of(parts: tuple[Layout, ...], axis: int) -> tuple[Operation, Layout] |
         (0, 1, 2),
         (),
         tuple(arrays),
-        tuple([(f"size{k}", dtypes.int32) for k in range(len(parts) - 1)]),
+        tuple([(f"size{k}", "int32") for k in range(len(parts) - 1)]),
         (("T", first.dtype),),
     )
     return operation, result

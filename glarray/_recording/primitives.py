@@ -64,12 +64,16 @@ def random_access(name: str, number: int, layout: Layout) -> RandomAccess:
     return RandomAccess(layout.dtype, number, layout.shape, layout.strides)
 
 
-def _split_values(values: Mapping[str, Value]) -> tuple[tuple[tuple[str, DType], ...], list[bytes]]:
+def _split_values(values: Mapping[str, Value]) -> tuple[tuple[tuple[str, str], ...], list[bytes]]:
+    """The name of each value's dtype, which hashes faster than the dtype, and its bytes."""
     typed, packed = [], []
     for name, given in values.items():
-        value, dtype = given if isinstance(given, tuple) else (given, dtypes.int32)
-        typed.append((name, dtype))
-        packed.append(PACKERS[dtype](value))
+        if isinstance(given, tuple):
+            typed.append((name, given[1].name))
+            packed.append(PACKERS[given[1]](given[0]))
+        else:
+            typed.append((name, "int32"))
+            packed.append(given.to_bytes(4, "little", signed=True))
     return tuple(typed), packed
 
 
@@ -77,10 +81,13 @@ def _arguments(
     name: str,
     first: int,
     arrays: Sequence[tuple[str, Layout]],
-    values: Sequence[tuple[str, DType]],
+    values: Sequence[tuple[str, str]],
 ) -> list[RandomAccess | Parameter]:
     reads = [random_access(name, k, layout) for k, (_, layout) in enumerate(arrays, first)]
-    scalars = [Parameter(dtype, k) for k, (_, dtype) in enumerate(values, first + len(arrays))]
+    scalars = [
+        Parameter(dtypes.BY_NAME[dtype], k)
+        for k, (_, dtype) in enumerate(values, first + len(arrays))
+    ]
     return [*reads, *scalars]
 
 
@@ -95,7 +102,7 @@ def portable_operation(
     axes: tuple[int, ...],
     operands: tuple[Layout, ...],
     arrays: tuple[tuple[str, Layout], ...],
-    values: tuple[tuple[str, DType], ...],
+    values: tuple[tuple[str, str], ...],
     constants: tuple[tuple[str, int | str | DType], ...],
     loops: int = 0,
 ) -> Operation:
@@ -156,7 +163,7 @@ def _kernel_call_of(
     arrays: tuple[tuple[str, Layout], ...],
     updates: tuple[tuple[str, Layout, Layout], ...],
     outputs: tuple[tuple[str, tuple[Shape, DType]], ...],
-    values: tuple[tuple[str, DType], ...],
+    values: tuple[tuple[str, str], ...],
     constants: tuple[tuple[str, int | str | DType], ...],
     dispatches: tuple[int, ...],
     effort: tuple[int, ...],

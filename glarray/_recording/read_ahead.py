@@ -23,11 +23,10 @@ def _element(node: Node, offset: int) -> Host:
     """A finished node's element, as a vector of one. Nodes never change, so old reads stay true."""
     step, count = 0, 1
     if (reads := node.reads) is not None:
+        if (known := reads.at(offset)) is not None:
+            return known
         first, step, values = reads
-        number, rest = divmod(offset - first, step or 1)
-        if not rest and 0 <= number < values.size:
-            return values[number : number + 1].copy()
-        if step and not rest and number == values.size:
+        if step and offset == first + step * values.size:
             left = (node.layout.size - 1 - offset) // step if step > 0 else offset // -step
             count = min(_GROWTH * values.size, left + 1, runner.SMALL_BYTES // values.itemsize)
         else:

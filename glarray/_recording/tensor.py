@@ -235,8 +235,11 @@ def element(node: Node, layout: Layout, offset: int) -> Tensor:
     )
     nbytes = node.layout.size * layout.dtype.itemsize
     if nbytes > runner.SMALL_BYTES:
-        return record(copy, (Tensor(Cell.at(node), layout, offset),))
-    if nbytes > elements.MOST_PINNED_BYTES:
+        if node.reads is None or (known := node.reads.at(offset)) is None:
+            return record(copy, (Tensor(Cell.at(node), layout, offset),))
+        node, offset = Node(), 0
+        node.layout, node.epoch, node.host = copy.layout, None, known
+    elif nbytes > elements.MOST_PINNED_BYTES:
         device, origin = layout.device, (node, offset)
         node, offset = Node(), 0
         node.layout, node.epoch, node.origin = copy.layout, None, origin

@@ -71,7 +71,8 @@ class Plan:
             action.slices = slices
         self.parameters = Parameters(self.launches, device.tape.scalars)
         self.script: Script | None = None
-        self.last_used = self._runs = 0
+        self.was_used = False  # again, lately
+        self._runs = 0
 
     def _add(
         self,

@@ -8,7 +8,6 @@ The private functions that use the driver are called through ``Driver.run``.
 
 from __future__ import annotations
 
-import itertools
 import sys
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from time import perf_counter_ns
@@ -39,8 +38,6 @@ _MOST_KEPT_MISSES = 192  # in a row
 _CUT_CONTEXT = 4
 _MOST_HALVINGS = 8  # halvings of a tape that does not fit in memory
 _HELD_SHARE = 16  # of the device's memory, that inputs may pin on a tape
-
-_clock = itertools.count()
 
 
 def is_small(layout: Layout) -> bool:
@@ -258,8 +255,10 @@ def _keep(device: Device, key: Hashable, plan: Plan) -> None:
     """
     digest, misses, plans = hash(key), device.misses, device.plans
     if len(misses) < _MOST_KEPT_MISSES or digest in misses:
-        if len(plans) >= MAX_PLANS:
-            del plans[min(plans.items(), key=lambda item: item[1].last_used)[0]]
+        while len(plans) >= MAX_PLANS:  # the oldest goes, unless it was used since its last turn
+            oldest = next(iter(plans))
+            if (other := plans.pop(oldest)).was_used:
+                other.was_used, plans[oldest] = False, other
         plans[key] = plan
     misses.remember(digest, None)
 
@@ -273,9 +272,10 @@ def _plan(device: Device, live: tuple[int, ...], wanted: tuple[int, ...]) -> Pla
         if compiled := plan.compile(device.driver):
             profile.add_span("compile", start, compiled)
         _keep(device, key, plan)
-    elif device.misses:
-        device.misses.clear()
-    plan.last_used = next(_clock)  # reordering the table would hash the long key again
+    else:
+        plan.was_used = True  # reordering the table would hash the long key again
+        if device.misses:
+            device.misses.clear()
     return plan
 
 

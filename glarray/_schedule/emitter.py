@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 
 from glarray._graph.access import count
 from glarray._graph.steps import (
+    Accumulate,
     EpilogueKernel,
     FusedKernel,
     MapKernel,
@@ -95,6 +96,14 @@ class Emitter:
         siblings = [
             step
             for step in range(first, len(self.steps))
-            if step in self._open and self._open[step].shares_input(statement)
+            if step in self._open and self._is_sibling(step, statement, latest)
         ]
         return [step for step in latest if step in self._open] + siblings
+
+    def _is_sibling(self, step: int, statement: Statement, producers: list[int]) -> bool:
+        host = self._open[step]
+        # min(x), max(x)    ->    one kernel makes both partial results, and one finishes both
+        finishes_too = isinstance(statement, Accumulate) and any(
+            self.step_of.get(node) in producers for node in host.kernel.reads()
+        )
+        return finishes_too or host.shares_input(statement)

@@ -77,7 +77,7 @@ def test_quantiles_are_selected_and_equal_those_of_a_sort(dtype, shape):
         lowest = xp.quantile(x, [0, 0.3, 0.30001, 1], axis=1, method="lower")
         return [np.asarray(r) for r in (xp.median(x, axis=1), xp.percentile(x, [5, 95], 1), lowest)]
 
-    if xp.texture_config().pipeline == "compute" and xp.texture_config().max_invocations >= 256:
+    if xp.texture_config().pipeline == "compute":
         assert not kernels_of(results) & {"radix_count", "sort_rows"}
     with xp.flags.override(TUNED=False):
         wanted = results()

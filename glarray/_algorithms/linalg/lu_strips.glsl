@@ -24,7 +24,6 @@ void apply_last_strip() {
             for (const int k = 0; k < WIDTH; k++) upper[level * WIDTH + k] = held[i * WIDTH + k];
         }
     }
-    memoryBarrierBuffer();
     barrier();
 
     if (SELF < WIDTH) {
@@ -118,7 +117,6 @@ void main() {
         return;
     }
 
-    memoryBarrierBuffer();
     barrier();
     int end = min(start + WIDTH, $steps);
     for (int j = start; j < end; j++) eliminate(j);

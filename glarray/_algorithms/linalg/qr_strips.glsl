@@ -85,7 +85,6 @@ void main() {
     for (const int n = 0; n < ROWS * WIDTH; n++) {
         if (places[n / WIDTH] < 0) held[n] = zero_$T();
     }
-    memoryBarrierBuffer();
     if (turn > 0) apply_last_strip();
     int left = strip * WIDTH;
     for (int end = strip == turn ? min(left + WIDTH, $steps) : 0; left < end; left++) {

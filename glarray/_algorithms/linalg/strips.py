@@ -14,12 +14,14 @@ from glarray._graph.access import Shape
 from glarray._integers import ceil_div, ceil_power_of_two, floor_log2
 from glarray._kernels.primitive import Primitive
 from glarray._kernels.splitter import binding_elements
+from glarray._recording.evaluation import evaluate
 from glarray._recording.primitives import record_kernel
 from glarray._recording.tensor import Tensor
 
 _SMALL_GROUP = 128
 _WIDEST_BYTES, _WIDEST = 128, 16  # of a strip's row
 _NARROWEST_BLOCK = 64
+_EAGER_TURNS = 16  # so many start at once, while what follows them is recorded
 _KEPT_ROWS = 4  # fewer would save less than compiling another kernel takes
 
 
@@ -67,7 +69,7 @@ def factor(
     steps, count = min(height, columns), ceil_div(columns, strips.width)
     turns = min(ceil_div(steps, strips.width) + 1, count)
     name, shape, dtype = output
-    return record_kernel(
+    (result,) = record_kernel(
         primitive,
         (batch * count,) * turns,
         updates={"block": block},
@@ -88,4 +90,7 @@ def factor(
         },
         loops=4 * strips.width,
         work=4 * strips.group * strips.rows * strips.width**2,
-    )[0]
+    )
+    if turns >= _EAGER_TURNS:
+        evaluate([result])
+    return result

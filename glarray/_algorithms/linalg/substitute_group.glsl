@@ -24,7 +24,6 @@ void main() {
         values[k] = $sides(matrix, rows[k], column);
         divisors[k] = divisor_$T($unit == 0 ? $lower(matrix, rows[k], rows[k]) : one_$T());
     }
-    memoryBarrierBuffer();
 
     for (int done = 0; done < bands; done++) {
         int first = done * BAND, start = done % 2 * BAND * $LANES + lane;

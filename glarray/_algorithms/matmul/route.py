@@ -57,6 +57,8 @@ def _product_of(left: Layout, right: Layout, method: tiled.Tiled) -> Matmul | _C
 
 def _in_tiles(left: Tensor, right: Tensor, method: tiled.Tiled = tiled.TILED) -> Tensor:
     """Multiply stacks of one dtype and batch shape."""
+    if left.shape[-1] <= tiled.MIN_SIDE:  # after halving
+        return matmul(left, right)
     product = memoize(_product_of, left.layout, right.layout, method)
     if isinstance(product, Matmul):
         return record(product, (left, right))

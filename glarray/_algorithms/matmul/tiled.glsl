@@ -126,13 +126,11 @@ void main() {
     right_prefetch_some(begin, odd);
     right_share(side);
     barrier();
-    for (int first = begin + odd; ; first += DEPTH) {
-        if (first < end) {
-            left_prefetch(first);
-            right_prefetch(first);
-        }
+    // The last step loads terms that nothing reads, since a branch costs a third of the speed.
+    for (int first = begin + odd; first < end + DEPTH; first += DEPTH) {
+        left_prefetch(min(first, end - DEPTH));
+        right_prefetch(min(first, end - DEPTH));
         add_shared_terms(side, down, across);
-        if (first >= end) break;
         side = 1 - side;
         left_share(side);
         right_share(side);

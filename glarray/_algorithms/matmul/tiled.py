@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from glarray._gl.texture_config import TextureConfig
 
 _MIN_WORK = 1 << 15  # multiplications; fewer are not worth compiling a tiled kernel for
-_MIN_SIDE = 8
+MIN_SIDE = 8  # also the most terms that a tile loads at a time
 _MIN_LONG_SIDE = 128  # of a result whose other side is under that
 _MAX_UNROLLED_EPILOGUE = 4  # its code size
 _EPILOGUE_WEIGHT = 8  # one of its operations waits for memory, as long as so many multiply-adds
@@ -41,8 +41,8 @@ def is_worthwhile(config: TextureConfig, dtype: DType, shape: Shape, terms: int)
     """Whether tiles beat a sum of products for a result of ``shape``."""
     has_vectors = dtype in dtypes.NUMERIC and not is_pair(dtype)
     short, long = sorted(shape[-2:])
-    wide = short >= _MIN_SIDE or (short > 2 and long >= _MIN_LONG_SIDE)
-    large = wide and terms > _MIN_SIDE and prod(shape) * terms >= _MIN_WORK
+    wide = short >= MIN_SIDE or (short > 2 and long >= _MIN_LONG_SIDE)
+    large = wide and terms > MIN_SIDE and prod(shape) * terms >= _MIN_WORK
     return has_vectors and large and bool(tiles.fitting(config, dtype))
 
 

@@ -3,19 +3,24 @@
 from collections.abc import Sequence
 
 from glarray import _dtypes as dtypes
-from glarray._algorithms import group_scan
 from glarray._algorithms.sort import forms
 from glarray._algorithms.sort.route import argsort, as_rows, like, sort
-from glarray._algorithms.work_groups import most_counters, worthwhile_items
+from glarray._algorithms.work_groups import (
+    has_shared_memory,
+    largest_group,
+    most_counters,
+    worthwhile_items,
+)
 from glarray._integers import ceil_div, floor_log2, round_up
 from glarray._kernels.library import read_glsl
+from glarray._kernels.primitive import Primitive
 from glarray._kernels.splitter import binding_elements
 from glarray._kernels.types import representation
 from glarray._recording.indexing import gather
 from glarray._recording.primitives import fits, record_kernel
 from glarray._recording.tensor import Tensor, full
 
-_SELECT = group_scan.primitive("select", read_glsl(__package__, "select.glsl"))
+_SELECT = Primitive("select", read_glsl(__package__, "select.glsl"))
 
 _TARGETS = (3, 5, 8)  # each number of them is a program to compile
 _LEAST_SPAN, _LONGEST_SPAN = 1 << 13, 1 << 19
@@ -30,7 +35,7 @@ def selects(rows: Tensor, count: int) -> bool:
     device, wide = rows.device, representation(rows.dtype).sorted_as
     return (
         rows.size >= device.config.tuning.radix_least_size
-        and group_scan.is_available(device)
+        and has_shared_memory(device)
         and not forms.row_threads(device, wide, rows.shape[1])
         and rows.size <= binding_elements(device.config, wide)
     )
@@ -43,8 +48,9 @@ def select(rows: Tensor, ranks: Sequence[int]) -> Tensor:
     (count, length), device = x.shape, x.device
     targets = next(number for number in _TARGETS if number >= len(ranks))
     padded = [*ranks, *[ranks[0]] * (_TARGETS[-1] - len(ranks))]
-    fair_share = x.size // device.config.tuning.radix_spans
-    span = round_up(min(max(fair_share, _LEAST_SPAN), _LONGEST_SPAN, length), group_scan.THREADS)
+    group = largest_group(device, device.config.tuning.counting_group)
+    fair_share = x.size // device.config.tuning.counting_spans
+    span = round_up(min(max(fair_share, _LEAST_SPAN), _LONGEST_SPAN, length), group)
     spans, words = ceil_div(length, span), representation(x.dtype).words
     counters = most_counters(device)
     most_bits = floor_log2(min(counters, span // _ELEMENTS_PER_COUNTER) // targets)
@@ -73,11 +79,12 @@ def select(rows: Tensor, ranks: Sequence[int]) -> Tensor:
             "KEY_WORDS": words,
             "FLOATING": int(x.dtype in dtypes.FLOATING),
             "SIGNED": int(x.dtype not in dtypes.UNSIGNED),
+            "GROUP": group,
             "TARGETS": targets,
             "COUNTERS": counters,
             "ITEMS": worthwhile_items(device, _AHEAD),
         },
-        loops=span // group_scan.THREADS + 1024,
+        loops=span // group + 1024,
         work=32 * span,
     )
     return found[:, : len(ranks)].astype(rows.dtype)

@@ -51,6 +51,12 @@ def scalar_tensor(name: str, shape: Shape, value: Scalar, dtype: DType, device: 
         raise type(error)(f"{name}: cannot store {value!r} as {dtype}") from None
 
 
+def float_tensor(value: float) -> Tensor:
+    """A Python float to compute with. It reaches kernels as a parameter, with no upload."""
+    device = default_device()
+    return full((), value, device.config.default_float, device)
+
+
 def moved(x: Tensor, device: Device | None) -> Tensor:
     """``x`` if it is on ``device``, or else a copy that is."""
     return x if device is None or x.device is device else from_host(to_host(x), device)
@@ -201,5 +207,8 @@ def operands(name: str, *values: Any) -> list[Any]:
         device, wide = device_among(values), has_doubles(values)
         result = [operand(name, value, device, wide=wide) for value in values]
     if Tensor not in map(type, result):
-        result[0] = convert(name, result[0], None, None)
+        first = result[0]
+        result[0] = (
+            float_tensor(first) if type(first) is float else convert(name, first, None, None)
+        )
     return result

@@ -4,6 +4,7 @@
 layout(local_size_x = $GROUP) in;
 
 const int WAYS = 16;
+const int AHEAD = $ITEMS; // terms whose loads are in flight at once
 
 shared bool outcomes[$GROUP];
 
@@ -34,7 +35,6 @@ void main() {
     int matrix = exists ? number / $roots : 0, root = exists ? number % $roots : 0;
     uvec2 key = done == 0 ? uvec2(0u) : $keys(matrix, root);
     int shift = 60 - 4 * done;
-    memoryBarrierBuffer();
     outcomes[self] = is_below(matrix, root, key | shifted_left(uvec2(uint(way), 0u), shift));
     barrier();
     if (way > 0 || !exists) return;

@@ -4,12 +4,13 @@ from collections.abc import Mapping
 
 from glarray import _dtypes as dtypes
 from glarray._algorithms.linalg.spectral.shared import constants_of, kernel
+from glarray._algorithms.work_groups import worthwhile_items
 from glarray._integers import ceil_div
 from glarray._kernels.primitive import Primitive
 from glarray._recording.primitives import Value, record_kernel
 from glarray._recording.tensor import Tensor
 
-_GROUP, _WAYS = 128, 16
+_GROUP, _WAYS, _AHEAD = 128, 16, 8
 _TERM_WORK = 32  # operations
 
 
@@ -26,7 +27,12 @@ def find_roots(
         arrays=arrays,
         outputs={"found": ((batch, roots), terms.dtype), "keys": ((batch, roots), dtypes.uint64)},
         values={**values, "batch": batch, "roots": roots, "groups": groups},
-        constants={**constants_of(terms), "GROUP": _GROUP, "ROUNDS": rounds},
+        constants={
+            **constants_of(terms),
+            "GROUP": _GROUP,
+            "ROUNDS": rounds,
+            "ITEMS": worthwhile_items(terms.device, _AHEAD),
+        },
         loops=size + _WAYS,
         work=_TERM_WORK * _GROUP * size,
     )[0]

@@ -12,8 +12,17 @@ $R offset_of(int matrix, int root, uvec2 key) {
 bool is_below(int matrix, int root, uvec2 key) {
     $R offset = offset_of(matrix, root, key), total = $R(1.0);
     if (origin_of(root, offset) == $roots) return false;
-    for (int pole = 0; pole < $roots; pole++) {
-        total += $weights(matrix, pole) * rough_reciprocal_$R(past_root(matrix, pole, root, offset));
+    for (int first = 0; first < $roots; first += AHEAD) {
+        $R distances[AHEAD];
+        $R weights[AHEAD];
+        for (const int k = 0; k < AHEAD; k++) {
+            distances[k] = past_root(matrix, first + k, root, offset);
+            weights[k] = $weights(matrix, first + k);
+        }
+        for (const int k = 0; k < AHEAD; k++) {
+            $R term = weights[k] * normal_reciprocal_$R(distances[k]);
+            total += first + k < $roots ? term : $R(0.0);
+        }
     }
     return total < 0.0;
 }

@@ -11,12 +11,19 @@ $R value_of(uvec2 key) {
 bool is_below(int matrix, int root, uvec2 key) {
     $R x = value_of(key), least = power_of_two_$R(4 - EXPONENT_BIAS_$W), quotient = $R(0.0);
     int count = 0;
-    for (int i = 0; i < $size; i++) {
-        $R pivot = subtract_$R(subtract_$R($diagonal(matrix, i), x), quotient);
-        count += int(pivot < 0.0);
-        pivot = pivot < 0.0 ? min(pivot, -least) : max(pivot, least);
-        $R beside = $off_diagonal(matrix, i);
-        quotient = beside * beside * rough_reciprocal_$R(pivot);
+    for (int first = 0; first < $size; first += AHEAD) {
+        $R shifted[AHEAD];
+        $R beside[AHEAD];
+        for (const int k = 0; k < AHEAD; k++) {
+            shifted[k] = subtract_$R($diagonal(matrix, first + k), x);
+            beside[k] = $off_diagonal(matrix, first + k);
+        }
+        for (const int k = 0; k < AHEAD; k++) {
+            $R pivot = subtract_$R(shifted[k], quotient);
+            count += int(pivot < 0.0 && first + k < $size);
+            pivot = abs(pivot) >= least ? pivot : pivot < 0.0 ? -least : least;
+            quotient = beside[k] * beside[k] * normal_reciprocal_$R(pivot);
+        }
     }
     return count <= $first + root;
 }

@@ -50,13 +50,14 @@ $real scale_toward_one_$F($real size) {
 Divisor_$F divisor_$F($real a) {
     $real scale = scale_toward_one_$F(a), scaled = times_$F(a, scale);
     if (isinf_$F(a)) return Divisor_$F($real(0.0), $real(0.0), scale);
-    return Divisor_$F(scaled, rough_reciprocal_$F(scaled), scale);
+    return Divisor_$F(scaled, a == 0.0 ? infinity_$F() : normal_reciprocal_$F(scaled), scale);
 }
 Divisor_$C divisor_$C($complex a) {
     $real size = largest_part_$C(a), scale = scale_toward_one_$F(size);
     if (isinf_$F(size)) return Divisor_$C($complex(0.0), $complex(0.0), scale);
     $complex scaled = $complex(times_$F(a.x, scale), times_$F(a.y, scale));
-    return Divisor_$C(scaled, conj_$C(scaled) * rough_reciprocal_$F(dot(scaled, scaled)), scale);
+    $real inverse = size == 0.0 ? nan_$F() : normal_reciprocal_$F(dot(scaled, scaled));
+    return Divisor_$C(scaled, conj_$C(scaled) * inverse, scale);
 }
 
 // A product with the inverse, corrected by its residual. A number over itself is exactly 1, so that
@@ -94,15 +95,24 @@ $complex shift_exponent_$C($complex a, int n) { return ldexp_parts_$C(a, n); }
 // Below this, a sum of up to 2^30 squares may have lost digits to underflow.
 $real least_safe_squares_$F() { return power_of_two_$F(DIGITS_$W + 31 - EXPONENT_BIAS_$W); }
 
+// a / divisor, for a finite quotient and a divisor whose reciprocal is normal too.
+$real over_normal_$F($real a, $real divisor) {
+    $real inverse = normal_reciprocal_$F(divisor), first = times_$F(a, inverse);
+    return multiply_add_$F(minus_product_$F(a, first, divisor), inverse, first);
+}
+$complex over_normal_$C($complex a, $real divisor) {
+    return $complex(over_normal_$F(a.x, divisor), over_normal_$F(a.y, divisor));
+}
+
 // The reflection H = I - tau v v^H with H^H x = (diagonal, 0, ...), as LAPACK chooses it. The
 // vector x is `head` and then a tail whose squares sum to `tail`; v is 1 and then that tail times
 // `scale`. A negligible x is left as it is.
 $real householder_$F($real head, $real tail, out $real tau, out $real scale) {
     $real squares = multiply_add_$F(head, head, tail);
     bool skip = !isnan_$F(tail) && (tail == 0.0 || squares < least_safe_squares_$F());
-    $real diagonal = copysign_$F(sqrt_$F(squares), negative_$F(head));
-    tau = skip ? $real(0.0) : divide_$F(diagonal - head, diagonal);
-    scale = skip ? $real(0.0) : reciprocal_$F(head - diagonal);
+    $real diagonal = copysign_$F(root_$F(squares), negative_$F(head));
+    tau = skip ? $real(0.0) : over_normal_$F(diagonal - head, diagonal);
+    scale = skip ? $real(0.0) : normal_reciprocal_$F(head - diagonal);
     return skip ? head : diagonal;
 }
 
@@ -110,9 +120,9 @@ $complex householder_$C($complex head, $real tail, out $complex tau, out $comple
     $real rest = multiply_add_$F(head.y, head.y, tail);
     $real squares = multiply_add_$F(head.x, head.x, rest);
     bool skip = !isnan_$F(rest) && (rest == 0.0 || squares < least_safe_squares_$F());
-    $real diagonal = copysign_$F(sqrt_$F(squares), negative_$F(head.x));
+    $real diagonal = copysign_$F(root_$F(squares), negative_$F(head.x));
     $complex gap = $complex(head.x - diagonal, head.y);
-    tau = skip ? $complex(0.0) : over_real_$C(gap, -diagonal);
-    scale = skip ? $complex(0.0) : over_real_$C($complex(gap.x, -gap.y), dot(gap, gap));
+    tau = skip ? $complex(0.0) : over_normal_$C(gap, -diagonal);
+    scale = skip ? $complex(0.0) : over_normal_$C($complex(gap.x, -gap.y), dot(gap, gap));
     return $complex(skip ? head.x : diagonal, 0.0);
 }

@@ -19,6 +19,20 @@ double rough_reciprocal_f64(double x) {
 #endif
 }
 
+// The same with less delay, where x and its reciprocal are normal: the bits of a float seed it.
+float normal_reciprocal_f32(float x) { return rough_reciprocal_f32(x); }
+double normal_reciprocal_f64(double x) {
+#if EXACT_DIVIDE_F64
+    return rough_reciprocal_f64(x);
+#else
+    uvec2 bits = unpackDouble2x32(x);
+    float significand = uintBitsToFloat((bits.y << 3 | bits.x >> 29) & 0x7fffffu | 0x3f800000u);
+    uint word = (floatBitsToUint(1.0 / significand) >> 3) + 0x77f00000u - (bits.y & 0xfff00000u);
+    double seed = from_high_word_f64(word), error = multiply_add_f64(-x, seed, 1.0LF);
+    return multiply_add_f64(seed, multiply_add_f64(error, error, error), seed);
+#endif
+}
+
 float rough_rsqrt_f32(float x) { return exact_f32(inversesqrt(x)); }
 double rough_rsqrt_f64(double x) { return refine_rsqrt_f64(x, inversesqrt(x)); }
 
