@@ -63,12 +63,13 @@ class Tuning(NamedTuple):
     fft_group: int = 512  # the most invocations
     fft_radix: int = 16
     fft_run_bytes: int = 32  # the shortest run of neighbouring entries worth reading
+    fft_double_run_bytes: int = 128  # the best for doubles, whose tiles and radix are halved
     fft_across_bytes: int = 32 << 10  # a tile's size, where more lines give longer runs
     fft_along_bytes: int = 16 << 10  # and where they only keep a work group busy
 
     # Factorizations.
     strip_group: int = 512  # the most invocations that share a strip of columns
-    block_strips: int = 32  # that are factored before products bring the other columns up to date
+    block_strips: int = 128  # that are factored before products bring the other columns up to date
     qr_group: int = 1024  # the most invocations that share matrices of one panel
     qr_rows: int = 32  # of a column, in one invocation
     held_bytes: int = 256  # of a panel or a strip, in one invocation

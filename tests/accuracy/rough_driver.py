@@ -25,6 +25,7 @@ if __name__ == "__main__":
     prelude._header = lambda config, doubles: header(
         dataclasses.replace(config, ieee_divide_sqrt=False), doubles
     )
-    library.definitions().update(library.parse(ROUGH))
+    if sys.argv[2] == "jittered":  # or else the library refines its own seeds
+        library.definitions().update(library.parse(ROUGH))
     for name in ("divide", "reciprocal", "sqrt", "remainder"):
         assert_bits_of_numpy(name, sys.argv[1])

@@ -58,9 +58,10 @@ def assert_bits_of_numpy(name, dtype):
 
 
 @pytest.mark.parametrize("dtype", REAL)
-def test_rounding_does_not_trust_a_rough_driver(dtype):
+@pytest.mark.parametrize("seeds", ["jittered", "own"])
+def test_rounding_does_not_trust_a_rough_driver(dtype, seeds):
     script = Path(__file__).with_name("rough_driver.py")
-    subprocess.run([sys.executable, script, dtype], check=True)
+    subprocess.run([sys.executable, script, dtype, seeds], check=True)
 
 
 @pytest.mark.parametrize("dtype", REAL)

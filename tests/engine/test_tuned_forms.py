@@ -141,9 +141,13 @@ def test_a_gram_matrix_is_mirrored_from_one_triangle(dtype, shape):
     )
 
 
-@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
-def test_a_complex_product_is_one_kernel(dtype):
-    a, b = small(dtype, (70, 37)), small(dtype, (37, 45), seed=1)
+@pytest.mark.parametrize(
+    "tile", tiles.COMPLEX_TILES, ids=lambda tile: f"{tile.rows}x{tile.columns}"
+)
+def test_a_complex_product_is_one_kernel(tile, monkeypatch):
+    monkeypatch.setattr(tiles, "COMPLEX_TILES", [tile])
+    tune_as_a_gpu(monkeypatch)
+    a, b = small("complex64", (140, 37)), small("complex64", (37, 75), seed=1)
     with xp.profile() as profile:
         assert_same(xp.asarray(a) @ xp.asarray(b) * 2, a @ b * 2)
     assert [kernel.name for kernel in profile.kernels] == ["matmul"]

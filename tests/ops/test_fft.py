@@ -182,7 +182,7 @@ def test_tuned_form_on_a_transposed_view():
 @pytest.mark.parametrize("shared_bytes", [2048, 16384, 32768, 49152])
 @pytest.mark.parametrize("dtype", [xp.complex64, xp.complex128], ids=str)
 def test_tiles_keep_within_the_limits(shared_bytes, dtype):
-    limits = tuned._limits_of(xp.empty(0).device)._replace(
+    limits = tuned._limits_of(xp.empty(0).device, dtype)._replace(
         shared_bytes=shared_bytes, invocations=128
     )
     lengths = [n for n in range(2, 7000, 3) if factors.is_smooth(n)] + [1 << 24, 10**7, 31**4]

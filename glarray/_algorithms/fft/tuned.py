@@ -20,6 +20,7 @@ from glarray._runtime.device import Device
 
 _BANK_BYTES = 128  # what shared memory serves at once
 _LEAST_SHARED_BYTES = 2048  # room for a run of lines of the largest prime
+_LEAST_LINE = 128  # entries, that a longer run must leave room for
 _WARP = 32
 
 
@@ -47,16 +48,17 @@ class _Problem(NamedTuple):
     limits: _Limits
 
 
-def _limits_of(device: Device) -> _Limits:
+def _limits_of(device: Device, dtype: DType) -> _Limits:
     config, tuning = device.config, device.config.tuning
+    doubles = dtype in dtypes.NEEDS_DOUBLES  # they take twice the registers
     return _Limits(
         config.shared_bytes,
         config.max_invocations,
         tuning.fft_group,
-        tuning.fft_radix,
+        tuning.fft_radix >> doubles,
         tuning.fft_run_bytes,
-        tuning.fft_across_bytes,
-        tuning.fft_along_bytes,
+        tuning.fft_across_bytes >> doubles,
+        tuning.fft_along_bytes >> doubles,
     )
 
 
@@ -135,15 +137,24 @@ def _passes(problem: _Problem) -> tuple[TiledPass, ...]:
     return tuple(tiles)
 
 
-def _plan(x: Tensor, job: Job) -> tuple[TiledPass, ...]:
+def _passes_for(x: Tensor, job: Job, limits: _Limits) -> tuple[TiledPass, ...]:
     (outer, _, inner), strides = x.shape, x.layout.strides
-    dtype, limits = dtypes.complex_of(x.dtype), _limits_of(x.device)
+    dtype = dtypes.complex_of(x.dtype)
     run = limits.run_bytes // dtype.itemsize
     neighbours, distance = (inner, strides[2]) if inner > 1 else (outer, strides[0])
     strided = neighbours >= run and 0 < abs(distance) < abs(strides[1])
     return _passes(
         _Problem(job.length, job.read, job.write, dtype, min(inner, run), strided, limits)
     )
+
+
+def _plan(x: Tensor, job: Job) -> tuple[TiledPass, ...]:
+    """Doubles take longer runs of memory, unless that costs a pass."""
+    limits, longer = _limits_of(x.device, x.dtype), x.device.config.tuning.fft_double_run_bytes
+    plans = [_passes_for(x, job, limits)]
+    if x.dtype in dtypes.NEEDS_DOUBLES and longer * _LEAST_LINE <= limits.shared_bytes:
+        plans.insert(0, _passes_for(x, job, limits._replace(run_bytes=longer)))
+    return min(plans, key=len)
 
 
 def transform(x: Tensor, job: Job) -> Tensor:

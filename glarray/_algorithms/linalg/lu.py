@@ -12,7 +12,7 @@ from glarray._algorithms.floats import exponents, ldexp, types_of
 from glarray._algorithms.linalg.lu_panel import Panel, eliminate_panel
 from glarray._algorithms.linalg.matrices import diagonal, in_batches
 from glarray._algorithms.linalg.triangular import solve_in_place
-from glarray._algorithms.matmul import matmul
+from glarray._algorithms.matmul import steady_matmul
 from glarray._algorithms.products import split_product
 from glarray._integers import ceil_div
 from glarray._kernels.library import read_glsl
@@ -43,7 +43,7 @@ def _eliminate_beside(beside: Tensor, panel: Panel) -> None:
     solve_in_place(lower[:, :width], beside[:, :width], lower=True, unit=True)
     if width < height:
         # The copy lets the product be subtracted where it is made.
-        beside[:, width:] -= matmul(lower[:, width:], beside[:, :width].copy())
+        beside[:, width:] -= steady_matmul(lower[:, width:], beside[:, :width].copy())
 
 
 def _eliminate(work: Tensor) -> Tensor:

@@ -95,7 +95,7 @@ def _eliminate_in_strips(rest: Tensor, pivots: Tensor, chosen: strips.Strips) ->
     state = strips.factor(_STRIPS, block, chosen, ("state", (batch, 4, height), dtypes.int32))
     steps, order = min(height, columns), state[:, 0]
     pivots[:, :steps] = state[:, 1, :steps]
-    factors = gather(block, [0, order[:, None], 1], (batch, columns, height)).mT
+    factors = gather(block, [0, order[:, :, None], 2], block.shape)
     rest[:, :steps, :columns] = factors[:, :steps]
     return Panel(factors, order)
 

@@ -7,6 +7,7 @@ const int PLACES = 2; // of each row; dispatches take this and the next in turn
 shared $T lower[WIDTH * WIDTH]; // the last strip's factors, in its pivots' rows
 shared $T upper[WIDTH * WIDTH]; // this strip in those rows
 shared $T pivot_row[WIDTH];
+shared Divisor_$T prepared_pivot;
 shared int pivot_source;
 shared uint best_bids[WIDTH];
 
@@ -61,7 +62,8 @@ void apply_last_strip() {
 void eliminate(int j) {
     uint bid = 0u;
     for (const int i = 0; i < ROWS; i++) {
-        if (places[i] >= j) bid = max(bid, pivot_bid_$T(held[i * WIDTH], places[i], ROWS * $GROUP));
+        uint own = pivot_bid_$T(held[i * WIDTH], places[i], ROWS * $GROUP);
+        bid = max(bid, places[i] >= j ? own : 0u);
     }
 #if SUBGROUP_SIZE
     bid = subgroupMax(bid);
@@ -71,13 +73,17 @@ void eliminate(int j) {
     barrier();
 
     int chosen = bidding_place(best_bids[j % WIDTH], ROWS * $GROUP);
+    bool is_chosen = false;
     for (const int i = 0; i < ROWS; i++) {
         if (places[i] == chosen) {
+            is_chosen = true;
             pivot_source = row_of(i);
             for (const int k = 0; k < WIDTH; k++) pivot_row[k] = held[i * WIDTH + k];
         }
         places[i] = places[i] == chosen ? j : places[i] == j ? chosen : places[i];
     }
+    // Under a zero pivot there is nothing to cancel.
+    if (is_chosen) prepared_pivot = divisor_$T(pivot_row[0] == zero_$T() ? one_$T() : pivot_row[0]);
     barrier();
 
     if (j + SELF < min((strip + 1) * WIDTH, $columns)) {
@@ -87,11 +93,10 @@ void eliminate(int j) {
         $store_state(matrix, ORDER, j, pivot_source);
         $store_state(matrix, DEPTHS, j, chosen - j);
     }
-    // Under a zero pivot there is nothing to cancel.
-    Divisor_$T pivot = divisor_$T(pivot_row[0] == zero_$T() ? one_$T() : pivot_row[0]);
+    Divisor_$T pivot = prepared_pivot;
     $T factors[ROWS];
     for (const int i = 0; i < ROWS; i++) {
-        factors[i] = over_divisor_$T(held[i * WIDTH], pivot);
+        factors[i] = at_most_divisor_$T(held[i * WIDTH], pivot);
         if (places[i] > j) $store_block(matrix, row_of(i), j, factors[i]);
     }
     for (const int k = 1; k < WIDTH; k++) {

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from glarray._algorithms.linalg.matrices import conjugate, depths, diagonal
 from glarray._algorithms.linalg.triangular import solve_in_place
-from glarray._algorithms.matmul import matmul
+from glarray._algorithms.matmul import matmul, steady_matmul
 from glarray._recording.tensor import Tensor, where
 
 
@@ -28,7 +28,7 @@ class Reflections(NamedTuple):
         else:
             weights = taus * weights
             solve_in_place(coupling, weights, lower=False, unit=True)
-        x[...] -= matmul(vectors, weights)
+        x[...] -= steady_matmul(vectors, weights)
 
 
 def unit_lower(x: Tensor) -> Tensor:
@@ -40,6 +40,6 @@ def unit_lower(x: Tensor) -> Tensor:
 def joined(tails: Tensor, taus: Tensor) -> Reflections:
     """The product of the ``I - tau v v^H`` whose vectors lie below the diagonal of ``tails``."""
     vectors = unit_lower(tails)
-    inner = matmul(conjugate(vectors).mT, vectors.copy())
+    inner = matmul(conjugate(vectors).mT, vectors)
     on_diagonal = depths(inner.shape[1:], inner.device) == 0
     return Reflections(vectors, taus[:, :, None] * where(on_diagonal, 1, inner))

@@ -54,7 +54,7 @@ def choose(x: Tensor, height: int) -> Strips | None:
 def take_block(rest: Tensor, strips: Strips) -> Tensor:
     """A copy, stored by columns, of as many of the first columns as are best factored together."""
     batch, height, columns = rest.shape
-    usual = max(rest.device.config.tuning.block_strips * strips.width, _NARROWEST_BLOCK)
+    usual = max(rest.device.config.tuning.block_strips // batch * strips.width, _NARROWEST_BLOCK)
     reach = binding_elements(rest.device.config, rest.dtype) // (batch * height)
     if columns > min(usual + usual // 2, reach):
         rest = rest[:, :, : min(usual, reach, height)]

@@ -5,7 +5,7 @@ No block is inverted, so the backward error is that of plain substitution.
 
 from glarray._algorithms.floats import types_of
 from glarray._algorithms.linalg.matrices import in_batches, reachable
-from glarray._algorithms.matmul import matmul
+from glarray._algorithms.matmul import steady_matmul
 from glarray._algorithms.work_groups import has_shared_memory, largest_group, worthwhile_items
 from glarray._integers import ceil_div
 from glarray._kernels.library import read_glsl
@@ -13,15 +13,21 @@ from glarray._kernels.primitive import Primitive
 from glarray._kernels.splitter import binding_elements
 from glarray._recording.primitives import compute, fits, record_kernel
 from glarray._recording.tensor import Tensor
+from glarray._runtime.device import Device
 
 _SUBSTITUTE = Primitive("substitute", read_glsl(__package__, "substitute.glsl"), size=60)
 _SUBSTITUTE_GROUP = Primitive("substitute", read_glsl(__package__, "substitute_group.glsl"))
 
 _PORTABLE_BLOCK = 16
 _BAND_BYTES, _WIDEST_BAND = 64, 8  # of the unknowns that one invocation solves for
-_BANDS = 32  # of a block
-_FEW_SYSTEMS, _MOST_BANDS = 64, 128  # so few take larger blocks, which fit any device's work group
-_MOST_SHARING_LANES = 64
+_MOST_SHARING_LANES = 64  # of all the teams in a group
+_SLAB_SHARE = 0.4  # of shared memory
+
+
+def _group(device: Device) -> int:
+    """The invocations of a work group, and so the most rows of a block."""
+    rows = int(device.config.shared_bytes * _SLAB_SHARE) // _BAND_BYTES
+    return largest_group(device, min(device.config.tuning.substitution_group, max(rows, 128)))
 
 
 def _band(x: Tensor) -> int:
@@ -42,19 +48,24 @@ def _substitute(lower: Tensor, sides: Tensor, *, unit: bool, tuned: bool) -> Non
             loops=_PORTABLE_BLOCK**2,
         )
         return
-    group = largest_group(sides.device, sides.device.config.tuning.substitution_group)
-    band, systems = _band(sides), batch * columns
-    lanes = min(group // ceil_div(size, band), _MOST_SHARING_LANES) if size > band else group
+    group, band = _group(sides.device), _band(sides)
+    bands = ceil_div(size, band)
+    systems = min(group // bands, _MOST_SHARING_LANES) if bands > 1 else group
+    lanes = min(systems, columns)
+    teams = min(systems // lanes, group // (band * bands))
+    strips = ceil_div(columns, lanes)
     record_kernel(
         _SUBSTITUTE_GROUP,
-        ceil_div(systems, lanes),
-        arrays={"lower": reachable(lower)},
+        ceil_div(batch, teams) * strips,
+        arrays={"lower": reachable(lower)[..., None]},  # one program, however that lies
         updates={"sides": sides},
         values={
+            "batch": batch,
             "size": size,
             "columns": columns,
-            "systems": systems,
+            "teams": teams,
             "lanes": lanes,
+            "strips": strips,
             "unit": int(unit),
         },
         constants={**types_of(sides), "GROUP": group, "BAND": band, "LANES": _MOST_SHARING_LANES},
@@ -70,10 +81,9 @@ def solve_in_place(triangle: Tensor, sides: Tensor, *, lower: bool, unit: bool =
     """
     if not sides.size:
         return
-    batch, size, columns = sides.shape
+    size = sides.shape[1]
     tuned = has_shared_memory(sides.device)
-    bands = _MOST_BANDS if batch * columns <= _FEW_SYSTEMS else _BANDS
-    block = bands * _band(sides) if tuned and fits(sides) else _PORTABLE_BLOCK
+    block = _group(sides.device) if tuned and fits(sides) else _PORTABLE_BLOCK
     reached = fits(sides) and triangle.size <= binding_elements(
         triangle.device.config, triangle.dtype
     )
@@ -87,7 +97,7 @@ def solve_in_place(triangle: Tensor, sides: Tensor, *, lower: bool, unit: bool =
     if not lower:
         first, second = second, first
     solve_in_place(triangle[:, first, first], sides[:, first], lower=lower, unit=unit)
-    sides[:, second] -= matmul(triangle[:, second, first], sides[:, first])
+    sides[:, second] -= steady_matmul(triangle[:, second, first], sides[:, first])
     solve_in_place(triangle[:, second, second], sides[:, second], lower=lower, unit=unit)
 
 

@@ -10,6 +10,9 @@ const int PARTS = 5;    // of v^H A v, one for each work group; likewise
 
 const int ROWS = WIDTH - 1; // the last sum is the new column's norm
 
+shared $T vs[ROWS + 2];
+shared $T products[ROWS + 2];
+shared $T head; // of the new column
 shared $T own_parts[ROWS];
 
 int matrix, k;
@@ -19,9 +22,7 @@ $R correction;
 // Row 0 of `vectors` is zero. If the vectors are not kept, there is only one more.
 $T v_at(int j) { return $vectors(matrix, k & $kept, j); }
 
-$T w_at(int j, $T v) {
-    return minus_product_$T(-correction * v, -last_tau, $state(matrix, PRODUCTS + k % 2, j));
-}
+$T w_of($T v, $T product) { return minus_product_$T(-correction * v, -last_tau, product); }
 
 $T updated($T entry, $T v_row, $T w_row, $T v_column, $T w_column) {
     entry = minus_product_$T(entry, v_row, conj_$T(w_column));
@@ -35,33 +36,42 @@ void main() {
     int top = k + 1 + part * ROWS, last = $size - 1;
     if (top > last && part > 0) return;
 
+    // The first invocations look after a row each: the group's own, then row k and the next.
+    int next = min(k + 1, last), own = SELF < ROWS ? min(top + SELF, last) : SELF == ROWS ? k : next;
+    $T in_column = zero_$T(), beside = zero_$T();
+    if (SELF < ROWS + 2) {
+        vs[SELF] = v_at(own);
+        products[SELF] = $state(matrix, PRODUCTS + k % 2, own);
+        in_column = $a(matrix, k, own);
+        beside = $a(matrix, own, next);
+    }
     for (const int n = 0; n < WIDTH; n++) sums[n] = zero_$T();
     for (int at = SELF; at * ROWS < $size - k; at += $GROUP) sums[0] += $state(matrix, PARTS + k % 2, at);
     last_tau = k > 0 ? $state(matrix, TAUS, k - 1) : zero_$T();
     add_sums();
     correction = 0.5 * real_$T(plus_inner_$T(zero_$T(), last_tau, last_tau)) * real_$T(total_of(0));
 
-    $T v_rows[ROWS];
-    $T w_rows[ROWS];
-    for (const int i = 0; i < ROWS; i++) {
-        v_rows[i] = v_at(min(top + i, last));
-        w_rows[i] = w_at(min(top + i, last), v_rows[i]);
+    $T v_rows[ROWS + 1];
+    $T w_rows[ROWS + 1];
+    for (const int i = 0; i < ROWS + 1; i++) {
+        v_rows[i] = vs[i];
+        w_rows[i] = w_of(vs[i], products[i]);
     }
-    int next = min(k + 1, last), own = min(top + SELF % ROWS, last);
-    $T v_k = v_at(k), w_k = w_at(k, v_k);
-    $T v_next = v_at(next), w_next = w_at(next, v_next);
-    $T v_own = v_at(own), w_own = w_at(own, v_own);
-    $T diagonal = updated($a(matrix, k, k), v_k, w_k, v_k, w_k);
-    $T head = conj_$T(updated($a(matrix, k, next), v_k, w_k, v_next, w_next));
-    $T in_column = conj_$T(updated($a(matrix, k, own), v_k, w_k, v_own, w_own));
-    $T beside = updated($a(matrix, own, next), v_own, w_own, v_next, w_next);
+    $T v_k = v_rows[ROWS], w_k = w_rows[ROWS];
+    if (SELF < ROWS + 2) {
+        $T v = vs[SELF], w = w_of(v, products[SELF]);
+        in_column = conj_$T(updated(in_column, v_k, w_k, v, w));
+        beside = updated(beside, v, w, vs[ROWS + 1], w_of(vs[ROWS + 1], products[ROWS + 1]));
+        if (SELF == ROWS + 1) head = in_column;
+        if (SELF == ROWS && part == 0) $store_state(matrix, DIAGONAL, k, in_column);
+    }
 
     for (const int n = 0; n < WIDTH; n++) sums[n] = zero_$T();
     for (int j = (k + 2 & -32) + SELF; j <= last; j += $GROUP) {
         if (j < k + 2) continue;
         $T entries[ROWS];
         for (const int i = 0; i < ROWS; i++) entries[i] = $a(matrix, min(top + i, last), j);
-        $T v = v_at(j), w = w_at(j, v);
+        $T v = v_at(j), w = w_of(v, $state(matrix, PRODUCTS + k % 2, j));
         $T x = conj_$T(updated($a(matrix, k, j), v_k, w_k, v, w));
         sums[ROWS] = plus_inner_$T(sums[ROWS], x, x);
         for (const int i = 0; i < ROWS; i++) {
@@ -84,10 +94,9 @@ void main() {
             $store_vectors(matrix, k + 1 & $kept, own, v);
             $store_state(matrix, PRODUCTS + 1 - k % 2, own, product);
         }
-        if (part == 0 && SELF == 0) {
-            $store_state(matrix, DIAGONAL, k, diagonal);
-            if (exists) $store_state(matrix, OFF_DIAGONAL, k, off_diagonal);
-            if (exists) $store_state(matrix, TAUS, k, tau);
+        if (part == 0 && SELF == 0 && exists) {
+            $store_state(matrix, OFF_DIAGONAL, k, off_diagonal);
+            $store_state(matrix, TAUS, k, tau);
         }
     }
     barrier();

@@ -19,6 +19,7 @@ from glarray._recording.signatures import device_of
 from glarray._recording.tensor import Tensor, apply, record, where
 
 _MOST_PARTIAL_BYTES = 1 << 27  # of split-K; a product that needs more adds its halves in turn
+_LEAST_STEADY_SIDE, _MOST_STEADY_WORK = 32, 1 << 33
 _LEAST_GRAM_ROWS, _LEAST_GRAM_TERMS = 64, 256  # that repay a pass to mirror one triangle
 
 
@@ -134,7 +135,7 @@ def _gram(x: Tensor) -> Tensor:
     return where(rows >= columns, lower, lower.mT)
 
 
-def matmul(left: Tensor, right: Tensor) -> Tensor:
+def matmul(left: Tensor, right: Tensor, method: tiled.Tiled = tiled.TILED) -> Tensor:
     """Multiply stacks of matrices (2 axes or more) whose inner sizes agree. Promotes dtypes."""
     route = memoize(_route_of, left.layout, right.layout, flags.TUNED)
     left, right = (
@@ -153,8 +154,15 @@ def matmul(left: Tensor, right: Tensor) -> Tensor:
         if left.shape[:-2] != right.shape[:-2]:
             batch = broadcast_shapes("matmul", left.shape[:-2], right.shape[:-2])
             left, right = (x.broadcast_to((*batch, *x.shape[-2:])) for x in (left, right))
-        result = _in_tiles(left, right)
+        result = _in_tiles(left, right, method)
     return result.reshape(route.result.shape)
+
+
+def steady_matmul(left: Tensor, right: Tensor) -> Tensor:
+    """``matmul`` for the updates of a factorization, whose many shapes then share one program."""
+    short = min(left.shape[-2], right.shape[-1])
+    pays = short >= _LEAST_STEADY_SIDE and left.size * right.shape[-1] <= _MOST_STEADY_WORK
+    return matmul(left, right, tiled.STEADY if pays else tiled.TILED)
 
 
 def _with_vector_of(left: Layout, right: Layout) -> tuple[Layout, Layout, DType]:

@@ -11,7 +11,7 @@ const int OWN_ROWS = $OWN_ROWS; // of one invocation
 const int OWN_COLUMNS = $OWN_COLUMNS;
 const int LANES = $LANES; // the elements of a vector: 16 bytes of them, or one complex number
 const int OWN_VECTORS = OWN_COLUMNS / LANES; // of each of its rows
-const int LAST = OWN_VECTORS - 1;
+const int LAST = $BACKWARD * (OWN_VECTORS - 1);
 const int DOWN = ROWS / OWN_ROWS; // invocations
 const int ACROSS = COLUMNS / OWN_COLUMNS;
 const int INVOCATIONS = DOWN * ACROSS;
@@ -56,7 +56,7 @@ void add_term(int side, int k, int down, int across) {
     $V rights[OWN_VECTORS];
     for (const int i = 0; i < OWN_ROWS / LANES; i++) lefts[i] = left_vector(side, k, down + i * DOWN);
     for (const int j = 0; j < OWN_VECTORS; j++) rights[j] = right_vector(side, k, across + j * ACROSS);
-    // Odd rows go backward, so that each product shares a factor with the one before.
+    // For doubles odd rows go backward, so that each product shares a factor with the one before.
     for (const int i = 0; i < OWN_ROWS; i++) {
         for (const int j = 0; j < OWN_VECTORS; j++) {
             if ($TRIANGLE == 0 || (j ^ i % 2 * LAST) * ACROSS < (i / LANES + 1) * DOWN) {

@@ -151,16 +151,19 @@ class Tiled:
     """The method for devices with work groups. Operands are stacks with one batch shape.
 
     With ``lower`` it leaves out tiles above the diagonal, where the result then holds rubbish.
+    With ``steady`` it takes one tile for all shapes.
     """
 
-    def __init__(self, *, lower: bool) -> None:
-        self._lower = lower
+    def __init__(self, *, lower: bool = False, steady: bool = False) -> None:
+        self._lower, self._steady = lower, steady
         self.has_epilogue = not lower
 
     def _choose(
         self, config: TextureConfig, left: RandomAccess, right: RandomAccess
     ) -> tuple[Tile, int]:
         shape = _result_shape(left, right)
+        if self._steady:
+            return tiles.steady(config, left.dtype, left.shape[-1])
         return tiles.choose(config, left.dtype, shape, left.shape[-1], lower=self._lower)
 
     def times_read(
@@ -199,6 +202,7 @@ class Tiled:
             OWN_COLUMNS=tile.own_columns,
             LANES=_lanes(dtype),
             INVOCATIONS=tile.invocations,
+            BACKWARD=int(dtype in dtypes.NEEDS_DOUBLES),
             COMPLEX=int(dtype in dtypes.COMPLEX),
             LOWER=int(self._lower),
             TRIANGLE=int(self._lower and tile.covers(shape)),
@@ -221,5 +225,6 @@ class Tiled:
 
 
 _unrolled = functools.lru_cache(maxsize=256)(unroll)  # a new size seldom gives a new text
-TILED = Tiled(lower=False)
+TILED = Tiled()
+STEADY = Tiled(steady=True)
 LOWER_TRIANGLE = Tiled(lower=True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from math import prod
 from typing import TYPE_CHECKING, NamedTuple
 
+from glarray import _dtypes as dtypes
 from glarray._dtypes import DType
 from glarray._graph.access import Shape
 from glarray._integers import ceil_div, round_up
@@ -56,13 +57,22 @@ TILES = [
     Tile(128, 16, 8, 4, 4, 0.35),
     Tile(16, 128, 8, 4, 4, 0.35),
 ]
+# A complex number takes twice the registers, and four times the arithmetic.
+COMPLEX_TILES = [
+    Tile(128, 64, 4, 8, 4, 1.0),
+    Tile(64, 64, 8, 4, 4, 0.95),
+    Tile(32, 32, 8, 2, 2, 0.55),
+    Tile(64, 16, 8, 2, 2, 0.5),
+    Tile(16, 64, 8, 2, 2, 0.5),
+]
+_STEADY_AREA = 64 * 64
 
 
 def fitting(config: TextureConfig, dtype: DType) -> list[Tile]:
     """The tiles that a device has the shared memory, the invocations and the registers for."""
     return [
         tile
-        for tile in TILES
+        for tile in (COMPLEX_TILES if dtype in dtypes.COMPLEX else TILES)
         if tile.shared_bytes(dtype) <= config.shared_bytes
         and tile.invocations <= config.max_invocations
         and tile.own_rows * tile.own_columns * width(dtype) <= config.tuning.matmul_sum_bytes
@@ -72,6 +82,12 @@ def fitting(config: TextureConfig, dtype: DType) -> list[Tile]:
 def split_length(terms: int, splits: int) -> int:
     """The terms in each run of a sum but the last."""
     return round_up(ceil_div(terms, splits), _SPLIT_GRAIN)
+
+
+def steady(config: TextureConfig, dtype: DType, terms: int) -> tuple[Tile, int]:
+    """A tile that is fair for any shape, and the fewest splits."""
+    tile = next(x for x in fitting(config, dtype) if x.rows * x.columns <= _STEADY_AREA)
+    return tile, ceil_div(terms, split_length(terms, ceil_div(terms, _MAX_SPLIT)))
 
 
 def choose(

@@ -20,7 +20,7 @@ bool is_below(int matrix, int root, uvec2 key) {
             weights[k] = $weights(matrix, first + k);
         }
         for (const int k = 0; k < AHEAD; k++) {
-            $R term = weights[k] * normal_reciprocal_$R(distances[k]);
+            $R term = weights[k] * rough_reciprocal_$R(distances[k]);
             total += first + k < $roots ? term : $R(0.0);
         }
     }

@@ -22,7 +22,7 @@ bool is_below(int matrix, int root, uvec2 key) {
             $R pivot = subtract_$R(shifted[k], quotient);
             count += int(pivot < 0.0 && first + k < $size);
             pivot = abs(pivot) >= least ? pivot : pivot < 0.0 ? -least : least;
-            quotient = beside[k] * beside[k] * normal_reciprocal_$R(pivot);
+            quotient = beside[k] * beside[k] * rough_reciprocal_$R(pivot);
         }
     }
     return count <= $first + root;

@@ -50,30 +50,41 @@ $real scale_toward_one_$F($real size) {
 Divisor_$F divisor_$F($real a) {
     $real scale = scale_toward_one_$F(a), scaled = times_$F(a, scale);
     if (isinf_$F(a)) return Divisor_$F($real(0.0), $real(0.0), scale);
-    return Divisor_$F(scaled, a == 0.0 ? infinity_$F() : normal_reciprocal_$F(scaled), scale);
+    return Divisor_$F(scaled, a == 0.0 ? infinity_$F() : rough_reciprocal_$F(scaled), scale);
 }
 Divisor_$C divisor_$C($complex a) {
     $real size = largest_part_$C(a), scale = scale_toward_one_$F(size);
     if (isinf_$F(size)) return Divisor_$C($complex(0.0), $complex(0.0), scale);
     $complex scaled = $complex(times_$F(a.x, scale), times_$F(a.y, scale));
-    $real inverse = size == 0.0 ? nan_$F() : normal_reciprocal_$F(dot(scaled, scaled));
+    $real inverse = size == 0.0 ? nan_$F() : rough_reciprocal_$F(dot(scaled, scaled));
     return Divisor_$C(scaled, conj_$C(scaled) * inverse, scale);
 }
 
-// A product with the inverse, corrected by its residual. A number over itself is exactly 1, so that
-// a repeated row cancels.
-$real over_divisor_$F($real a, Divisor_$F by) {
+// A product with the inverse, corrected by its residual, for a quotient that cannot overflow.
+// A number over itself is exactly 1, so that a repeated row cancels.
+$real at_most_divisor_$F($real a, Divisor_$F by) {
     $real scaled = times_$F(a, by.scale), first = times_$F(scaled, by.inverse);
     $real better = multiply_add_$F(minus_product_$F(scaled, first, by.scaled), by.inverse, first);
-    return !isfinite_$F(first) ? first : scaled == by.scaled && first != 0.0 ? $real(1.0) : better;
+#if HAS_GPU_SHADER5 && FUSED_FMA_$W
+    return better;
+#else
+    return scaled == by.scaled && first != 0.0 ? $real(1.0) : better;
+#endif
 }
-$complex over_divisor_$C($complex a, Divisor_$C by) {
+$complex at_most_divisor_$C($complex a, Divisor_$C by) {
     $complex scaled = $complex(times_$F(a.x, by.scale), times_$F(a.y, by.scale));
     $complex first = minus_product_$C($complex(0.0), -scaled, by.inverse);
     $complex better = minus_product_$C(first, -minus_product_$C(scaled, first, by.scaled), by.inverse);
     bool itself = scaled == by.scaled && scaled != $complex(0.0);
     return itself ? $complex(1.0, 0.0) : better;
 }
+
+// The same for any quotient.
+$real over_divisor_$F($real a, Divisor_$F by) {
+    $real first = times_$F(times_$F(a, by.scale), by.inverse), better = at_most_divisor_$F(a, by);
+    return isfinite_$F(first) ? better : first;
+}
+$complex over_divisor_$C($complex a, Divisor_$C by) { return at_most_divisor_$C(a, by); }
 
 // What multiplies the pivot's row to cancel `a`. Under a zero pivot there is nothing to cancel.
 $real multiplier_$F($real a, $real pivot) { return pivot == 0.0 ? a : divide_$F(a, pivot); }
@@ -97,7 +108,7 @@ $real least_safe_squares_$F() { return power_of_two_$F(DIGITS_$W + 31 - EXPONENT
 
 // a / divisor, for a finite quotient and a divisor whose reciprocal is normal too.
 $real over_normal_$F($real a, $real divisor) {
-    $real inverse = normal_reciprocal_$F(divisor), first = times_$F(a, inverse);
+    $real inverse = rough_reciprocal_$F(divisor), first = times_$F(a, inverse);
     return multiply_add_$F(minus_product_$F(a, first, divisor), inverse, first);
 }
 $complex over_normal_$C($complex a, $real divisor) {
@@ -112,7 +123,7 @@ $real householder_$F($real head, $real tail, out $real tau, out $real scale) {
     bool skip = !isnan_$F(tail) && (tail == 0.0 || squares < least_safe_squares_$F());
     $real diagonal = copysign_$F(root_$F(squares), negative_$F(head));
     tau = skip ? $real(0.0) : over_normal_$F(diagonal - head, diagonal);
-    scale = skip ? $real(0.0) : normal_reciprocal_$F(head - diagonal);
+    scale = skip ? $real(0.0) : rough_reciprocal_$F(head - diagonal);
     return skip ? head : diagonal;
 }
 

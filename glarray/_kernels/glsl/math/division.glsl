@@ -4,37 +4,46 @@
 
 bool is_moderate_$F($real x) { return abs(x) > MODERATE_MIN_$W && abs(x) < MODERATE_MAX_$W; }
 
-// GLSL promises only float32 accuracy for doubles, so these take a Newton step there.
+// The first two take a number that is normal, as its reciprocal is. For doubles GLSL promises only
+// float32 accuracy, and NVIDIA's division takes six times as long as this, so a float seeds a step
+// of third order. The bits go between the two widths as integers.
 float rough_reciprocal_f32(float x) {
     precise float inverse = 1.0 / x;
     return exact_f32(inverse);
 }
 
 double rough_reciprocal_f64(double x) {
+#if EXACT_DIVIDE_F64
     precise double inverse = 1.0LF / x;
-#if EXACT_DIVIDE_F64
     return exact_f64(inverse);
-#else
-    return multiply_add_f64(inverse, multiply_add_f64(-x, inverse, 1.0LF), inverse);
-#endif
-}
-
-// The same with less delay, where x and its reciprocal are normal: the bits of a float seed it.
-float normal_reciprocal_f32(float x) { return rough_reciprocal_f32(x); }
-double normal_reciprocal_f64(double x) {
-#if EXACT_DIVIDE_F64
-    return rough_reciprocal_f64(x);
 #else
     uvec2 bits = unpackDouble2x32(x);
     float significand = uintBitsToFloat((bits.y << 3 | bits.x >> 29) & 0x7fffffu | 0x3f800000u);
-    uint word = (floatBitsToUint(1.0 / significand) >> 3) + 0x77f00000u - (bits.y & 0xfff00000u);
-    double seed = from_high_word_f64(word), error = multiply_add_f64(-x, seed, 1.0LF);
+    double seed = scaled_seed(1.0 / significand, bits.y & 0xfff00000u);
+    double error = multiply_add_f64(-x, seed, 1.0LF);
     return multiply_add_f64(seed, multiply_add_f64(error, error, error), seed);
 #endif
 }
 
+// The leading bits of a positive float, over the power of two that has this high word.
+double scaled_seed(float seed, uint divisor) {
+    return from_high_word_f64((floatBitsToUint(seed) >> 3) + 0x77f00000u - divisor);
+}
+
 float rough_rsqrt_f32(float x) { return exact_f32(inversesqrt(x)); }
-double rough_rsqrt_f64(double x) { return refine_rsqrt_f64(x, inversesqrt(x)); }
+
+double rough_rsqrt_f64(double x) {
+#if EXACT_SQRT_F64
+    return refine_rsqrt_f64(x, inversesqrt(x));
+#else
+    uvec2 bits = unpackDouble2x32(x);
+    uint up_to_four = ((bits.y << 3 | bits.x >> 29) & 0xffffffu ^ 0x800000u) + 0x3f800000u;
+    uint root = (bits.y + 0x3ff00000u) >> 1 & 0x7ff00000u;
+    double seed = scaled_seed(inversesqrt(uintBitsToFloat(up_to_four)), root);
+    double error = multiply_add_f64(-times_f64(x, seed), seed, 1.0LF);
+    return multiply_add_f64(times_f64(seed, error), multiply_add_f64(error, 0.375LF, 0.5LF), seed);
+#endif
+}
 
 $real refine_rsqrt_$F($real x, $real estimate) {
     $real error = multiply_add_$F(-times_$F(x, estimate), estimate, $real(1.0));
