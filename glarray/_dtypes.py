@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import functools
 from typing import Any, Literal
 
 import numpy as np
@@ -105,6 +106,7 @@ def complex_of(dtype: DType) -> DType:
     return complex64 if dtype in FLOATING and dtype not in NEEDS_DOUBLES else complex128
 
 
+@functools.cache  # NumPy is slow to name a dtype
 def promote(first: DType, second: DType) -> DType:
     """The standard's promotion, extended to mixed kinds as NumPy 2 extends it."""
     return BY_NAME[np.promote_types(first.dtype, second.dtype).name]

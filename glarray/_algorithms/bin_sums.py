@@ -21,6 +21,7 @@ from glarray._kernels.types import representation
 from glarray._recording.creation import arange
 from glarray._recording.primitives import Constants, compute, make_complex, record_kernel
 from glarray._recording.reductions import reduce
+from glarray._recording.replay import replayed
 from glarray._recording.tensor import Tensor, apply, full
 
 _AHEAD = 4
@@ -116,6 +117,7 @@ def _float_sums(bins: Tensor, terms: Tensor, length: int) -> Tensor:
     )
 
 
+@replayed
 def bin_sums(bins: Tensor, terms: Tensor, length: int) -> Tensor:
     """The sum of a vector in each of ``length`` bins, given as int32, if that ``suits``."""
     if terms.dtype in dtypes.COMPLEX:

@@ -14,6 +14,7 @@ from glarray._algorithms.scatter_add import count, scatter_add
 from glarray._dtypes import DType
 from glarray._recording.creation import arange, place_dtype
 from glarray._recording.reductions import reduce
+from glarray._recording.replay import replayed
 from glarray._recording.tensor import Tensor, full, where
 from glarray._recording.transfer import extremes, item
 from glarray._runtime.device import Device
@@ -101,11 +102,15 @@ def equal_edges(limits: Range, bins: int, dtype: DType, device: Device) -> Tenso
     return where(numbers == bins, high, numbers.astype(dtype) * ((high - low) / bins) + low)
 
 
+@replayed
+def _bins_of(x: Tensor, edges: Tensor) -> Tensor:
+    """Counted from 1. Places 0 and ``edges.size`` are for what lies outside."""
+    return where(x == edges[-1], edges.size - 1, search.searchsorted(edges, x, right=True))
+
+
 def bin_totals(x: Tensor, edges: Tensor, weights: Tensor | None) -> Tensor:
     """The count or the weight in each bin, for a vector and edges of one dtype."""
-    # Places 0 and edges.size collect what lies outside.
-    places = search.searchsorted(edges, x, right=True)
-    places = where(x == edges[-1], edges.size - 1, places)
+    places = _bins_of(x, edges)
     if weights is None:
         totals = count(places, edges.size + 1)
     else:

@@ -9,6 +9,7 @@ from glarray._kernels.primitive import Primitive
 from glarray._recording.creation import concatenate
 from glarray._recording.indexing import gather
 from glarray._recording.primitives import compute, make_complex
+from glarray._recording.replay import replayed
 from glarray._recording.tensor import Tensor, apply
 
 _LINE = Primitive("interp", read_glsl(__package__, "interpolation.glsl"))
@@ -24,6 +25,7 @@ def _between(x: Tensor, knots: Tensor, heights: Tensor) -> Tensor:
     return compute(_LINE, x.shape, x.dtype, operands=[x, *ends], axes=(), constants={"T": x.dtype})
 
 
+@replayed
 def piecewise_linear(x: Tensor, knots: Tensor, heights: Tensor) -> Tensor:
     """The function through ascending ``knots`` and their ``heights``, where ``x`` is among them."""
     if heights.dtype not in dtypes.COMPLEX:

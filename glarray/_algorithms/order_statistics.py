@@ -71,7 +71,9 @@ def _ordered(rows: Tensor, ranks: Sequence[int]) -> tuple[Tensor, dict[int, int]
     """A matrix with these ranks of each row and then the last, and the column of each rank."""
     wanted = sorted({*ranks, rows.shape[1] - 1})
     if sort.selects(rows, len(wanted)):
-        return sort.select(rows, wanted), {rank: column for column, rank in enumerate(wanted)}
+        return sort.select(rows, tuple(wanted)), {
+            rank: column for column, rank in enumerate(wanted)
+        }
     return sort.sort(rows), {rank: rank for rank in wanted}
 
 

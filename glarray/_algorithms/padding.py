@@ -10,7 +10,10 @@ from glarray._kernels.splitter import binding_elements
 from glarray._recording.creation import indices, place_dtype, unwritten
 from glarray._recording.indexing import Coordinate, gather
 from glarray._recording.primitives import compute, fits
+from glarray._recording.replay import replayed
 from glarray._recording.tensor import Tensor, apply
+
+Widths = tuple[tuple[int, ...], ...]  # for each axis, before it and after it
 
 
 @cache
@@ -24,7 +27,8 @@ def _border(ndim: int) -> Primitive:
     return Primitive("pad", source, size=2 * ndim, reads="each once")
 
 
-def with_constant(x: Tensor, widths: list[list[int]], value: Tensor) -> Tensor:
+@replayed
+def with_constant(x: Tensor, widths: Widths, value: Tensor) -> Tensor:
     """``x`` with a border of one 0-d value, as elementwise work if a kernel reaches all of it."""
     shape = tuple([size + sum(pair) for size, pair in zip(x.shape, widths, strict=True)])
     reach = binding_elements(x.device.config, x.dtype)
@@ -43,7 +47,7 @@ def with_constant(x: Tensor, widths: list[list[int]], value: Tensor) -> Tensor:
     )
 
 
-def with_constants(x: Tensor, widths: list[list[int]], values: list[list[Tensor]]) -> Tensor:
+def with_constants(x: Tensor, widths: Widths, values: list[list[Tensor]]) -> Tensor:
     """``x`` with a border. Each axis has a width and a 0-d value before it, and after it."""
     shape = tuple([size + sum(pair) for size, pair in zip(x.shape, widths, strict=True)])
     result = unwritten(shape, x.dtype, x.device)
@@ -70,7 +74,8 @@ def _source_index(mode: str, index: Tensor, size: int) -> Tensor:
     return apply("minimum", index, mirror - index)
 
 
-def with_own_elements(x: Tensor, widths: list[list[int]], mode: str) -> Tensor:
+@replayed
+def with_own_elements(x: Tensor, widths: Widths, mode: str) -> Tensor:
     """``x`` with a border of its own elements, by mode edge, reflect, symmetric or wrap."""
     shape = tuple([size + sum(pair) for size, pair in zip(x.shape, widths, strict=True)])
     coordinates: list[Coordinate] = list(range(x.ndim))

@@ -8,6 +8,7 @@ from glarray import _dtypes as dtypes
 from glarray._dtypes import DType
 from glarray._recording import creation
 from glarray._recording.indexing import with_bounds
+from glarray._recording.replay import replayed
 from glarray._recording.tensor import Tensor, apply, where
 from glarray._runtime.device import Device
 
@@ -33,6 +34,7 @@ def floating_range(start: float, step: float, size: int, dtype: DType, device: D
     return where(counts == 0, float(first), counts * difference + float(first)).astype(dtype)
 
 
+@replayed
 def evenly_spaced(start: Tensor, stop: Tensor, size: int, divisions: int) -> Tensor:
     """``size`` values along a new first axis, of which number ``divisions`` is exactly ``stop``."""
     ndim = max(start.ndim, stop.ndim)

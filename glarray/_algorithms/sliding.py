@@ -14,6 +14,7 @@ from glarray._kernels.splitter import binding_elements
 from glarray._recording.creation import concatenate, indices
 from glarray._recording.primitives import fits, record_kernel
 from glarray._recording.reductions import reduce, sum_of_products
+from glarray._recording.replay import replayed
 from glarray._recording.tensor import Tensor, full, where
 
 _GROUP, _ITEM_BYTES, _MOST_ITEMS = 128, 64, 8
@@ -65,6 +66,7 @@ def _in_tiles(x: Tensor, taps: Tensor, shift: int, count: int) -> Tensor:
     )[0]
 
 
+@replayed
 def sliding_sums(x: Tensor, taps: Tensor, before: int, after: int) -> Tensor:
     """The sums of products with ``taps`` at each place in ``x``, and so many beyond each end."""
     count, device = before + x.size - taps.size + 1 + after, x.device

@@ -15,6 +15,7 @@ from glarray._algorithms.matmul import route
 from glarray._recording.creation import place_dtype
 from glarray._recording.primitives import make_complex
 from glarray._recording.reductions import reduce
+from glarray._recording.replay import replayed
 from glarray._recording.tensor import Tensor, apply, where
 
 
@@ -41,6 +42,7 @@ def _count_chosen(x: Tensor, mask: Tensor, axes: tuple[int, ...], keepdims: bool
     return count.astype(dtypes.real_part(x.dtype))
 
 
+@replayed
 def masked_mean(x: Tensor, mask: Tensor, axes: tuple[int, ...], *, keepdims: bool) -> Tensor:
     """The mean of a floating tensor's elements at which ``mask`` is true."""
     total = reduce("add", where(mask, x, 0), axes, keepdims=keepdims)
@@ -59,6 +61,7 @@ def squared_magnitude(x: Tensor) -> Tensor:
     return apply("real", x) ** 2 + apply("imag", x) ** 2 if x.dtype in dtypes.COMPLEX else x * x
 
 
+@replayed
 def variance_over(x: Tensor, axes: tuple[int, ...], correction: float, keepdims: bool) -> Tensor:
     """The variance, which is NaN unless there are more than ``correction`` elements."""
     squares = squared_magnitude(x - mean_over(x, axes, keepdims=True))

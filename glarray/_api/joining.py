@@ -243,10 +243,8 @@ def pad(array: Array, pad_width: Any, mode: str = "constant", *, constant_values
     x = tensor_of("pad", array)
     if mode not in _PAD_MODES:
         raise ValueError(f"pad: mode must be one of {', '.join(_PAD_MODES)}, got {mode!r}")
-    widths = [
-        list(integers_of("pad", "pad_width", pair))
-        for pair in _pairs("pad_width", pad_width, x.ndim)
-    ]
+    given = _pairs("pad_width", pad_width, x.ndim)
+    widths = tuple([integers_of("pad", "pad_width", pair) for pair in given])
     if any(min(pair) < 0 for pair in widths):
         raise ValueError(f"pad: a width cannot be negative, got {pad_width!r}")
     if mode == "constant":

@@ -23,7 +23,10 @@ _LEAST_AFTER_FLUSH = 2  # launches, for a flush to be worth its cost
 
 
 class Dispatch(NamedTuple):
-    """A launch on whole buffers, which are given by their positions in a run's list of buffers."""
+    """A launch on whole buffers, which are given by their positions in a run's list of buffers.
+
+    One with no ``blocks`` goes on with those of the last, as the later slices of a launch do.
+    """
 
     program: Program
     params_at: int
@@ -41,13 +44,14 @@ class Transfer(NamedTuple):
     nbytes: int
 
 
-def _picker(positions: Sequence[int]) -> Callable[[Sequence[bytes]], Sequence[bytes]]:
-    """A function that takes the items at these positions from a list."""
-    return (
-        itemgetter(*positions)
-        if len(positions) > 1
-        else lambda items: [items[k] for k in positions]
-    )
+Picker = Callable[[Sequence[bytes]], Sequence[bytes]]
+
+
+def picker(positions: Sequence[int]) -> Picker:
+    """A function that takes the items at one or more positions from a list."""
+    if len(positions) == 1:
+        return itemgetter(slice(positions[0], positions[0] + 1))
+    return itemgetter(*positions)
 
 
 class Script:
@@ -65,8 +69,8 @@ class Script:
         textures = [position for dispatch in dispatches for position in dispatch.textures]
         blocks = [position for step in steps for position in step.blocks]
         self._dispatches = dispatches  # which keep their programs alive
-        self._pick_textures = _picker(textures) if textures else None
-        self._pick_blocks = _picker(blocks)
+        self._pick_textures = picker(textures) if textures else None
+        self._pick_blocks = picker(blocks)
         self._params = params
         self._textures = _Arena(NAME_BYTES * len(textures))
         self._blocks = _Arena(NAME_BYTES * len(blocks))
@@ -83,7 +87,8 @@ class Script:
                 if step.program is not current:
                     current = step.program
                     self.calls.append((gl.UseProgram, current.name))
-                bind(gl, step)
+                if step.blocks:
+                    bind(gl, step)
                 self._dispatch(gl, step)
             if done == flush_at and len(steps) - done >= _LEAST_AFTER_FLUSH:
                 self.calls.append((gl.Flush,))

@@ -2,7 +2,7 @@
 
 Instructions are kept as plain tuples, which are quick to make and are the key of the plan cache as
 they are. Others write through ``record`` and read through ``decode``. The runtime looks at the
-operations in ``code``, and only the cutting into segments takes their operands apart.
+operations in ``code``, and only segments and excerpts take their operands apart.
 
 The tape refers to nodes only weakly, so a node is alive exactly while an array, an algorithm or a
 thunk needs it. An interrupt between any two lines here leaves at worst an unused instruction.
@@ -151,6 +151,19 @@ class Tape:
         if not offset:
             return node.index
         return node.index, self._offset_of.get(offset) or self._new_offset(offset)
+
+    def view_of(self, index: int, offset: int) -> int | tuple[int, Offset]:
+        """How an instruction names the view that starts so far into a node."""
+        return (index, self._offset_of.get(offset) or self._new_offset(offset)) if offset else index
+
+    def extend(self, instructions: list[Encoded]) -> Node:
+        """Append encoded instructions of which only the last is used later, and return its node."""
+        self.code += instructions
+        node = Node()
+        node.layout, node.index = instructions[-1][0].layout, len(self.code) - 1
+        self._handles.append(ref(node))
+        node.epoch, self.length = self.epoch, len(self.code)
+        return node
 
     def _new_offset(self, value: int) -> Offset:
         """Equal offsets share a number, so that the scheduler can tell when two views are one."""

@@ -23,13 +23,14 @@ from glarray._recording.uniform_inputs import thunk_for
 from glarray._runtime import profile, runner
 from glarray._runtime.device import Device
 
+_BY_NUMPY = {dtype.dtype: dtype for dtype in dtypes.ALL}  # NumPy is slow to name a dtype
 _FIRST_PAUSE_SECONDS = 50e-6
 _LONGEST_PAUSE_SECONDS = 2e-3
 
 
 def from_host(data: Host, device: Device) -> Tensor:
     """Copy a NumPy array of one of the 13 dtypes. A small one is uploaded when first used."""
-    dtype = dtypes.BY_NAME[data.dtype.name]
+    dtype = _BY_NUMPY.get(data.dtype) or dtypes.BY_NAME[data.dtype.name]
     small = data.nbytes <= runner.SMALL_BYTES
     if not small:  # before a broadcast is spread out in host memory
         require_storable(data.shape, dtype, device)

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from glarray._runtime.plan import Plan
 
 _MOST_TABLES = 64
+_MOST_RECORDINGS = 128
 
 
 class Device:
@@ -37,6 +38,7 @@ class Device:
         "listed_mask",
         "misses",
         "plans",
+        "recordings",
         "schedules",
         "selections",
         "sequences",
@@ -60,6 +62,7 @@ class Device:
         self.listed_mask: ref[Node] | None = None  # the one that has its `true_places`
         # Tensors that algorithms keep from call to call. empty_cache drops them.
         self.tables: Cache[object, Any] = Cache(_MOST_TABLES)
+        self.recordings: Cache[object, Any] = Cache(_MOST_RECORDINGS)  # which may hold tables
 
     def __repr__(self) -> str:
         state = ", shut down" if self.driver.closed else ""
@@ -155,5 +158,11 @@ def forget(device: Device) -> None:
     """Drop the work, the plans and the object of a device whose driver has been closed."""
     _devices.pop(device.driver, None)
     device.tape = Tape()
-    for cache in (device.plans, device.schedules, device.deferred, device.tables):
+    for cache in (
+        device.plans,
+        device.schedules,
+        device.deferred,
+        device.tables,
+        device.recordings,
+    ):
         cache.clear()

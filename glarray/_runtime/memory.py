@@ -41,6 +41,7 @@ def reset_peak(device: Device) -> None:
 def release(device: Device) -> None:
     """Give the driver back all that no live array needs."""
     device.tables.clear()
+    device.recordings.clear()
     # Work that cannot run now is deferred, and raises when its own result is read.
     with ignoring(MemoryError):
         runner.run_pending(device)

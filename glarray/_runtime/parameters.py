@@ -7,6 +7,9 @@ from collections.abc import Sequence
 from struct import pack
 from typing import Any
 
+import numpy as np
+
+from glarray._gl.script import Picker, picker
 from glarray._runtime.actions import BoundLaunch, SharedLaunch
 
 
@@ -18,24 +21,29 @@ class Parameters:
 
     def __init__(self, launches: Sequence[BoundLaunch], scalars: Sequence[bytes]) -> None:
         self._starts: list[tuple[int, int, int]] = []  # a word, its offset's number, and a shift
-        self._scalars: list[tuple[int, int, int]] = []  # a range of bytes, and its scalar's number
+        self._scalars: list[tuple[slice, Picker]] = []  # a launch's bytes, and which go there
         self._in_part: list[tuple[int, BoundLaunch, Any]] = []  # a word, and its launch and Start
-        data = bytearray()
+        data, sliced = bytearray(), []
         for action in launches:
-            action.params_at = len(data)
-            for first, _, _ in action.slices if action.launch.target is None else [(0, 0, False)]:
-                begin = len(data)
-                self._append(data, action, scalars)
-                if first:
-                    data[begin : begin + 4] = pack("<I", first)
-                if type(action) is SharedLaunch:
-                    for header, member in action.records:
-                        data += header
-                        self._append(data, member, scalars)
-                action.params_bytes = len(data) - begin
+            begin = action.params_at = len(data)
+            self._append(data, action, scalars)
+            if type(action) is SharedLaunch:
+                for header, member in action.records:
+                    data += header
+                    self._append(data, member, scalars)
+            action.params_bytes = len(data) - begin
+            if action.launch.target is None and len(action.slices) > 1:
+                data += data[begin:] * (len(action.slices) - 1)
+                sliced.append(action)
         self.memory = (ctypes.c_char * len(data)).from_buffer(data)
         self.bytes = memoryview(data)
         self._words = self.bytes.cast("I")
+        self._copies = []  # the words that later slices take from the first, and those
+        for action in sliced:
+            shape = len(action.slices), action.params_bytes >> 2
+            rows = np.ndarray(shape, np.uint32, data, action.params_at)
+            rows[:, 0] = [first for first, _, _ in action.slices]
+            self._copies.append((rows[1:, 1:], rows[0, 1:]))
 
     def _append(self, data: bytearray, action: BoundLaunch, scalars: Sequence[bytes]) -> None:
         launch, first = action.launch, len(data) >> 2
@@ -46,10 +54,10 @@ class Parameters:
                 self._in_part.append((first + word, action, start))
             else:
                 self._starts.append((first + word, action.offsets[offset], shift))
-        for number in launch.scalars:
-            begin, own = len(data), action.scalars[number]
-            data += scalars[own]
-            self._scalars.append((begin, len(data), own))
+        if launch.scalars:
+            begin, pick = len(data), picker([action.scalars[number] for number in launch.scalars])
+            data += b"".join(pick(scalars))
+            self._scalars.append((slice(begin, len(data)), pick))
         data += launch.padding
 
     def set(self, scalars: Sequence[bytes], offsets: Sequence[int], alignment: int) -> None:
@@ -57,8 +65,10 @@ class Parameters:
         words, view = self._words, self.bytes
         for word, number, shift in self._starts:
             words[word] = (offsets[number] + shift) & 0xFFFFFFFF
-        for begin, end, number in self._scalars:
-            view[begin:end] = scalars[number]
+        for place, pick in self._scalars:
+            view[place] = b"".join(pick(scalars))
         for word, action, (_, offset, shift, binding) in self._in_part:
             start = action.range_start(binding, offsets, alignment)
             words[word] = (action.offset(offsets, offset) + shift - start) & 0xFFFFFFFF
+        for later, first in self._copies:
+            later[...] = first

@@ -164,6 +164,7 @@ class Plan:
             for number, (_, groups, flush) in enumerate(action.slices):
                 at = action.params_at + number * nbytes
                 yield Dispatch(action.program, at, nbytes, textures, blocks, groups, flush)
+                textures = blocks = []
 
     def describe(self) -> list[Description]:
         """The name, ops and source of each launch that ``issue`` marks."""

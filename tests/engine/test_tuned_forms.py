@@ -89,6 +89,7 @@ def tune_as_a_gpu(monkeypatch, **changes):
     monkeypatch.setattr(makers, "_known_result", makers._results.get)
     monkeypatch.setattr(device, "schedules", ScheduleCache(device.config))
     monkeypatch.setattr(device, "plans", {})
+    monkeypatch.setattr(device, "recordings", Cache(100))
 
 
 @pytest.mark.parametrize("tile", tiles.TILES, ids=lambda tile: f"{tile.rows}x{tile.columns}")

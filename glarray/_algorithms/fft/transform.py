@@ -80,15 +80,12 @@ def _in_pieces(x: Tensor, job: Job, most_lines: int) -> Tensor:
     return concatenate(parts, axis, parts[0].dtype)
 
 
+@replayed
 def transform(name: str, x: Tensor, steps: tuple[Step, ...], *, inverse: bool) -> Tensor:
     """One transform after another, as a new tensor.
 
     ``x`` is floating, and is trimmed or padded with zeros. ``name`` is the function to blame.
     """
-    return replayed(_all_steps, x, name, steps, inverse)
-
-
-def _all_steps(x: Tensor, name: str, steps: tuple[Step, ...], inverse: bool) -> Tensor:
     if len({axis for axis, *_ in steps}) == len(steps):
         for axis, n, *_ in steps[1:]:  # so that no line is transformed only to be dropped
             if n < x.shape[axis]:

@@ -5,6 +5,7 @@ import math
 from glarray import _dtypes as dtypes
 from glarray._algorithms.floats import exponents, largest_parts, ldexp, widened
 from glarray._recording.reductions import reduce
+from glarray._recording.replay import replayed
 from glarray._recording.tensor import Tensor, apply, where
 
 Axes = tuple[int, ...]
@@ -17,6 +18,7 @@ def _root_of_squares(x: Tensor, axes: Axes) -> Tensor:
     return apply("sqrt", reduce("add", squares, axes, keepdims=True))
 
 
+@replayed
 def _euclidean(x: Tensor, axes: Axes) -> Tensor:
     real = dtypes.real_part(x.dtype)
     if real is dtypes.float32 and x.device.widens:

@@ -23,6 +23,7 @@ from glarray._kernels.types import width
 from glarray._recording.creation import concatenate, require_storable, unwritten
 from glarray._recording.primitives import Constants, compute, is_tuned, record_kernel
 from glarray._recording.reductions import in_halves
+from glarray._recording.replay import replayed
 from glarray._recording.tensor import Tensor, apply, full
 
 _BLOCKS = Primitive("scan", read_glsl(__package__, "blocks.glsl"))
@@ -40,6 +41,7 @@ class _Form(NamedTuple):
     level: Callable[[Tensor | None, int], Tensor]
 
 
+@replayed
 def scan(name: str, x: Tensor, axis: int, dtype: DType, *, initial: bool = False) -> Tensor:
     """The running ``add``, ``multiply``, ``maximum`` or ``minimum`` of ``x`` cast to ``dtype``.
 

@@ -18,6 +18,7 @@ from glarray._kernels.splitter import binding_elements
 from glarray._kernels.types import representation
 from glarray._recording.indexing import gather
 from glarray._recording.primitives import fits, record_kernel
+from glarray._recording.replay import replayed
 from glarray._recording.tensor import Tensor, full
 
 _SELECT = Primitive("select", read_glsl(__package__, "select.glsl"))
@@ -41,7 +42,8 @@ def selects(rows: Tensor, count: int) -> bool:
     )
 
 
-def select(rows: Tensor, ranks: Sequence[int]) -> Tensor:
+@replayed
+def select(rows: Tensor, ranks: tuple[int, ...]) -> Tensor:
     """For each row, the elements that sorting would put at ``ranks``, given ``selects``."""
     x = rows.astype(representation(rows.dtype).sorted_as)
     x = x if x.layout.strides[1] == 1 and fits(x) else x.copy()
@@ -93,7 +95,7 @@ def select(rows: Tensor, ranks: Sequence[int]) -> Tensor:
 def _partition_order(rows: Tensor, ranks: Sequence[int]) -> Tensor:
     """One stable pass by how each element compares with those of the ranks."""
     wide = rows.astype(representation(rows.dtype).sorted_as)
-    keys, pivots = (forms.keys_of(x, descending=False) for x in (wide, select(wide, ranks)))
+    keys, pivots = (forms.keys_of(x, descending=False) for x in (wide, select(wide, tuple(ranks))))
     sides = full((), 0, dtypes.uint8, rows.device)
     for number in range(len(ranks)):
         pivot = pivots[:, number, None]

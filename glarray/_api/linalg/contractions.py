@@ -24,6 +24,7 @@ from glarray._api.marker import composite
 from glarray._graph.layout import broadcast_shapes
 from glarray._recording.joining import join
 from glarray._recording.reductions import sum_of_products
+from glarray._recording.replay import replayed
 from glarray._recording.signatures import device_of
 from glarray._recording.tensor import Tensor, apply
 
@@ -229,8 +230,13 @@ def cross(x1: Array, x2: Array, /, *, axis: int = -1) -> Array:
         )
     broadcast_shapes("cross", a.shape, b.shape)
     require_dtype("cross", b if a.dtype is dtypes.bool else a, dtypes.NUMERIC)
+    return wrap(_cross(a, b, integer_of("cross", "axis", axis)))
+
+
+@replayed
+def _cross(a: Tensor, b: Tensor, axis: int) -> Tensor:
     parts = [
         (a[..., i] * b[..., j] - a[..., j] * b[..., i])[..., None].move_axis(-1, axis)
         for i, j in ((1, 2), (2, 0), (0, 1))
     ]
-    return wrap(join(parts, axis % parts[0].ndim, parts[0].dtype))
+    return join(parts, axis % parts[0].ndim, parts[0].dtype)

@@ -14,6 +14,8 @@ from glarray._api.conventions.arguments import DTypeLike, all_viewed, dtype_of, 
 from glarray._api.conventions.keywords import Out, call_into
 from glarray._api.conventions.scalars import wrap
 from glarray._api.marker import composite
+from glarray._dtypes import DType
+from glarray._recording.replay import replayed
 from glarray._recording.signatures import common_dtype, device_of
 from glarray._recording.tensor import Tensor
 
@@ -88,16 +90,23 @@ def einsum(
     if out is not None:
         return call_into("einsum", out, einsum, *operands, dtype=dtype, optimize=optimize)
     subscripts, arrays = _subscripts_and_arrays(operands)
+    tensors, count = all_viewed("einsum", arrays), subscripts.partition("->")[0].count(",") + 1
+    if count != len(tensors):
+        raise ValueError(f"einsum: {subscripts!r} takes {count} arrays, got {len(tensors)}")
+    given = None if dtype is None else dtype_of("einsum", dtype)
+    return wrap(_contracted(subscripts, given, *tensors))
+
+
+@replayed
+def _contracted(subscripts: str, dtype: DType | None, *tensors: Tensor) -> Tensor:
     left, arrow, right = subscripts.partition("->")
-    tensors, texts = all_viewed("einsum", arrays), left.split(",")
-    if len(texts) != len(tensors):
-        raise ValueError(f"einsum: {subscripts!r} takes {len(texts)} arrays, got {len(tensors)}")
+    texts = left.split(",")
     inputs = [_labels(text, x.ndim) for text, x in zip(texts, tensors, strict=True)]
     output, sizes = _output(right if arrow else None, inputs), _sizes(tensors, inputs)
     layouts = [x.layout for x in tensors]
     natural = common_dtype(device_of("einsum", layouts), layouts)
-    wanted = natural if dtype is None else dtype_of("einsum", dtype)
+    wanted = dtype or natural
     if dtypes.promote(natural, wanted) is not wanted:
         raise TypeError(f"einsum: cannot compute in {wanted} on {natural} input")
     terms = [term_of(x.astype(wanted), k, sizes) for x, k in zip(tensors, inputs, strict=True)]
-    return wrap(contract_terms(terms, output, sizes).arranged(output))
+    return contract_terms(terms, output, sizes).arranged(output)
