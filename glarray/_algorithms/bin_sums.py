@@ -19,7 +19,7 @@ from glarray._kernels.primitive import Primitive
 from glarray._kernels.splitter import binding_elements
 from glarray._kernels.types import representation
 from glarray._recording.creation import arange
-from glarray._recording.primitives import Constants, compute, make_complex, record_kernel
+from glarray._recording.primitives import Constants, compute, make_complex, reachable, record_kernel
 from glarray._recording.reductions import reduce
 from glarray._recording.replay import replayed
 from glarray._recording.tensor import Tensor, apply, full
@@ -47,6 +47,8 @@ def suits(bins: Tensor, length: int, dtype: DType) -> bool:
         and dtype is not dtypes.bool
         and _LEAST_TERMS <= size <= binding_elements(config, dtypes.promote(dtype, dtypes.int64))
         and length <= max(size // _FLOAT_WORDS, min(_FLOAT_WORDS * size, _CACHED_BINS))
+        and _FLOAT_WORDS * max(length, min(size, config.tuning.atomic_counters))
+        <= binding_elements(config, dtypes.uint32)
     )
 
 
@@ -68,7 +70,7 @@ def _add(bins: Tensor, terms: Tensor, updates: dict[str, Tensor], kind: Constant
     record_kernel(
         _ADD,
         (groups,) * len(updates),
-        arrays={"bins": bins, "terms": terms},
+        arrays={"bins": reachable(bins), "terms": reachable(terms)},
         updates=updates,
         values={
             "count": bins.size,

@@ -78,18 +78,20 @@ def excerpt_of(
 ) -> Excerpt | None:
     """How instructions from ``first`` on made ``result``, unless they read what has since died."""
     live, given = tape.live(), {node.index for node, _ in arguments}
-    reached, recorded, constants = {result.index}, [], []
-    for index in range(result.index, -1, -1):
-        if index not in reached:
+    varying = set(given)  # such a node may be alive too, as in a debugger, but is no constant
+    for index in range(first, result.index):
+        if not varying.isdisjoint(tape.decode(index).sources):
+            varying.add(index)
+    reached, stack, recorded, constants = set(given), [result.index], [], []
+    while stack:
+        if (index := stack.pop()) in reached:
             continue
-        reached.remove(index)
-        if index in live and index != result.index:
-            constants += [live[index]] * (index not in given)
+        reached.add(index)
+        if index in live and index != result.index and index not in varying:
+            constants.append(index)
         elif index < first or type(tape.code[index][0]) is Input:
             return None
         else:
             recorded.append(index)
-            reached.update(tape.decode(index).sources)
-        if not reached:
-            break
-    return Excerpt(tape, recorded[::-1], arguments, constants[::-1])
+            stack += tape.decode(index).sources
+    return Excerpt(tape, sorted(recorded), arguments, [live[index] for index in sorted(constants)])

@@ -24,6 +24,7 @@ from glarray._kernels.types import SHORT, representation, width
 
 MIN_TUNED_SIZE = 1025  # a smaller launch is all overhead, and the portable form compiles sooner
 MAX_FOURFOLD_COST = 48  # of a kernel that takes four scattered elements rather than two
+LOOP_WORK = 16  # the operations of one iteration
 # A load and a store at a random place in a large array, as operations of equal time on an H100.
 _GATHER_WORK, _SCATTER_WORK = 64, 1024
 _NAMES = {Assign: "elementwise", RegionWrite: "update", Overlay: "update", Scatter: "scatter"}
@@ -33,7 +34,7 @@ _ENOUGH_GROUPS = 4096  # to keep a large GPU evenly loaded
 
 def work_of(statements: Sequence[Statement]) -> int:
     """Roughly the operations for one position."""
-    return sum(8 + cost_of(s.value) + 16 * loops_of(s.value) for s in statements)
+    return sum(8 + cost_of(s.value) + LOOP_WORK * loops_of(s.value) for s in statements)
 
 
 def _traffic_of(statement: Statement) -> int:

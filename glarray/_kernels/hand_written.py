@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from functools import partial
 
 from glarray._gl.texture_config import TextureConfig
-from glarray._graph.expression import Computed, cost_of
+from glarray._graph.expression import Computed, cost_of, loops_of
 from glarray._graph.steps import Extent, HandWrittenKernel, Statement
 from glarray._kernels import routines, stages
+from glarray._kernels.elementwise import LOOP_WORK
 from glarray._kernels.evaluator import Block, Evaluator, Space
 from glarray._kernels.launch import Launch
 from glarray._kernels.primitive import Routine
@@ -59,7 +60,8 @@ def lower(
             shader.definitions.append(f"{result} {function}({listed}) {{ {body} }}")
     shader.ops[routine.name] = None
     fused = [argument.value for argument in call.arguments if isinstance(argument, Computed)]
-    cost = sum(map(cost_of, [*fused, *(statement.value for statement in statements)]))
+    fused += [statement.value for statement in statements]
+    cost = sum(cost_of(value) + LOOP_WORK * loops_of(value) for value in fused)
     work = call.work + call.work * cost // routine.primitive.size
     main = routine.fill({**texts, "group": routines.GROUP})
     launch = shader.finish(routine.name, main, call.groups, work)

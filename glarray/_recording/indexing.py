@@ -35,6 +35,7 @@ from glarray._recording.signatures import device_of, load
 from glarray._recording.tensor import (
     Tensor,
     apply,
+    exclusive,
     full,
     record,
     record_as,
@@ -270,7 +271,8 @@ def _gather_last(x: Tensor, places: Tensor, values: Tensor) -> None:
     sources = apply("maximum", writers, 1) - 1
     fetched = gather(values.astype(x.dtype).reshape((values.size,)), [sources], (x.size,))
     storage = x.strided((x.size,), (1,), reach(x.layout.access)[0])
-    storage[...] = where(writers > 0, fetched, storage)
+    with exclusive(x):
+        storage[...] = where(writers > 0, fetched, storage)
 
 
 def scatter(

@@ -46,6 +46,11 @@ def fits(x: Tensor) -> bool:
     return span(x.layout.access) <= binding_elements(x.device.config, x.dtype)
 
 
+def reachable(x: Tensor) -> Tensor:
+    """``x``, or a dense copy if it is spread over more than a kernel can reach."""
+    return x if fits(x) else x.copy()
+
+
 def _require_reachable(name: str, layout: Layout) -> None:
     limit = binding_elements(layout.device.config, layout.dtype)
     if span(layout.access) > limit:

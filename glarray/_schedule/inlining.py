@@ -79,7 +79,7 @@ def suits_prologue(value: Expression, routine: Routine, name: str) -> bool:
     return (
         name in primitive.prologue
         and cost_of(value) * primitive.copies <= MAX_COST
-        and (loops_of(value) + 1) * routine.iterations <= MAX_LOOPS
+        and (loops_of(value) + 1) * max(routine.iterations, primitive.copies) <= MAX_LOOPS
     )
 
 

@@ -1,6 +1,6 @@
 """Time single operations on glarray and its peers, interleaved in one process.
 
-    python primitives.py --xp glarray --xp torch --xp cupy
+    python primitives.py --xp glarray --xp cupy [--doubles]
 
 Each case is run several times between two waits for the device, and the median of five such
 batches counts. A ratio is the fastest peer's time over glarray's, so above 1 glarray is faster.
@@ -74,10 +74,10 @@ def reductions(name):
         yield Case(f"{name}, {label}", function, (shape,), passes=1)
 
 
-def product(name, left, right, function=lambda xp, a, b: a @ b, dtype="float32"):
+def product(name, left, right, function=lambda xp, a, b: a @ b):
     flops = 2 * np.prod(left, dtype=float) * (right[-1] if len(right) > 1 else 1)
     passes = float(len(right) == 1)
-    return Case(f"matmul {name}", function, (left, right), dtype, passes, flops)
+    return Case(f"matmul {name}", function, (left, right), passes=passes, flops=flops)
 
 
 SMALL_MATRICES = positive_definite(100_000, 4)
@@ -102,7 +102,6 @@ CASES = [
     product("skinny", (1 << 20, 32), (32, 64)),
     product("split", (64, 1 << 20), (1 << 20, 32)),
     product("by vector", SQUARE, (8192,)),
-    product("float64", (4096, 4096), (4096, 4096), dtype="float64"),
     Case(
         "cumulative sum", lambda xp, x: xp.cumulative_sum(x), ((LARGE,),), passes=2, tolerance=0.02
     ),
@@ -166,8 +165,12 @@ def compete(functions):
     return {library.name: statistics.median(r[library] for r in rounds) for library in functions}
 
 
-def measure(case, libraries, cache):
+def measure(case, libraries, cache, doubles):
     host = make_inputs(case, cache)
+    if doubles:
+        host = [
+            x if x.dtype.kind == "i" else x.astype(np.promote_types(x.dtype, float)) for x in host
+        ]
     functions = {}
     for library in libraries:
         inputs = library.upload(host)
@@ -207,6 +210,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--xp", action="append", required=True, help="glarray first; repeatable")
     parser.add_argument("--only", action="append", metavar="TEXT", help="part of a case's name")
+    parser.add_argument("--doubles", action="store_true", help="float64 and complex128")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write the results here")
     args = parser.parse_args()
     libraries = [load_library(name) for name in args.xp]
@@ -218,13 +222,14 @@ def main():
 
     for case in (case for case in CASES if chosen(case.name)):
         try:
-            rows[case.name] = measure(case, libraries, cache)
+            rows[case.name] = measure(case, libraries, cache, args.doubles)
             report(case.name, rows[case.name])
         except Exception as error:  # noqa: BLE001 (one case's failure must not hide the others)
             failures += 1
             print(f"{case.name:<30}FAILED {type(error).__name__}: {error}", flush=True)
         gc.collect()
-    for name, row in measure_transfers(libraries) if chosen("upload download") else ():
+    moves_bytes = chosen("upload download") and not args.doubles
+    for name, row in measure_transfers(libraries) if moves_bytes else ():
         rows[name] = row
         report(name, row)
     if args.json:

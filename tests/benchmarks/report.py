@@ -2,7 +2,8 @@
 
 python tests/benchmarks/report.py npbench NPBENCH.json [--chart FILE.svg]
 python tests/benchmarks/report.py workloads RUN.json [MORE.json ...] [--chart FILE.svg]
-python tests/benchmarks/report.py primitives PRIMITIVES.json --peaks 3350 67 34
+python tests/benchmarks/report.py primitives SINGLES.json DOUBLES.json
+python tests/benchmarks/report.py idioms IDIOMS.json
 """
 
 import argparse
@@ -87,21 +88,34 @@ def npbench_tables(results):
     return f"{summary}\n\n{table(header, rows)}"
 
 
-def primitives_table(results, bandwidth, single, double):
-    rows = []
-    for name, row in results.items():
+def primitives_table(singles, doubles):
+    def cells(row):
+        if row is None:
+            return ["", "", ""]
         ours, *peers = row["seconds"].values()
-        share = ""
-        if row["flops"]:
-            rate = row["flops"] / ours / 1e12
-            share = f"{rate:.1f} TFLOP/s, {rate / (double if 'float64' in name else single):.0%}"
-        if row["bytes"]:
-            rate = row["bytes"] / ours / 1e9
-            share = f"{rate:,.0f} GB/s" + ("" if "load" in name else f", {rate / bandwidth:.0%}")
-        times = [number(seconds * 1e3) for seconds in (ours, *peers)]
-        rows.append([name, *times, f"{min(peers) / ours:.2f}", share])
-    libraries = [f"{NAMES[name]}, ms" for name in next(iter(results.values()))["seconds"]]
-    return table(["operation", *libraries, "speed", "rate, share of peak"], rows)
+        rate = f"{row['flops'] / ours / 1e12:.1f} TFLOP/s" if row["flops"] else ""
+        rate = f"{row['bytes'] / ours / 1e9:,.0f} GB/s" if row["bytes"] else rate
+        return [number(ours * 1e3), f"{min(peers) / ours:.2f}", rate]
+
+    rows = [[name, *cells(row), *cells(doubles.get(name))] for name, row in singles.items()]
+    return table(
+        ["operation", "float32, ms", "speed", "rate", "float64, ms", "speed", "rate"], rows
+    )
+
+
+def idioms_table(results):
+    ratios = [row["glarray"]["ratio"] for row in results.values()]
+    rows = [
+        [
+            name,
+            *(number(row[x]["seconds"] * 1e3) for x in ("glarray", "cupy")),
+            f"{row['glarray']['ratio']:#.3g}",
+            number(row["glarray"]["first"] * 1e3),
+        ]
+        for name, row in results.items()
+    ]
+    rows.append(["geometric mean", "", "", f"**{statistics.geometric_mean(ratios):#.3g}**", ""])
+    return table(["idiom", "glarray, ms", "CuPy, ms", "speed", "first call, ms"], rows)
 
 
 def chart(ratios, peer):
@@ -137,10 +151,11 @@ def chart(ratios, peer):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("kind", choices=["npbench", "workloads", "primitives"])
-    parser.add_argument("files", nargs="+", type=Path, help="later ones add their libraries")
+    parser.add_argument("kind", choices=["npbench", "workloads", "primitives", "idioms"])
+    parser.add_argument(
+        "files", nargs="+", type=Path, help="of workloads, later ones add their libraries"
+    )
     parser.add_argument("--chart", type=Path)
-    parser.add_argument("--peaks", nargs=3, type=float, help="GB/s; float32 and float64 TFLOP/s")
     args = parser.parse_args()
     reports = [json.loads(path.read_text()) for path in args.files]
     if args.kind == "npbench":
@@ -148,8 +163,8 @@ def main():
         if args.chart:
             args.chart.write_text(chart(npbench_speedups(reports[0], "cupy"), "cupy"))
         return
-    if args.kind == "primitives":
-        print(primitives_table(reports[0], *args.peaks))
+    if args.kind in ("primitives", "idioms"):
+        print(primitives_table(*reports) if args.kind == "primitives" else idioms_table(*reports))
         return
     results = reports[0]["results"]
     for report in reports[1:]:

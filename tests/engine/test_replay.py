@@ -6,6 +6,7 @@ from support import agree, small
 
 import glarray as xp
 from glarray._recording.replay import replayed
+from glarray._recording.transfer import item
 
 PROGRAMS = {
     "cumsum": lambda m, a, b: m.cumsum(a, axis=1),
@@ -55,3 +56,15 @@ def test_a_result_that_is_a_view_of_the_argument_stays_one():
         x = xp.zeros((3, 3), dtype=xp.int32) + 1
         xp.einsum("ii->i", x)[:] = 5
         assert int(x.sum()) == 21
+
+
+def test_an_intermediate_that_outlives_the_first_call_is_no_constant():
+    kept = []
+
+    @replayed
+    def doubled_and_one(x):
+        kept.append(x * 2)
+        return kept[-1] + 1
+
+    for value in (3, 10):
+        assert item(doubled_and_one(xp.asarray(value, dtype=xp.int32)._tensor)) == 2 * value + 1

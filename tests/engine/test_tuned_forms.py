@@ -199,3 +199,26 @@ def test_elementwise_work_joins_the_ends_of_a_transform(dtype, monkeypatch):
 def test_compaction_over_spans_of_tiles(size, share, monkeypatch):
     tune_as_a_gpu(monkeypatch, radix_spans=7)
     agree(lambda m, mask: m.flatnonzero(mask), np.random.default_rng(0).random(size) < share)
+
+
+def test_long_loops_stay_out_of_a_transform(monkeypatch):
+    tune_as_a_gpu(monkeypatch, fft_least_size=1)
+    total = xp.kernel(
+        "float s = 0.0; for (int k = 0; k < depth; k++) s += a(k); return s;",
+        inputs={"a": (xp.float32, ("depth",))},
+        shape=(4, 256),
+        index=("i", "j"),
+        dtype=xp.float32,
+        loops="depth",
+    )
+    spectrum = xp.fft.fft(total(xp.asarray(np.ones(9000, "float32"))))
+    assert np.asarray(spectrum)[:, 0].tolist() == [9000 * 256] * 4
+
+
+def test_a_sparse_mask_needs_little_memory_for_its_places():
+    host = np.zeros(3_000_000, bool)
+    host[::150_001] = True
+    mask = xp.asarray(host)
+    xp.empty_cache()
+    with xp.flags.override(MEMORY_LIMIT=xp.memory().in_use + 2 * host.nbytes):
+        assert_same(xp.flatnonzero(mask), np.flatnonzero(host))

@@ -33,6 +33,8 @@ def beyond_a_binding():
     agree(program, x, x[1:].reshape(80, 500), counts)
     assert_same(xp.argsort(xp.asarray(x), descending=True), np.argsort(-x, stable=True))
     weights = np.ones_like(x)
+    agree(lambda m, c, w: [m.bincount(c[::9]), m.bincount(c[::9], w[::9]) > 1400], counts, weights)
+    agree(lambda m, c: m.bincount(c[:5000] * 9000), counts)
     agree(lambda m, x, w: m.histogram(x, 3, weights=w)[0], x, weights)
 
 

@@ -107,3 +107,14 @@ def test_threads_draw_each_number_of_a_stream_once():
     in_threads(lambda _: drawn.append(rng.integers(2**30, size=2)), 200)
     alone = xp.random.default_rng(1).integers(2**30, size=400)
     assert sorted(xp.concat(drawn).tolist()) == sorted(alone.tolist())
+
+
+def test_writes_that_cover_most_of_an_array_keep_the_rest():
+    x = xp.zeros(2 * THREADS, dtype=xp.int32)
+    own = [xp.asarray([2 * k, 2 * k + 1]) for k in range(THREADS)]
+
+    def count(k):
+        x[own[k % THREADS]] = x[own[k % THREADS]] + 1
+
+    in_threads(count, 150 * THREADS)
+    assert x.tolist() == [150] * x.size

@@ -6,14 +6,14 @@ half the arithmetic of updating the whole remaining square after each block.
 """
 
 from glarray._algorithms.floats import types_of
-from glarray._algorithms.linalg.matrices import conjugate, in_batches, reachable
+from glarray._algorithms.linalg.matrices import conjugate, in_batches
 from glarray._algorithms.linalg.triangular import solve_in_place
 from glarray._algorithms.matmul import matmul
 from glarray._algorithms.work_groups import has_shared_memory
 from glarray._integers import ceil_div
 from glarray._kernels.library import read_glsl
 from glarray._kernels.primitive import Primitive
-from glarray._recording.primitives import compute, fits, record_kernel
+from glarray._recording.primitives import compute, fits, reachable, record_kernel
 from glarray._recording.tensor import Tensor, full
 
 _STEP = Primitive("cholesky", read_glsl(__package__, "cholesky_step.glsl"))

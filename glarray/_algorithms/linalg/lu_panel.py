@@ -9,13 +9,13 @@ from typing import NamedTuple
 from glarray import _dtypes as dtypes
 from glarray._algorithms.floats import types_of
 from glarray._algorithms.linalg import strips
-from glarray._algorithms.linalg.matrices import PORTABLE_WIDTH, most_held, reachable
+from glarray._algorithms.linalg.matrices import PORTABLE_WIDTH, most_held
 from glarray._algorithms.work_groups import has_shared_memory
 from glarray._integers import ceil_div
 from glarray._kernels.library import read_glsl
 from glarray._kernels.primitive import Primitive
 from glarray._recording.indexing import gather
-from glarray._recording.primitives import compute, fits, record_kernel
+from glarray._recording.primitives import compute, fits, reachable, record_kernel
 from glarray._recording.reductions import arg_reduce
 from glarray._recording.tensor import Tensor
 

@@ -7,7 +7,6 @@ from glarray._dtypes import DType
 from glarray._graph.access import Shape
 from glarray._kernels.splitter import binding_elements
 from glarray._recording.creation import concatenate, indices
-from glarray._recording.primitives import fits
 from glarray._recording.tensor import Tensor, apply
 from glarray._recording.transfer import any_true
 from glarray._runtime.device import Device
@@ -49,11 +48,6 @@ def eye(shape: Shape, dtype: DType, device: Device) -> Tensor:
 def has_zero_on_diagonal(x: Tensor) -> bool:
     """Whether any matrix has one. This reads a flag back from the device."""
     return x.size > 0 and any_true(diagonal(x) == 0)
-
-
-def reachable(x: Tensor) -> Tensor:
-    """``x``, or a dense copy if it is spread over more than a kernel can reach."""
-    return x if fits(x) else x.copy()
 
 
 def in_batches(

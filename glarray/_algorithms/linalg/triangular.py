@@ -4,14 +4,14 @@ No block is inverted, so the backward error is that of plain substitution.
 """
 
 from glarray._algorithms.floats import types_of
-from glarray._algorithms.linalg.matrices import in_batches, reachable
+from glarray._algorithms.linalg.matrices import in_batches
 from glarray._algorithms.matmul import steady_matmul
 from glarray._algorithms.work_groups import has_shared_memory, largest_group, worthwhile_items
 from glarray._integers import ceil_div
 from glarray._kernels.library import read_glsl
 from glarray._kernels.primitive import Primitive
 from glarray._kernels.splitter import binding_elements
-from glarray._recording.primitives import compute, fits, record_kernel
+from glarray._recording.primitives import compute, fits, reachable, record_kernel
 from glarray._recording.tensor import Tensor
 from glarray._runtime.device import Device
 

@@ -47,7 +47,7 @@ void main() {
     int span = $group % $spans;
     int first_word = span * $span_tiles * THREADS;
     int end_word = min((span + 1) * $span_tiles, $tiles) * THREADS;
-    if ($group < $spans) {
+    if ($group < $packing) {
         pack(thread_number(), span, first_word, end_word);
     } else {
         unpack(thread_number(), span, first_word, end_word);

@@ -12,7 +12,7 @@ from glarray._kernels.library import read_glsl
 from glarray._kernels.splitter import binding_elements, halve
 from glarray._recording.creation import arange, concatenate, place_dtype, unwritten
 from glarray._recording.primitives import fits, record_kernel
-from glarray._recording.reductions import in_halves
+from glarray._recording.reductions import in_halves, reduce
 from glarray._recording.tensor import Tensor
 from glarray._recording.transfer import item
 
@@ -20,6 +20,7 @@ _COMPACT = group_scan.primitive("compact", read_glsl(__package__, "compact.glsl"
 
 _COMPACT_ITEMS = 16
 _LONGEST_SPAN = 128  # tiles, which bounds its loops
+_MEMORY_SHARE = 64  # a list that might need more of the memory waits until its length is known
 _MOST_SPARE = 1 << 22  # elements, that the list may keep without using them
 
 
@@ -62,19 +63,31 @@ def _compact(mask: Tensor) -> Tensor:
 
     span_tiles = min(ceil_div(tiles, mask.device.config.tuning.radix_spans), _LONGEST_SPAN)
     spans = ceil_div(tiles, span_tiles)
-    places, _, total = record_kernel(
-        _COMPACT,
-        (spans, spans),
-        arrays={"mask": mask},
-        outputs={
-            "places": (mask.shape, dtypes.int32),
-            "words": ((spans + tiles * group_scan.THREADS,), dtypes.int32),
-            "total": ((), dtypes.int32),
-        },
-        values={"length": mask.size, "tiles": tiles, "spans": spans, "span_tiles": span_tiles},
-        constants={"ITEMS": items},
-        loops=(2 * items + 32) * _LONGEST_SPAN + 128,
-        work=16 * group_scan.THREADS * items * span_tiles,
-    )
+    words = unwritten((spans + tiles * group_scan.THREADS,), dtypes.int32, mask.device)
+
+    def run(room: int, *, packs: bool, unpacks: bool) -> list[Tensor]:
+        return record_kernel(
+            _COMPACT,
+            (spans,) * (packs + unpacks),
+            arrays={"mask": mask},
+            updates={"words": words},
+            outputs={"places": ((room,), dtypes.int32), "total": ((), dtypes.int32)},
+            values={
+                "length": mask.size,
+                "tiles": tiles,
+                "spans": spans,
+                "span_tiles": span_tiles,
+                "packing": spans * packs,
+            },
+            constants={"ITEMS": items},
+            loops=(2 * items + 32) * _LONGEST_SPAN + 128,
+            work=16 * group_scan.THREADS * items * span_tiles,
+        )
+
+    if mask.size * dtypes.int32.itemsize * _MEMORY_SHARE > mask.device.driver.budget:
+        run(1, packs=True, unpacks=False)
+        count = int(item(reduce("add", words[:spans], [0])).real)
+        return run(count, packs=False, unpacks=True)[0] if count else words[:0].copy()
+    places, total = run(mask.size, packs=True, unpacks=True)
     found = places[: int(item(total).real)]
     return found if found.size and mask.size - found.size <= _MOST_SPARE else found.copy()
