@@ -85,7 +85,9 @@ def _flat_positions(x: Tensor, coordinates: Sequence[Coordinate], shape: Shape) 
             index = indices(shape, given, dtype, x.device)
         else:
             index = given.astype(dtype)
-            index = where(index < 0, index + length, index)
+            known = given.cell.node.bounds
+            if not known or known[0] < 0:
+                index = where(index < 0, index + length, index)
         positions = positions * length + index
     return positions
 

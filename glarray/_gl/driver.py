@@ -221,7 +221,7 @@ class Driver:
         """A new 1-D array of ``count`` elements from ``start`` on. Waits for the work before it."""
         _require_range(buffer, dtype, start, count)
         host = np.empty(count, dtype.dtype)
-        if 0 < host.nbytes <= MOST_DIRECT_BYTES and self.config.staged_transfers:
+        if count and buffer.storage.nbytes <= MOST_DIRECT_BYTES and self.config.staged_transfers:
             self._transfers.download_directly(buffer, start * dtype.itemsize, host)
         elif count:
             self._transfers.download(buffer, start * dtype.itemsize, host.view(np.uint8))

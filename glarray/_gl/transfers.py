@@ -23,7 +23,8 @@ from glarray._integers import ceil_div, floor_power_of_two
 
 PIECE_BYTES = 64 * 2**20
 STAGE_BYTES = 64 * 2**20
-MOST_DIRECT_BYTES = 2**16  # a download this small has the least delay without a stage
+# A buffer this small is read soonest without a stage. NVIDIA may move all of one that is read so.
+MOST_DIRECT_BYTES = 2**16
 LEAST_STAGED_UPLOAD = 2**18  # below this the driver's own queue is as fast
 _FLOATS_TO_WORDS = """
 uniform uvec4 params[1];
@@ -135,7 +136,7 @@ class Transfers:
         self.collect(piece, host[done:])
 
     def download_directly(self, buffer: Buffer, start: int, host: NDArray[np.generic]) -> None:
-        """Like ``download``, for a few bytes. It needs desktop OpenGL and the compute pipeline."""
+        """Like ``download``, for a small buffer of desktop OpenGL's compute pipeline."""
         gl, first = self._gl, ctypes.c_char.from_buffer(host.data)
         gl.MemoryBarrier(c.BUFFER_UPDATE_BARRIER_BIT)
         gl.BindBuffer(c.COPY_READ_BUFFER, buffer.texture.buffer)

@@ -54,7 +54,7 @@ class Tuning(NamedTuple):
     sort_row_items: int = 4  # of a row in shared memory, for each invocation
     radix_least_size: int = 1 << 16  # fewer elements repay no compilation, nor reading a range back
     radix_items: int = 12  # of a tile, for each invocation
-    radix_wide_items: int = 8  # likewise, for 64-bit keys
+    radix_wide_items: int = 6  # likewise, for 64-bit keys
     radix_spans: int = 1024  # the work groups that count digits
     radix_eager_size: int = 1 << 23  # such a pass starts at once, while the next is recorded
 
@@ -63,18 +63,20 @@ class Tuning(NamedTuple):
     fft_group: int = 512  # the most invocations
     fft_radix: int = 16
     fft_run_bytes: int = 32  # the shortest run of neighbouring entries worth reading
-    fft_double_run_bytes: int = 128  # the best for doubles, whose tiles and radix are halved
+    fft_double_run_bytes: int = 128  # the best for doubles, whose tiles and radix are smaller
     fft_across_bytes: int = 32 << 10  # a tile's size, where more lines give longer runs
     fft_along_bytes: int = 16 << 10  # and where they only keep a work group busy
 
     # Factorizations.
     strip_group: int = 512  # the most invocations that share a strip of columns
+    strip_rows: int = 64  # the most that one of them holds: each takes registers of its own
     block_strips: int = 128  # that are factored before products bring the other columns up to date
     qr_group: int = 1024  # the most invocations that share matrices of one panel
     qr_rows: int = 32  # of a column, in one invocation
     held_bytes: int = 256  # of a panel or a strip, in one invocation
     held_entries: int = 64  # likewise, whatever their size
     substitution_group: int = 256  # the most invocations that share triangular systems
+    tridiagonal_row_bytes: int = 2048  # from which that form beats Jacobi at eigenvectors
     tridiagonal_group: int = 128  # that share a few rows of a Hermitian matrix
     francis_group: int = 256  # that share the QR iteration of a large matrix
     unchecked_sweeps: int = 7  # of Jacobi's, at most: a GPU idles while the host reads the flag
@@ -86,11 +88,14 @@ _AMD = Tuning(
     matmul_sum_bytes=256,
     counting_group=512,
     strip_group=256,
+    strip_rows=16,
     block_strips=16,
     qr_group=512,
     matmul_slack=8,
 )
-_INTEL = _AMD._replace(matmul_sum_bytes=128, qr_group=256, qr_rows=24, sort_group=512)
+_INTEL = _AMD._replace(
+    matmul_sum_bytes=128, qr_group=256, qr_rows=24, sort_group=512, held_bytes=128
+)
 
 TUNINGS: dict[Family, Tuning] = {
     "nvidia": Tuning(),
@@ -114,9 +119,10 @@ TUNINGS: dict[Family, Tuning] = {
         counting_group=128,
         substitution_group=128,
         block_strips=16,
+        tridiagonal_row_bytes=0,
         tridiagonal_group=32,
         francis_group=32,
         unchecked_sweeps=0,
     ),
-    "other": _INTEL._replace(held_bytes=128),
+    "other": _INTEL,
 }

@@ -83,6 +83,12 @@ def fragment():
         yield driver
 
 
+def test_a_few_elements_of_a_large_buffer_are_read_through_a_stage(compute, monkeypatch):
+    words = np.arange(transfers.MOST_DIRECT_BYTES, dtype=np.uint32)
+    monkeypatch.delattr(transfers.Transfers, "download_directly")
+    assert compute.download(compute.upload(words, uint32), uint32, 5, 2).tolist() == [5, 6]
+
+
 def test_every_bit_of_every_dtype_survives_upload_copy_and_download(driver):
     rng = np.random.default_rng(0)
     for dtype in _dtypes.BY_NAME.values():

@@ -14,11 +14,17 @@ from test_linalg_spectral import (
 )
 
 import glarray as xp
-from glarray._algorithms.linalg import svd
+from glarray._gl.tuning import TUNINGS
 
 pytestmark = pytest.mark.skipif(
     xp.texture_config().pipeline != "compute", reason="the reduction has only a tuned form"
 )
+
+
+@pytest.fixture(autouse=True)
+def at_the_least_size(monkeypatch):
+    config = xp.texture_config()
+    monkeypatch.setitem(TUNINGS, config.family, config.tuning._replace(tridiagonal_row_bytes=0))
 
 
 def clustered(size):
@@ -49,13 +55,14 @@ def test_more_reflections_than_one_block():
     assert_accurate(eigh_errors, a, xp.linalg.eigh(xp.asarray(a)), np.linalg.eigh(a))
 
 
-@pytest.mark.parametrize(("dtype", "shape"), [("float32", (70, 66)), ("complex128", (65, 65))])
-def test_svd(dtype, shape, monkeypatch):
-    monkeypatch.setitem(svd._LEAST_REDUCED, True, 64)
+@pytest.mark.parametrize(("dtype", "shape"), [("float32", (102, 98)), ("complex128", (97, 97))])
+def test_svd(dtype, shape):
     a = hard_matrices(dtype, *shape)
-    got, want = xp.linalg.svd(xp.asarray(a)), np.linalg.svd(a)
+    with xp.profile() as profile:
+        got, want = xp.linalg.svd(xp.asarray(a)), np.linalg.svd(a)
+        assert_accurate(svd_errors, a, got, want)
+    assert "tridiagonalize" in {kernel.name for kernel in profile.kernels}
     assert_like(got, want)
-    assert_accurate(svd_errors, a, got, want)
     assert_values(got.S, want.S)
     assert_values(xp.linalg.svd(xp.asarray(a), compute_uv=False), want.S)
     assert (np.asarray(got.S) >= 0).all()

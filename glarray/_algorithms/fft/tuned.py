@@ -57,8 +57,8 @@ def _limits_of(device: Device, dtype: DType) -> _Limits:
         tuning.fft_group,
         tuning.fft_radix >> doubles,
         tuning.fft_run_bytes,
-        tuning.fft_across_bytes >> doubles,
-        tuning.fft_along_bytes >> doubles,
+        tuning.fft_across_bytes >> 2 * doubles,
+        tuning.fft_along_bytes >> 2 * doubles,
     )
 
 

@@ -16,6 +16,6 @@ def eigh(name: str, a: Tensor, *, vectors: bool) -> Sequence[Tensor]:
         return [values, a.copy()] if vectors else [values]
     depth = depths(a.shape[1:], a.device)
     whole = where(depth > 0, a, where(depth < 0, conjugate(a).mT, apply("real", a)))
-    if tridiagonal.suits(a, a.shape[1]):
+    if tridiagonal.suits(a, vectors=vectors):
         return tridiagonal.diagonalize(name, whole, vectors=vectors)
     return jacobi.diagonalize(name, whole, hermitian=True, vectors=vectors)

@@ -35,7 +35,9 @@ class Strips(NamedTuple):
 
 def tallest(x: Tensor, width: int) -> int:
     """The most rows of ``x`` at which a strip has this many columns."""
-    return largest_group(x.device, x.device.config.tuning.strip_group) * most_held(x) // width
+    tuning = x.device.config.tuning
+    rows = min(most_held(x) // width, tuning.strip_rows)
+    return largest_group(x.device, tuning.strip_group) * rows
 
 
 def choose(x: Tensor, height: int) -> Strips | None:

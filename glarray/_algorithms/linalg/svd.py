@@ -21,7 +21,6 @@ from glarray._recording.reductions import reduce
 from glarray._recording.tensor import Tensor, apply, full, where
 
 _TALL_ROWS, _TALL_RATIO = 2048, 8  # from here Cholesky QR saves more than a failed try costs
-_LEAST_REDUCED = {False: 64, True: 256}  # rows from which that beats Jacobi, by `vectors`
 
 
 def _make_square(a: Tensor, mode: Mode) -> tuple[Callable[[Tensor], Tensor], Tensor, Tensor]:
@@ -48,7 +47,7 @@ def _make_square(a: Tensor, mode: Mode) -> tuple[Callable[[Tensor], Tensor], Ten
 def _of_squares(name: str, a: Tensor, *, vectors: bool) -> Sequence[Tensor]:
     """The singular values, and with ``vectors`` also V and U."""
     batch, size, _ = a.shape
-    if size < _LEAST_REDUCED[vectors] or not tridiagonal.suits(a, 2 * size):
+    if not tridiagonal.suits(a, 2, vectors=vectors):
         return jacobi.diagonalize(name, a, hermitian=False, vectors=vectors)
     row, column = (indices((2, 1, 2), axis, dtypes.int32, a.device) for axis in (0, 2))
     spread = (slice(None), slice(None), None, slice(None), None)

@@ -38,11 +38,15 @@ def _footprint(size: int) -> int:
     return (divide_and_conquer.padded_size(size)[1] + 1) ** 2
 
 
-def suits(a: Tensor, size: int) -> bool:
-    """Whether this beats Jacobi for as many matrices as ``a`` has, of so many rows each."""
+def suits(a: Tensor, growth: int = 1, *, vectors: bool) -> bool:
+    """Whether this, on matrices of ``growth`` times as many rows, beats Jacobi on ``a``."""
+    batch, rows, _ = a.shape
+    size, least_bytes = growth * rows, vectors * a.device.config.tuning.tridiagonal_row_bytes
     return (
         has_shared_memory(a.device)
-        and max(_LEAST_SIZE, _LEAST_SIZE_PER_MATRIX * a.shape[0]) <= size <= _MOST_SIZE
+        and rows >= _LEAST_SIZE
+        and rows * a.dtype.itemsize >= growth * least_bytes
+        and _LEAST_SIZE_PER_MATRIX * batch <= size <= _MOST_SIZE
         and _footprint(size) <= binding_elements(a.device.config, a.dtype)
     )
 

@@ -107,7 +107,7 @@ def eigh(x: Array, /, UPLO: Triangle = "L") -> EighResult:  # noqa: N803
 
 @composite
 def eigvalsh(x: Array, /, UPLO: Triangle = "L") -> Array:  # noqa: N803
-    """The eigenvalues that ``eigh`` returns."""
+    """The eigenvalues that ``eigh`` returns, up to rounding. No vectors are computed."""
     return _hermitian("eigvalsh", x, UPLO, vectors=False)[0]
 
 
