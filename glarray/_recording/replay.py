@@ -41,7 +41,9 @@ def replayed(function: _Function) -> _Function:
             for node, _ in given:
                 if node.origin or node.layout.device is not device or not node.layout.size:
                     return function(*arguments, **keywords)
-            tape = runner.make_room(device)
+            tape = device.tape
+            if tape.length >= runner.SOFT_CAP:
+                tape = runner.make_room(device)
             for node, _ in given:
                 tape.admit(node)
             key = (function, flags.TUNED, *_described(arguments), *keywords.items())

@@ -155,7 +155,7 @@ def batch(library, function, count):
 def compete(functions):
     """The median seconds of each library's function."""
     counts = {
-        library: max(1, min(100, int(BATCH_SECONDS / min(batch(library, f, 1) for _ in range(2)))))
+        library: max(1, min(100, int(BATCH_SECONDS / min(batch(library, f, 1) for _ in range(5)))))
         for library, f in functions.items()
     }
     rounds = [

@@ -21,25 +21,24 @@ PLANS = {
     "kmeans": ({"reduce": 64, "matmul": 20, "elementwise": 1}, 1_000_000 * 64),
     "transformer": ({"reduce": 3, "matmul": 6, "elementwise": 2}, 16 * 16 * 1024 * 1024),
     "mlp_training": ({"matmul": 80, "reduce": 91, "elementwise": 20, "update": 10}, 8192 * 1024),
-    "fft_convolution": ({"update": 6, "elementwise": 9, "fft_tile": 5}, 96 * 1120 * 1960),
+    "fft_convolution": ({"update": 6, "fft_tile": 6}, 96 * 1120 * 1960),
     "analytics": (
-        {"reduce": 12, "elementwise": 8, "compact": 3, "update": 2}
-        | {"radix_count": 13, "radix_ends": 13, "radix_distribute": 13}
-        | {"scan_rows": 13, "scan_columns": 3},
+        {"reduce": 8, "elementwise": 12, "compact": 2, "update": 2, "bin_sums": 1}
+        | {"radix_count": 12, "radix_ends": 12, "radix_distribute": 12}
+        | {"scan_rows": 9, "scan_columns": 1},
         30_000_001,
     ),
-    "conjugate_gradient": ({"reduce": 20, "elementwise": 4}, 1024 * 1024),
+    "conjugate_gradient": ({"reduce": 19, "elementwise": 4}, 1024 * 1024),
     "pca_regression": (
-        {"reduce": 25, "elementwise": 43, "matmul": 17, "update": 14, "copy": 3, "sort_rows": 2}
-        | {"jacobi_blocks": 14, "cholesky": 2, "substitute": 3, "reflect": 15, "qr_update": 27}
-        | {"eliminate": 4, "lu_update": 4},
-        12_807_424,
+        {"reduce": 32, "elementwise": 54, "matmul": 27, "update": 14, "copy": 3, "sort_rows": 2}
+        | {"jacobi_blocks": 14, "cholesky": 2, "substitute": 7, "reflect": 3, "eliminate": 2},
+        12_800_000,
     ),
     "small_ops": ({"reduce": 180, "elementwise": 20}, 1000),
 }
 KEY_RANGE = [0, 3_749_999]
 ANSWERS = {  # to the read-backs that choose a program's path
-    "analytics": [*KEY_RANGE, 3_000_000, *KEY_RANGE, *KEY_RANGE],
+    "analytics": [*KEY_RANGE, 3_000_000, *KEY_RANGE, *KEY_RANGE, 0, 99_999, 300_000],
     "conjugate_gradient": [1] * 5,  # three iterations
 }
 

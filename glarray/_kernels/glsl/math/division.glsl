@@ -19,14 +19,14 @@ double rough_reciprocal_f64(double x) {
 #else
     uvec2 bits = unpackDouble2x32(x);
     float significand = uintBitsToFloat((bits.y << 3 | bits.x >> 29) & 0x7fffffu | 0x3f800000u);
-    double seed = scaled_seed(1.0 / significand, bits.y & 0xfff00000u);
+    double seed = scaled_seed_f64(1.0 / significand, bits.y & 0xfff00000u);
     double error = multiply_add_f64(-x, seed, 1.0LF);
     return multiply_add_f64(seed, multiply_add_f64(error, error, error), seed);
 #endif
 }
 
 // The leading bits of a positive float, over the power of two that has this high word.
-double scaled_seed(float seed, uint divisor) {
+double scaled_seed_f64(float seed, uint divisor) {
     return from_high_word_f64((floatBitsToUint(seed) >> 3) + 0x77f00000u - divisor);
 }
 
@@ -39,7 +39,7 @@ double rough_rsqrt_f64(double x) {
     uvec2 bits = unpackDouble2x32(x);
     uint up_to_four = ((bits.y << 3 | bits.x >> 29) & 0xffffffu ^ 0x800000u) + 0x3f800000u;
     uint root = (bits.y + 0x3ff00000u) >> 1 & 0x7ff00000u;
-    double seed = scaled_seed(inversesqrt(uintBitsToFloat(up_to_four)), root);
+    double seed = scaled_seed_f64(inversesqrt(uintBitsToFloat(up_to_four)), root);
     double error = multiply_add_f64(-times_f64(x, seed), seed, 1.0LF);
     return multiply_add_f64(times_f64(seed, error), multiply_add_f64(error, 0.375LF, 0.5LF), seed);
 #endif
