@@ -1,6 +1,4 @@
 // Runs a record at a time. The first vector of params has their number in its third word.
-// NVIDIA's compiler would spend most of its time inlining the members' maths.
-#pragma optionNV(inline none)
 uniform uvec4 params[$VECTORS];
 layout(std430, binding = 0) coherent buffer memory_block { uint data[]; } memory[$BUFFERS];
 
