@@ -90,17 +90,18 @@ def npbench_tables(results):
 
 def primitives_table(singles, doubles):
     def cells(row):
-        if row is None:
-            return ["", "", ""]
         ours, *peers = row["seconds"].values()
         rate = f"{row['flops'] / ours / 1e12:.1f} TFLOP/s" if row["flops"] else ""
         rate = f"{row['bytes'] / ours / 1e9:,.0f} GB/s" if row["bytes"] else rate
-        return [number(ours * 1e3), f"{min(peers) / ours:.2f}", rate]
+        return [number(ours * 1e3), rate, *([f"{min(peers) / ours:.2f}"] if peers else [])]
 
-    rows = [[name, *cells(row), *cells(doubles.get(name))] for name, row in singles.items()]
-    return table(
-        ["operation", "float32, ms", "speed", "rate", "float64, ms", "speed", "rate"], rows
-    )
+    header, rows = ["operation"], [[name] for name in singles]
+    for width, results in (("float32", singles), ("float64", doubles)):
+        columns = len(cells(next(iter(results.values()))))
+        header += [f"{width}, ms", "rate", "speed"][:columns]
+        for row in rows:
+            row += cells(results[row[0]]) if row[0] in results else [""] * columns
+    return table(header, rows)
 
 
 def idioms_table(results):
