@@ -1,8 +1,8 @@
 """The sizes of tiles and work groups and other measured thresholds, for each family of devices.
 
-NVIDIA's row was timed on an H100 or H200, and the software row on llvmpipe. At the sizes in AMD's and
-Intel's, Mesa's compilers keep every float32 kernel in registers; those were not timed. Devices of
-any other family get the smallest sizes. What a row does not name, it takes from NVIDIA's.
+NVIDIA's row was timed on an H100 or an H200, and the software row on llvmpipe. At the sizes in
+AMD's and Intel's, Mesa's compilers keep every float32 kernel in registers; those were not timed.
+Any other family gets Intel's, the smallest. What a row does not name, it takes from NVIDIA's.
 """
 
 from __future__ import annotations
