@@ -16,14 +16,12 @@ SEQUENCES = {"arrays", "tup", "operands", "arrays_and_dtypes"}
 DTYPES = {"dtype", "to", "type", "from_"}
 _ONES = "n n_rows start stop shift repeats repetitions fill_value q pad_width kernel_size"
 _ZEROS = "kth axis axis1 axis2 dim source destination"
-# These take GLSL, seeds, pickles or any object, and no array of a given dtype.
+# These take GLSL, pickles or any object, and no array of a given dtype.
 _APART = {
     "may_share_memory",
     "elementwise",
     "kernel",
     "restore_array",
-    "default_rng",
-    "restore_rng",
 }
 
 
@@ -35,7 +33,7 @@ def namespaces():
 
 def is_function(value):
     return isinstance(value, BinaryUfunc) or (
-        callable(value) and inspect.isfunction(inspect.unwrap(value))
+        inspect.ismethod(value) or (callable(value) and inspect.isfunction(inspect.unwrap(value)))
     )
 
 
@@ -49,7 +47,7 @@ def array_functions():
         if is_function(value := getattr(module, name))
         and value.__name__ == name
         and name not in _APART
-        and module not in (xp.interop, glarray.dask)
+        and module not in (xp.interop, xp.random, glarray.dask)
         and inspect.signature(value).parameters
     }
 

@@ -25,11 +25,26 @@ double leading_fraction_f64(uvec2 bits) {
 
 $real draw_uniform_$F(uvec4 block) { return leading_fraction_$F(block.zw); }
 
-// All 64 bits count, so the tail reaches 44 in either width.
-$real draw_exponential_$F(uvec4 block) {
-    $real fraction = unsigned_pair_to_$F(block.zw | uvec2(1u, 0u)) * power_of_two_$F(-64);
-    return abs_$F(log_$F(fraction));
+// In (0, 1], and as fine near 0 as 64 bits allow.
+$real fine_fraction_$F(uvec2 bits) {
+    return unsigned_pair_to_$F(bits | uvec2(1u, 0u)) * power_of_two_$F(-64);
 }
+
+$real signed_fraction_$F(uvec2 bits) {
+    $real fraction = fine_fraction_$F(bits);
+    return (bits.x & 1u) == 0u ? fraction : -fraction;
+}
+
+$real draw_signed_$F(uvec4 block) { return signed_fraction_$F(block.zw); }
+
+// An exponential draw that is never 0, and is fine at both ends.
+$real draw_positive_$F(uvec4 block) {
+    $real tail = 0.5 * fine_fraction_$F(block.zw);
+    return (block.x & 1u) == 0u ? -log_$F(tail) : -log1p_$F(-tail);
+}
+
+// All 64 bits count, so the tail reaches 44 in either width.
+$real draw_exponential_$F(uvec4 block) { return abs_$F(log_$F(fine_fraction_$F(block.zw))); }
 
 // Box and Muller.
 $real draw_normal_$F(uvec4 block) {

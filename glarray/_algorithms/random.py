@@ -20,7 +20,7 @@ from glarray._runtime.device import Device
 
 extend_library(__package__, "random.glsl")
 
-Distribution = Literal["uniform", "normal", "exponential"]
+Distribution = Literal["uniform", "normal", "exponential", "positive", "signed"]
 
 PERIOD = 1 << 64
 _SPARSE = 16  # a sample this much smaller than its population is not cut from a permutation
@@ -32,7 +32,13 @@ _REALS = {
         source=f"$T element(u64 place) {{ return draw_{name}_$T({_BLOCK}); }}",
         size=size,
     )
-    for name, size in [("uniform", 40), ("exponential", 60), ("normal", 100)]
+    for name, size in [
+        ("uniform", 40),
+        ("signed", 40),
+        ("exponential", 60),
+        ("positive", 90),
+        ("normal", 100),
+    ]
 }
 _INTEGERS = Primitive(
     "random_integers",
@@ -49,9 +55,16 @@ class Stream:
         self.position = position
         self._lock = threading.Lock()
 
-    def _draw(
-        self, primitive: Primitive, shape: Shape, dtype: DType, device: Device, *operands: Tensor
+    def draw(
+        self,
+        primitive: Primitive,
+        shape: Shape,
+        dtype: DType,
+        device: Device,
+        *operands: Tensor,
+        loops: int = 0,
     ) -> Tensor:
+        """A primitive's elements, each of which has a block of its own."""
         device.layout("random", shape, dtype)  # the size in the dtype asked for
         positions = arange(prod(shape), dtypes.uint64, device).reshape(shape)
         with self._lock:
@@ -64,17 +77,18 @@ class Stream:
                 axes=(),
                 values={name: (value, dtypes.uint64) for name, value in values.items()},
                 constants={"T": dtype},
+                loops=loops,
             )
             self.position = (self.position + result.size) % PERIOD
         return result
 
     def reals(self, name: Distribution, shape: Shape, dtype: DType, device: Device) -> Tensor:
         """Draws from a standard distribution."""
-        return self._draw(_REALS[name], shape, dtype, device)
+        return self.draw(_REALS[name], shape, dtype, device)
 
     def up_to(self, most: Tensor, shape: Shape) -> Tensor:
         """Uniform uint64 draws from 0 to ``most`` inclusive, which broadcasts to ``shape``."""
-        return self._draw(_INTEGERS, shape, dtypes.uint64, most.device, most)
+        return self.draw(_INTEGERS, shape, dtypes.uint64, most.device, most)
 
     def indices(self, population: int, count: int, device: Device) -> Tensor:
         """Uniform draws below ``population``, with replacement."""
