@@ -9,10 +9,13 @@ from glarray._api.linalg.factorizations import *
 from glarray._api.linalg.namesakes import *
 from glarray._api.linalg.norms import *
 from glarray._api.linalg.spectral import *
+from glarray._composed import linear_algebra as _linear_algebra
+from glarray._composed.linear_algebra import *
 from glarray._errors import LinAlgError
 
 __all__ = ["cross", "matmul", "matrix_transpose", "tensordot", "vecdot", "LinAlgError"]
 __all__ += _factorizations.__all__
 __all__ += _namesakes.__all__
+__all__ += _linear_algebra.__all__
 __all__ += _norms.__all__
 __all__ += _spectral.__all__

@@ -27,8 +27,18 @@ _APART = {
 
 def namespaces():
     """Each public module by name, the main one first."""
-    modules = [xp, *(getattr(xp, name) for name in xp.__all__), glarray.dask]
-    return {module.__name__: module for module in modules if isinstance(module, ModuleType)}
+    modules = [
+        xp,
+        *(getattr(xp, name) for name in xp.__all__),
+        xp.lib.stride_tricks,
+        xp.testing,
+        glarray.dask,
+    ]
+    return {
+        module.__name__: module
+        for module in modules
+        if isinstance(module, ModuleType) and module.__name__.startswith("glarray")
+    }
 
 
 def is_function(value):
@@ -47,7 +57,9 @@ def array_functions():
         if is_function(value := getattr(module, name))
         and value.__name__ == name
         and name not in _APART
-        and module not in (xp.interop, xp.random, glarray.dask)
+        and value.__module__.startswith("glarray")
+        and not value.__module__.startswith("glarray._composed")  # tests/ops/test_composed.py
+        and module not in (xp.interop, xp.random, xp.lib.stride_tricks, xp.testing, glarray.dask)
         and inspect.signature(value).parameters
     }
 

@@ -8,6 +8,7 @@ import re
 import warnings
 from pathlib import Path
 
+import numpy as np
 from calls import (
     ARRAYS,
     DTYPES,
@@ -20,6 +21,7 @@ from calls import (
 )
 
 import glarray as xp
+from glarray._composed.absent import REASONS
 
 ROOT = Path(__file__).parents[1]
 REFERENCE = ROOT / "docs" / "support.md"
@@ -61,9 +63,14 @@ def members(cls):
     }
 
 
+def is_numpys(value):
+    owners = getattr(value, "__module__", None), type(value).__module__
+    return value is np.exceptions or any(str(x).startswith("numpy") for x in owners)
+
+
 def signature(name, value, *, is_member=False):
     """The name and, for a function, its parameters without their types."""
-    if not is_function(value):
+    if is_numpys(value) or not is_function(value):
         return name
     given = list(inspect.signature(value).parameters.values())
     if is_member and not isinstance(value, staticmethod):
@@ -73,9 +80,11 @@ def signature(name, value, *, is_member=False):
 
 
 def summary(value):
+    if is_numpys(value):
+        return "NumPy's own."
     if isinstance(value, xp.DType):
         return "A dtype."
-    if value is None or isinstance(value, float | str):
+    if value is None or isinstance(value, float | str | bool):
         return f"`{value!r}`"
     lines = (value.__doc__ or "").strip().splitlines() or [""]
     return lines[0].replace("``", "`").replace("|", r"\|")
@@ -112,7 +121,12 @@ def chapters(module):
         return {"": module.__all__}
     groups = {"Array": ["Array"]}
     for subject in re.findall(r"__all__ \+= _(\w+)\.", inspect.getsource(xp)):
-        title = subject.replace("_", " ").capitalize().replace("Nan", "NaN")
+        title = (
+            subject.replace("_", " ")
+            .capitalize()
+            .replace("Nan", "NaN")
+            .replace("Numpys", "NumPy's")
+        )
         groups[title] = getattr(xp, f"_{subject}").__all__
     return groups
 
@@ -137,6 +151,11 @@ def reference():
         ]
         if rows and path.endswith(f".{cls.__name__}"):
             lines += [f"## `{path}`\n", "| Member | |", "|---|---|", *rows, ""]
+    lines += ["## What glarray cannot have\n", "| Names | Why, and what to use |", "|---|---|"]
+    for reason in dict.fromkeys(REASONS.values()):
+        names = ", ".join(f"`{name}`" for name in REASONS if REASONS[name] == reason)
+        lines.append(f"| {names} | {reason} |")
+    lines.append("")
     return "\n".join(lines)
 
 

@@ -37,7 +37,7 @@ class Fault(NamedTuple):
 FAULTS = [
     Fault(ARRAYS | set(NUMBERS.split()), object(), TypeError, "object"),
     Fault(SEQUENCES, (object(), object()), TypeError, "object"),
-    Fault(ARRAYS, [[1, 2], [3]], ValueError, "(2,)"),
+    Fault(ARRAYS, ((1, 2), (3,)), ValueError, "(2,)"),
     Fault(set(AXES.split()), 17, IndexError, "17"),
     Fault(set(f"{AXES} {SIZES} {INTEGERS}".split()), 1.5, TypeError, "1.5"),
     Fault(set(SIZES.split()), -17, ValueError, "-17"),
@@ -84,7 +84,7 @@ COMPANIONS = {
 
 def sample_for(name):
     shape = (3,) if name in OF_VECTORS else (1, 3, 3, 3) if name in OF_IMAGES else (3, 3)
-    integers = name.startswith("bitwise") or name in ("bincount", "iinfo")
+    integers = name.startswith("bitwise") or name in ("bincount", "gcd", "iinfo", "lcm", "ldexp")
     return xp.ones(shape, dtype=xp.int32 if integers else xp.float32)
 
 

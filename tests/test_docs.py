@@ -2,6 +2,7 @@
 
 import doctest
 import importlib
+import itertools
 import os
 import pkgutil
 import re
@@ -51,7 +52,11 @@ def test_the_examples_of_a_page(page, tmp_path):
 
 def test_the_examples_in_docstrings():
     attempted = 0
-    for found in pkgutil.walk_packages([str(ROOT / "glarray" / "_api")], "glarray._api."):
+    packages = [
+        pkgutil.walk_packages([str(ROOT / "glarray" / x)], f"glarray.{x}.")
+        for x in ("_api", "_composed")
+    ]
+    for found in itertools.chain(*packages):
         results = doctest.testmod(importlib.import_module(found.name), globs={"xp": xp, **vars(xp)})
         assert not results.failed, found.name
         attempted += results.attempted

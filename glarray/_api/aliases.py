@@ -21,6 +21,7 @@ __all__ = [
     "arctanh",
     "around",
     "asanyarray",
+    "bitwise_not",
     "bool_",
     "concatenate",
     "conjugate",
@@ -47,6 +48,7 @@ arctan2 = elementwise.atan2
 arctanh = elementwise.atanh
 around = elementwise.round
 asanyarray = asarray
+bitwise_not = elementwise.bitwise_invert
 bool_ = dtypes.bool
 concatenate = joining.concat
 conjugate = elementwise.conj

@@ -16,8 +16,19 @@ from glarray._recording.tensor import Tensor
 from glarray._runtime.device import Device
 
 if TYPE_CHECKING:
-    from glarray._api import elementwise, manipulation, methods, searching, sorting
+    from glarray._api import (
+        elementwise,
+        indexing,
+        joining,
+        manipulation,
+        methods,
+        searching,
+        sorting,
+    )
+    from glarray._api.array_parts import Flags, Flat
+    from glarray._api.linalg import diagonals
     from glarray._api.statistics import cumulative, moments, reductions
+    from glarray._composed import methods as composed
 
     def _unary_operator(self: Array, /) -> Array: ...
     def _binary_operator(self: Array, other: Any, /) -> Array: ...
@@ -32,7 +43,6 @@ class Array:
     __slots__ = ("__weakref__", "_scalar_if_0d", "_value")
     __module__ = "glarray"
     __array_priority__ = 100.0
-    __hash__ = None  # type: ignore[assignment]
 
     _value: Tensor | Selection
     _scalar_if_0d: bool  # see ``conventions.scalars``
@@ -111,9 +121,30 @@ class Array:
         def real(self) -> Array:
             """The real parts. Of a complex array they are a read-only copy."""
 
+        @real.setter
+        def real(self, value: Any) -> None: ...
+
         @property
         def imag(self) -> Array:
             """The imaginary parts, as a read-only copy."""
+
+        @imag.setter
+        def imag(self, value: Any) -> None: ...
+
+        @property
+        def strides(self) -> Shape:
+            """The bytes between neighbours along each axis of ``np.asarray(x)``."""
+
+        @property
+        def flags(self) -> Flags:
+            """Whether it is ``c_contiguous``, ``f_contiguous`` and ``writeable``."""
+
+        @property
+        def flat(self) -> Flat:
+            """The elements in C order, for indexing, assignment and iteration."""
+
+        @flat.setter
+        def flat(self, value: Any) -> None: ...
 
         __neg__ = __pos__ = __abs__ = __invert__ = _unary_operator
         __add__ = __radd__ = __iadd__ = _binary_operator
@@ -139,6 +170,7 @@ class Array:
         __array_namespace__ = methods.__array_namespace__
         __array_ufunc__ = methods.__array_ufunc__
         __bool__ = methods.__bool__
+        __bytes__ = methods.__bytes__
         __complex__ = methods.__complex__
         __contains__ = methods.__contains__
         __copy__ = methods.__copy__
@@ -149,6 +181,7 @@ class Array:
         __float__ = methods.__float__
         __format__ = methods.__format__
         __getitem__ = methods.__getitem__
+        __hash__ = methods.__hash__
         __index__ = methods.__index__
         __int__ = methods.__int__
         __iter__ = methods.__iter__
@@ -161,6 +194,7 @@ class Array:
 
         astype = methods.astype
         conj = methods.conj
+        conjugate = methods.conjugate
         copy = methods.copy
         dot = methods.dot
         fill = methods.fill
@@ -170,8 +204,16 @@ class Array:
         reshape = methods.reshape
         to_device = methods.to_device
         to_numpy = methods.to_numpy
+        tobytes = methods.tobytes
+        tofile = methods.tofile
         tolist = methods.tolist
         transpose = methods.transpose
+
+        choose = composed.choose
+        compress = composed.compress
+        partition = composed.partition
+        put = composed.put
+        sort = composed.sort
 
         all = reductions.all
         any = reductions.any
@@ -189,3 +231,12 @@ class Array:
         std = moments.std
         sum = reductions.sum
         var = moments.var
+        argpartition = sorting.argpartition
+        cumprod = cumulative.cumprod
+        diagonal = diagonals.diagonal
+        nonzero = searching.nonzero
+        repeat = joining.repeat
+        searchsorted = searching.searchsorted
+        swapaxes = manipulation.swapaxes
+        take = indexing.take
+        trace = diagonals.trace

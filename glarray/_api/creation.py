@@ -13,6 +13,7 @@ from glarray._api.array import Array
 from glarray._api.conventions.arguments import (
     DTypeLike,
     ShapeLike,
+    axis_of,
     device_of,
     dtype_of,
     integer_of,
@@ -30,7 +31,7 @@ from glarray._api.conventions.conversion import (
     scalar_dtype,
     scalar_tensor,
 )
-from glarray._api.conventions.keywords import require_c_order
+from glarray._api.conventions.keywords import in_order, require_c_order
 from glarray._api.conventions.scalars import is_scalar, wrap, wrap_mutable
 from glarray._api.marker import composite
 from glarray._dtypes import Scalar
@@ -80,6 +81,9 @@ def asarray(
         return obj
     if copy is False and not isinstance(obj, Array):
         raise ValueError(f"asarray: a {type(obj).__name__} cannot reach the GPU without a copy")
+    if order == "F":
+        turned = asarray(obj, dtype, device=device, copy=False if copy is False else None).T
+        return asarray(turned, order="C", copy=copy).T
     if order is not None:
         require_c_order("asarray", order, "K")
         if order == "C" and isinstance(obj, Array) and not obj._tensor.layout.dense:
@@ -99,7 +103,18 @@ def asarray(
     return wrap_mutable(result)
 
 
-def _filled(name: str, shape: Shape, value: Any, dtype: DTypeLike | None, device: Device) -> Array:
+def _filled(
+    name: str,
+    shape: Shape,
+    value: Any,
+    dtype: DTypeLike | None,
+    device: Device,
+    order: str | None = "C",
+) -> Array:
+    if order != "C":
+        return wrap_mutable(
+            in_order(name, _filled(name, shape, value, dtype, device)._tensor, order)
+        )
     wanted = None if dtype is None else dtype_of(name, dtype)
     if type(value) not in SCALAR_TYPES:
         source = convert(name, value, wanted, device)
@@ -117,11 +132,19 @@ def _filled_like(
     dtype: DTypeLike | None,
     shape: ShapeLike | None,
     device: Device | None,
+    order: str | None,
 ) -> Array:
     model = tensor_of(name, x)
     device = model.device if device is None else device_of(name, device)
     sizes = model.shape if shape is None else shape_of(name, shape)
-    return _filled(name, sizes, value, model.dtype if dtype is None else dtype, device)
+    return _filled(
+        name,
+        sizes,
+        value,
+        model.dtype if dtype is None else dtype,
+        device,
+        "C" if order == "K" else order,
+    )
 
 
 @composite
@@ -134,9 +157,8 @@ def full(
     device: Device | None = None,
 ) -> Array:
     """An array whose every element is ``fill_value``."""
-    require_c_order("full", order)
     device = device_of("full", device_among([fill_value]) if device is None else device)
-    return _filled("full", shape_of("full", shape), fill_value, dtype, device)
+    return _filled("full", shape_of("full", shape), fill_value, dtype, device, order)
 
 
 @composite
@@ -151,8 +173,7 @@ def full_like(
     device: Device | None = None,
 ) -> Array:
     """An array like ``x`` whose every element is ``fill_value``."""
-    require_c_order("full_like", order, "K")
-    return _filled_like("full_like", x, fill_value, dtype, shape, device)
+    return _filled_like("full_like", x, fill_value, dtype, shape, device, order)
 
 
 @composite
@@ -164,8 +185,7 @@ def empty(
     device: Device | None = None,
 ) -> Array:
     """An array whose elements are unspecified."""
-    require_c_order("empty", order)
-    return _filled("empty", shape_of("empty", shape), 0.0, dtype, device_of("empty", device))
+    return _filled("empty", shape_of("empty", shape), 0.0, dtype, device_of("empty", device), order)
 
 
 @composite
@@ -179,8 +199,7 @@ def empty_like(
     device: Device | None = None,
 ) -> Array:
     """An array like ``x`` whose elements are unspecified."""
-    require_c_order("empty_like", order, "K")
-    return _filled_like("empty_like", x, 0.0, dtype, shape, device)
+    return _filled_like("empty_like", x, 0.0, dtype, shape, device, order)
 
 
 @composite
@@ -192,8 +211,7 @@ def zeros(
     device: Device | None = None,
 ) -> Array:
     """An array of zeros."""
-    require_c_order("zeros", order)
-    return _filled("zeros", shape_of("zeros", shape), 0.0, dtype, device_of("zeros", device))
+    return _filled("zeros", shape_of("zeros", shape), 0.0, dtype, device_of("zeros", device), order)
 
 
 @composite
@@ -207,8 +225,7 @@ def zeros_like(
     device: Device | None = None,
 ) -> Array:
     """An array of zeros like ``x``."""
-    require_c_order("zeros_like", order, "K")
-    return _filled_like("zeros_like", x, 0.0, dtype, shape, device)
+    return _filled_like("zeros_like", x, 0.0, dtype, shape, device, order)
 
 
 @composite
@@ -220,8 +237,7 @@ def ones(
     device: Device | None = None,
 ) -> Array:
     """An array of ones."""
-    require_c_order("ones", order)
-    return _filled("ones", shape_of("ones", shape), 1.0, dtype, device_of("ones", device))
+    return _filled("ones", shape_of("ones", shape), 1.0, dtype, device_of("ones", device), order)
 
 
 @composite
@@ -235,8 +251,7 @@ def ones_like(
     device: Device | None = None,
 ) -> Array:
     """An array of ones like ``x``."""
-    require_c_order("ones_like", order, "K")
-    return _filled_like("ones_like", x, 1.0, dtype, shape, device)
+    return _filled_like("ones_like", x, 1.0, dtype, shape, device, order)
 
 
 def _number(name: str, label: str, value: Any) -> Any:
@@ -252,7 +267,7 @@ def arange(
     start: float,
     /,
     stop: float | None = None,
-    step: float = 1,
+    step: float | None = 1,
     dtype: DTypeLike | None = None,
     *,
     device: Device | None = None,
@@ -260,6 +275,7 @@ def arange(
     """The values from ``start`` up to, but not including, ``stop``."""
     if stop is None:
         start, stop = 0, start
+    step = 1 if step is None else step
     labels = ("start", "stop", "step")
     start, stop, step = given = [
         _number("arange", *pair) for pair in zip(labels, (start, stop, step), strict=True)
@@ -298,11 +314,16 @@ def linspace(
     /,
     num: int = 50,
     endpoint: bool = True,
-    *,
+    retstep: bool = False,
     dtype: DTypeLike | None = None,
+    axis: int = 0,
+    *,
     device: Device | None = None,
-) -> Array:
-    """``num`` evenly spaced values, computed in double precision where that is native."""
+) -> Any:
+    """``num`` evenly spaced values along ``axis``, and with ``retstep`` the step too.
+
+    They are computed in double precision where that is native.
+    """
     size = integer_of("linspace", "num", num)
     if size < 0:
         raise ValueError(f"linspace: num cannot be negative, got {size}")
@@ -326,10 +347,15 @@ def linspace(
         x.astype(working) if isinstance(x, Tensor) else tensor.full((), x, working, device)
         for x in ends
     )
-    result = evenly_spaced(first, last, size, size - 1 if endpoint else size)
-    return wrap_mutable(
-        cast("linspace", apply("floor", result) if wanted in dtypes.INTEGER else result, wanted)
+    steps = size - 1 if endpoint else size
+    result = evenly_spaced(first, last, size, steps)
+    result = cast(
+        "linspace", apply("floor", result) if wanted in dtypes.INTEGER else result, wanted
     )
+    values = wrap_mutable(result.move_axis(0, axis_of("linspace", axis, result.ndim)))
+    if not retstep:
+        return values
+    return values, wrap(((last - first) / (steps if steps > 0 else math.nan)).astype(natural))
 
 
 @composite
@@ -376,7 +402,9 @@ def triu(x: Array, /, k: int = 0) -> Array:
 
 
 @composite
-def meshgrid(*arrays: Array, indexing: Literal["xy", "ij"] = "xy") -> tuple[Array, ...]:
+def meshgrid(
+    *arrays: Array, copy: bool = True, sparse: bool = False, indexing: Literal["xy", "ij"] = "xy"
+) -> tuple[Array, ...]:
     """One coordinate array for each vector. Under "xy" the first two axes are swapped."""
     if indexing not in ("xy", "ij"):
         raise ValueError(f"meshgrid: indexing must be 'xy' or 'ij', got {indexing!r}")
@@ -389,7 +417,8 @@ def meshgrid(*arrays: Array, indexing: Literal["xy", "ij"] = "xy") -> tuple[Arra
         vector.reshape(tuple([vector.size if k == axis else 1 for k in range(len(shape))]))
         for vector, axis in zip(vectors, axes, strict=True)
     ]
-    return tuple([wrap_mutable(line.broadcast_to(shape).copy()) for line in lines])
+    grids = lines if sparse else [line.broadcast_to(shape) for line in lines]
+    return tuple([wrap_mutable(grid.copy() if copy else grid.read_only()) for grid in grids])
 
 
 @composite
@@ -431,5 +460,4 @@ def ascontiguousarray(a: Any, dtype: DTypeLike | None = None) -> Array:
 @composite
 def copy(a: Array, order: str | None = "K") -> Array:
     """An independent array with the same elements."""
-    require_c_order("copy", order, "K")
-    return wrap_mutable(tensor_of("copy", a).copy())
+    return wrap_mutable(in_order("copy", tensor_of("copy", a).copy(), order, "K"))

@@ -50,6 +50,14 @@ class FloatInfo:
     smallest_normal: float
     tiny: float
     dtype: DType
+    epsneg: float
+    resolution: float
+    smallest_subnormal: float
+    precision: int
+    nmant: int
+    nexp: int
+    minexp: int
+    maxexp: int
 
 
 @dataclass(frozen=True)
@@ -80,6 +88,8 @@ def astype(
 ) -> Array:
     """``x`` converted to ``dtype``. Floats become integers by truncation."""
     wanted = dtype if type(dtype) is DType else dtype_of("astype", dtype)
+    if isinstance(dtype, str | np.dtype) and not np.dtype(dtype).isnative:
+        raise TypeError(f"astype: a GPU has one byte order, got {dtype!r}; call np.asarray first")
     if is_selection(x) and device is None and wanted is not x.dtype:
         chosen = under_mask("astype", lambda y: cast("astype", y, wanted), x)
         if chosen is not None:
@@ -109,9 +119,13 @@ def finfo(type: DTypeLike | Array, /) -> FloatInfo:
     if dtype not in dtypes.REAL_FLOATING:
         raise ValueError(f"finfo: {dtype} is not a floating dtype; use iinfo")
     limits = np.finfo(dtype.dtype)
-    fields = limits.eps, limits.max, limits.min, limits.smallest_normal, limits.smallest_normal
-    eps, largest, least, normal, tiny = map(float, fields)
-    return FloatInfo(limits.bits, eps, largest, least, normal, tiny, dtype)
+    # NumPy's float64 is a float too, and widens float32 arrays where it would vanish in them.
+    real = np.float64 if dtype is dtypes.float64 else float
+    reals = ("eps", "max", "min", "smallest_normal", "tiny", "epsneg", "resolution")
+    wholes = ("bits", "precision", "nmant", "nexp", "minexp", "maxexp")
+    fields: dict[str, Any] = {name: int(getattr(limits, name)) for name in wholes}
+    fields |= {name: real(getattr(limits, name)) for name in (*reals, "smallest_subnormal")}
+    return FloatInfo(dtype=dtype, **fields)
 
 
 def iinfo(type: DTypeLike | Array, /) -> IntegerInfo:

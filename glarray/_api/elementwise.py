@@ -11,7 +11,13 @@ import numpy as np
 from glarray import _dtypes as dtypes
 from glarray._algorithms import rounding
 from glarray._api.array import Array
-from glarray._api.conventions.arguments import integer_of, real_of, require_dtype, tensor_of
+from glarray._api.conventions.arguments import (
+    as_floating,
+    integer_of,
+    real_of,
+    require_dtype,
+    tensor_of,
+)
 from glarray._api.conventions.conversion import operand
 from glarray._api.conventions.keywords import Out, call_into
 from glarray._api.conventions.masks import is_selection, under_mask
@@ -29,6 +35,7 @@ from glarray._graph.layout import broadcast_shapes
 from glarray._recording.indexing import bounds
 from glarray._recording.primitives import make_complex
 from glarray._recording.tensor import Tensor, apply, exclusive, power, where
+from glarray._recording.transfer import to_host
 
 __all__ = [
     "abs",
@@ -263,13 +270,24 @@ def _part(part: UnaryUfunc, x: Array, out: Out) -> Array:
 _PLAIN_BOUNDS = frozenset({int, float, type(None)})
 
 
+def _widened_by(x: Array, *bounds: Any) -> Array:
+    """``x`` in a dtype that holds its bounds too."""
+    source = tensor_of("clip", x)
+    for bound in bounds:
+        if isinstance(bound, Array | np.ndarray | np.generic):
+            source = source.astype(
+                source.device.promote(source.dtype, tensor_of("clip", bound).dtype)
+            )
+    return wrap(source)
+
+
 @composite
 def clip(
     x: Array, /, min: Operand | None = None, max: Operand | None = None, out: Out = None
 ) -> Array:
     """``x`` limited to a range. It keeps its dtype, unless it is an integer and a bound is not."""
     if out is not None:
-        return call_into("clip", out, clip, x, min, max)
+        return call_into("clip", out, clip, _widened_by(x, min, max), min, max)
     if is_selection(x) and _PLAIN_BOUNDS.issuperset({type(min), type(max)}):
         chosen = under_mask("clip", lambda y: clip(wrap(y), min, max)._tensor, x)
         if chosen is not None:
@@ -328,7 +346,8 @@ def round(x: Array, /, decimals: int = 0, out: Out = None) -> Array:
 @composite
 def angle(z: Array, deg: bool = False) -> Array:
     """The angle of a complex number, from -pi to pi, or with ``deg`` in degrees."""
-    x = _floating("angle", tensor_of("angle", z), real=False)
+    x = tensor_of("angle", z)
+    x = as_floating(x) if x.dtype is dtypes.bool else _floating("angle", x, real=False)
     result = wrap(apply("atan2", apply("imag", x), apply("real", x)))
     return rad2deg(result) if deg else result
 
@@ -375,4 +394,6 @@ def nan_to_num(
         if copy:
             return wrap(result)
         source[...] = result
+    if floating and isinstance(x, np.ndarray):
+        np.copyto(x, to_host(source))
     return wrap(source)

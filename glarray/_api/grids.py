@@ -1,4 +1,4 @@
-"""``mgrid``, which makes a grid of coordinates from slices."""
+"""``mgrid`` and ``ogrid``, which make grids of coordinates from slices."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from glarray._api.creation import arange, meshgrid
 from glarray._api.joining import stack
 from glarray._api.marker import call_marked
 
-__all__ = ["mgrid"]
+__all__ = ["mgrid", "ogrid"]
 
 
 def _numbers_of(item: object) -> tuple[Any, Any, Any]:
@@ -45,7 +45,7 @@ def _points(start: Any, stop: Any, step: Any, dtype: DTypeLike) -> Array:
     return points.astype(dtype)
 
 
-def _grid(key: Any) -> Array:
+def _grid(key: Any, *, sparse: bool) -> Any:
     axes = [_numbers_of(item) for item in (key if isinstance(key, tuple) else (key,))]
     if not isinstance(key, tuple) and not _is_count(axes[0][2]):
         return arange(*axes[0])
@@ -54,7 +54,10 @@ def _grid(key: Any) -> Array:
     if not any(isinstance(x, np.generic) for x in numbers):  # the device's defaults apply
         dtype = float if any(isinstance(x, float) for x in numbers) else int
     lines = [_points(*axis, dtype) for axis in axes]
-    return stack(meshgrid(*lines, indexing="ij")) if isinstance(key, tuple) else lines[0]
+    if not isinstance(key, tuple):
+        return lines[0]
+    coordinates = meshgrid(*lines, sparse=sparse, indexing="ij")
+    return coordinates if sparse else stack(coordinates)
 
 
 class DenseGrid:
@@ -63,10 +66,22 @@ class DenseGrid:
     __slots__ = ()
 
     def __getitem__(self, key: slice | tuple[slice, ...]) -> Array:
-        return call_marked("mgrid", _grid, key)
+        return call_marked("mgrid", _grid, key, sparse=False)  # type: ignore[no-any-return]
 
     def __repr__(self) -> str:
         return "glarray.mgrid"
 
 
-mgrid = DenseGrid()
+class OpenGrid:
+    """``ogrid[0:2, 0:1:5j]`` is a tuple of coordinates that broadcast to those of ``mgrid``."""
+
+    __slots__ = ()
+
+    def __getitem__(self, key: slice | tuple[slice, ...]) -> Any:
+        return call_marked("ogrid", _grid, key, sparse=True)
+
+    def __repr__(self) -> str:
+        return "glarray.ogrid"
+
+
+mgrid, ogrid = DenseGrid(), OpenGrid()

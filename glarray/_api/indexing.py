@@ -20,7 +20,7 @@ from glarray._dtypes import INTEGER, NEEDS_DOUBLES, Scalar
 from glarray._graph.access import Shape
 from glarray._graph.layout import broadcast_shapes
 from glarray._kernels.ops import OPS
-from glarray._recording.indexing import Coordinate, gather, scatter
+from glarray._recording.indexing import Coordinate, bounds, gather, scatter
 from glarray._recording.tensor import Tensor, apply, assign, exclusive, full, require_writable
 
 __all__ = ["put_along_axis", "take", "take_along_axis"]
@@ -38,11 +38,42 @@ def _checked(name: str, x: Array, indices: Array, axis: int | None) -> tuple[Ten
     return source, index, axis
 
 
+def by_mode(indices: Array, length: int, mode: str, name: str = "index") -> Array:
+    """Indices from 0 to under ``length``: those outside wrap, are clipped, or raise."""
+    if mode not in ("raise", "wrap", "clip"):
+        raise ValueError(f"{name}: mode must be 'raise', 'wrap' or 'clip', got {mode!r}")
+    index = indices._tensor
+    if index.dtype in dtypes.INTEGER and index.dtype.itemsize < 8:
+        index = index.astype(index.device.promote(index.dtype, index.device.config.default_int))
+    if not index.size:
+        return indices
+    if mode == "raise" or not length:
+        low, high = bounds(index, (0, length - 1))
+        if low < 0 or high >= length:
+            raise ValueError(f"{name}: {low if low < 0 else high} is outside [0, {length})")
+        return indices
+    return wrap(
+        index % length
+        if mode == "wrap"
+        else apply("minimum", apply("maximum", index, 0), length - 1)
+    )
+
+
 @composite
-def take(x: Array, indices: Array, /, axis: int | None = None, out: Out = None) -> Array:
-    """The elements at ``indices`` along ``axis``, or in flat order."""
+def take(
+    x: Array, indices: Array, /, axis: int | None = None, out: Out = None, mode: str = "raise"
+) -> Array:
+    """The elements at ``indices`` along ``axis``, or in flat order.
+
+    With ``mode`` "wrap" or "clip", indices outside the axis are brought into it, with no read-back.
+    """
     if out is not None:
-        return call_into("take", out, take, x, indices, axis)
+        return call_into("take", out, take, x, indices, axis, mode=mode)
+    if mode != "raise":
+        source = tensor_of("take", x)
+        length = source.size if axis is None else source.shape[axis_of("take", axis, source.ndim)]
+        given = wrap(index_tensor("take", indices, source.device))
+        x, indices = wrap(source), by_mode(given, length, mode, "take") if length else given
     return wrap(search.take(*_checked("take", x, indices, axis)))
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -10,10 +11,16 @@ import numpy as np
 
 from glarray import _dtypes as dtypes
 from glarray._algorithms import search
+from glarray._algorithms.borders import Border, ramp, with_borders
+from glarray._algorithms.order_statistics import medians
 from glarray._algorithms.padding import with_constant, with_constants, with_own_elements
+from glarray._algorithms.variance import mean_over
 from glarray._api.array import Array
 from glarray._api.conventions.arguments import (
+    DTypeLike,
+    as_floating,
     axis_of,
+    dtype_of,
     integer_of,
     integers_of,
     require_dtype,
@@ -22,17 +29,17 @@ from glarray._api.conventions.arguments import (
     tensors_of,
     viewed,
 )
-from glarray._api.conventions.conversion import NUMBER_TYPES, SCALAR_TYPES
-from glarray._api.conventions.keywords import Out, call_into
+from glarray._api.conventions.conversion import NUMBER_TYPES, SCALAR_TYPES, cast, convert
+from glarray._api.conventions.keywords import Out, call_into, require_default
 from glarray._api.conventions.scalars import wrap, wrap_mutable
 from glarray._api.manipulation import with_axes
 from glarray._api.marker import composite
 from glarray._api.subscripts import assigned
 from glarray._recording.indexing import bounds
 from glarray._recording.joining import join
-from glarray._recording.reductions import reduce
+from glarray._recording.reductions import as_rows, reduce
 from glarray._recording.signatures import common_dtype, device_of
-from glarray._recording.tensor import Tensor
+from glarray._recording.tensor import Tensor, apply
 from glarray._recording.transfer import item
 
 __all__ = [
@@ -53,7 +60,23 @@ __all__ = [
 
 _MOST_ELEMENTS = 1 << 62
 
-_PAD_MODES = ("constant", "edge", "reflect", "symmetric", "wrap")
+_COMPUTED_MODES = ("linear_ramp", "maximum", "mean", "median", "minimum")
+_PAD_MODES = ("constant", "edge", "reflect", "symmetric", "wrap", "empty", *_COMPUTED_MODES)
+
+
+def _cast_all(
+    name: str, parts: list[Tensor], dtype: DTypeLike | None, casting: Any
+) -> list[Tensor]:
+    if dtype is None and casting == "same_kind":
+        return parts
+    layouts = [x.layout for x in parts]
+    wanted = (
+        common_dtype(device_of(name, layouts), layouts) if dtype is None else dtype_of(name, dtype)
+    )
+    for x in parts:
+        if not np.can_cast(x.dtype.dtype, wanted.dtype, casting):
+            raise TypeError(f"{name}: cannot cast {x.dtype} to {wanted} under the rule {casting!r}")
+    return [cast(name, x, wanted) for x in parts]
 
 
 def joined(name: str, parts: Sequence[Tensor], axis: int) -> Tensor:
@@ -76,22 +99,38 @@ def parts_of(name: str, arrays: Iterable[Array]) -> list[Tensor]:
 
 
 @composite
-def concat(arrays: Sequence[Array], /, axis: int | None = 0, out: Out = None) -> Array:
+def concat(
+    arrays: Sequence[Array],
+    /,
+    axis: int | None = 0,
+    out: Out = None,
+    *,
+    dtype: DTypeLike | None = None,
+    casting: str = "same_kind",
+) -> Array:
     """Join arrays along an existing axis. With ``axis=None`` they are flattened first."""
     if out is not None:
-        return call_into("concat", out, concat, arrays, axis)
-    parts = parts_of("concat", arrays)
+        return call_into("concat", out, partial(concat, dtype=dtype, casting=casting), arrays, axis)
+    parts = _cast_all("concat", parts_of("concat", arrays), dtype, casting)
     if axis is None:
         parts, axis = [x.reshape((x.size,)) for x in parts], 0
     return wrap_mutable(joined("concat", parts, axis_of("concat", axis, parts[0].ndim)))
 
 
 @composite
-def stack(arrays: Sequence[Array], /, axis: int = 0, out: Out = None) -> Array:
+def stack(
+    arrays: Sequence[Array],
+    /,
+    axis: int = 0,
+    out: Out = None,
+    *,
+    dtype: DTypeLike | None = None,
+    casting: str = "same_kind",
+) -> Array:
     """Join arrays of one shape along a new axis."""
     if out is not None:
-        return call_into("stack", out, stack, arrays, axis)
-    parts = parts_of("stack", arrays)
+        return call_into("stack", out, partial(stack, dtype=dtype, casting=casting), arrays, axis)
+    parts = _cast_all("stack", parts_of("stack", arrays), dtype, casting)
     shapes = dict.fromkeys(x.shape for x in parts)
     if len(shapes) > 1:
         raise ValueError(f"stack: the arrays need one shape, got {', '.join(map(str, shapes))}")
@@ -107,15 +146,20 @@ def unstack(x: Array, /, *, axis: int = 0) -> tuple[Array, ...]:
 
 
 @composite
-def vstack(tup: Sequence[Array]) -> Array:
+def vstack(
+    tup: Sequence[Array], *, dtype: DTypeLike | None = None, casting: str = "same_kind"
+) -> Array:
     """Join arrays along the first axis. Vectors are rows."""
-    return wrap_mutable(joined("vstack", [with_axes(x, 2) for x in parts_of("vstack", tup)], 0))
+    parts = _cast_all("vstack", parts_of("vstack", tup), dtype, casting)
+    return wrap_mutable(joined("vstack", [with_axes(x, 2) for x in parts], 0))
 
 
 @composite
-def hstack(tup: Sequence[Array]) -> Array:
+def hstack(
+    tup: Sequence[Array], *, dtype: DTypeLike | None = None, casting: str = "same_kind"
+) -> Array:
     """Join arrays along the second axis, or vectors end to end."""
-    parts = [with_axes(x, 1) for x in parts_of("hstack", tup)]
+    parts = [with_axes(x, 1) for x in _cast_all("hstack", parts_of("hstack", tup), dtype, casting)]
     return wrap_mutable(joined("hstack", parts, int(parts[0].ndim > 1)))
 
 
@@ -230,11 +274,44 @@ def _pairs(label: str, given: Any, ndim: int) -> list[list[Any]]:
         raise ValueError(f"pad: {label} must broadcast to ({ndim}, 2), got {given!r}") from None
 
 
-@composite
-def pad(array: Array, pad_width: Any, mode: str = "constant", *, constant_values: Any = 0) -> Array:
-    """``array`` with a border: constant, or by mode edge, reflect, symmetric or wrap.
+def _computed_border(x: Tensor, mode: str, stat_length: Any, end_values: Any) -> Border:
+    if mode == "linear_ramp":
+        ends = _pairs("end_values", end_values, x.ndim)
+        return lambda lines, axis, side, width: ramp(
+            lines, convert("pad", ends[axis][side], None, x.device), width
+        )
+    lengths = _pairs("stat_length", stat_length, x.ndim)
 
-    ``pad_width`` and ``constant_values`` are one number, a pair (before, after), or a pair for
+    def statistic(lines: Tensor, axis: int, side: int, width: int) -> Tensor:
+        length = lengths[axis][side]
+        if length is not None and integer_of("pad", "stat_length", length) < 1:
+            raise ValueError(f"pad: stat_length must be positive, got {stat_length!r}")
+        lines = lines[:length]
+        if mode in ("maximum", "minimum"):
+            return reduce(mode, lines, [0])
+        if mode == "mean":
+            found = mean_over(as_floating(lines), (0,), False)
+        else:
+            found = medians(as_rows(lines, (0,))).reshape(lines.shape[1:])
+        return apply("round", found) if x.dtype in dtypes.INTEGER else found
+
+    return statistic
+
+
+@composite
+def pad(
+    array: Array,
+    pad_width: Any,
+    mode: str = "constant",
+    *,
+    constant_values: Any = 0,
+    stat_length: Any = None,
+    end_values: Any = 0,
+    reflect_type: str = "even",
+) -> Array:
+    """``array`` with a border, by any of NumPy's named modes.
+
+    ``pad_width`` and the values and lengths are one number, a pair (before, after), or a pair for
     each axis.
 
     >>> pad(arange(3), (1, 2), "reflect").tolist()
@@ -247,7 +324,8 @@ def pad(array: Array, pad_width: Any, mode: str = "constant", *, constant_values
     widths = tuple([integers_of("pad", "pad_width", pair) for pair in given])
     if any(min(pair) < 0 for pair in widths):
         raise ValueError(f"pad: a width cannot be negative, got {pad_width!r}")
-    if mode == "constant":
+    require_default("pad", "reflect_type", reflect_type, "even")
+    if mode in ("constant", "empty"):
         if type(constant_values) in NUMBER_TYPES:
             return wrap_mutable(with_constant(x, widths, assigned("pad", x, constant_values, ())))
         pairs = _pairs("constant_values", constant_values, x.ndim)
@@ -255,4 +333,7 @@ def pad(array: Array, pad_width: Any, mode: str = "constant", *, constant_values
         return wrap_mutable(with_constants(x, widths, values))
     if any(any(pair) and not size for size, pair in zip(x.shape, widths, strict=True)):
         raise ValueError(f"pad: mode {mode!r} cannot extend an empty axis of {x.shape}")
+    if mode in _COMPUTED_MODES:
+        border = _computed_border(x, mode, stat_length, end_values)
+        return wrap_mutable(with_borders(x, widths, border))
     return wrap_mutable(with_own_elements(x, widths, mode))

@@ -140,6 +140,9 @@ def reshape(
     x: Array, /, shape: ShapeLike, order: str | None = "C", *, copy: bool | None = None
 ) -> Array:
     """The elements under another shape, in which one size may be -1. A view where possible."""
+    if order == "F":
+        turned = integers_of("reshape", "shape", shape)[::-1]
+        return reshape(wrap_like(x, viewed("reshape", x)).T, turned, copy=copy).T
     if order != "C":
         require_c_order("reshape", order)
     source, given = viewed("reshape", x), integers_of("reshape", "shape", shape)
@@ -197,6 +200,8 @@ def swapaxes(a: Array, axis1: int, axis2: int) -> Array:
 @composite
 def ravel(a: Array, order: str | None = "C") -> Array:
     """The elements along one axis: a view if they are contiguous, or else a copy."""
+    if order == "F":
+        return ravel(transpose(wrap_mutable(viewed("ravel", a))))
     require_c_order("ravel", order)
     x = viewed("ravel", a)
     return wrap_mutable((x if x.layout.dense else x.copy()).reshape((x.size,)))

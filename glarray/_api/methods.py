@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import sys
 from collections.abc import Callable, Iterator
 from types import ModuleType
@@ -15,7 +16,9 @@ from glarray._api import (
     data_types,
     elementwise,
     exchange,
+    indexing,
     inspection,
+    joining,
     manipulation,
     printing,
     protocols,
@@ -24,11 +27,18 @@ from glarray._api import (
     subscripts,
 )
 from glarray._api.array import Array
+from glarray._api.array_parts import Flags, Flat
 from glarray._api.conventions.arguments import DTypeLike, ShapeLike, device_of
 from glarray._api.conventions.conversion import NUMBER_TYPES
-from glarray._api.conventions.keywords import Out, require_c_order, require_default
+from glarray._api.conventions.keywords import (
+    Out,
+    in_order,
+    require_c_order,
+    require_default,
+    writing_to,
+)
 from glarray._api.conventions.scalars import base_of_views, is_scalar, wrap, wrap_like, wrap_mutable
-from glarray._api.linalg import contractions
+from glarray._api.linalg import contractions, diagonals
 from glarray._api.marker import (
     call_checked,
     check_write,
@@ -39,10 +49,12 @@ from glarray._api.marker import (
 from glarray._api.statistics import cumulative, moments, reductions
 from glarray._dtypes import Scalar
 from glarray._flags import flags
+from glarray._graph.access import dense_strides
 from glarray._graph.layout import NotBasicError
 from glarray._graph.node import Host
 from glarray._recording import transfer
-from glarray._recording.tensor import Tensor, element
+from glarray._recording.primitives import make_complex
+from glarray._recording.tensor import Tensor, apply, element
 from glarray._runtime.device import Device
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -51,7 +63,16 @@ _PLAIN_TYPES = NUMBER_TYPES | {Array, np.ndarray}
 
 # These methods are the public functions themselves, with the array as the first argument.
 for _function in (
+    cumulative.cumprod,
     cumulative.cumsum,
+    diagonals.diagonal,
+    diagonals.trace,
+    indexing.take,
+    joining.repeat,
+    manipulation.swapaxes,
+    searching.nonzero,
+    searching.searchsorted,
+    sorting.argpartition,
     elementwise.clip,
     elementwise.round,
     manipulation.squeeze,
@@ -71,13 +92,14 @@ for _function in (
     setattr(Array, _function.__name__, _function)
 
 
-def _method(function: _Function) -> _Function:
+def method(function: _Function) -> _Function:
+    """Bind a function to ``Array``."""
     function.__module__, function.__qualname__ = "glarray", f"Array.{function.__name__}"
     setattr(Array, function.__name__, function)
     return function
 
 
-def _property(function: Callable[[Array], Array]) -> None:
+def _property(function: Callable[[Array], Any]) -> None:
     setattr(Array, function.__name__, property(function))
 
 
@@ -106,6 +128,43 @@ def imag(self: Array) -> Array:
     return wrap(elementwise.imag(self)._tensor.read_only())
 
 
+def _set_part(part: str, self: Array, value: Any) -> None:
+    if self.dtype not in dtypes.COMPLEX:
+        if part == "imag":
+            raise TypeError(f"imag: an array of {self.dtype} has no imaginary part to set")
+        self[...] = value
+        return
+    with writing_to(self):
+        parts = {name: apply(name, self._tensor) for name in ("real", "imag")}
+        wrap_mutable(parts[part])[...] = value
+        self[...] = wrap(make_complex(*parts.values()))
+
+
+for _part in ("real", "imag"):
+    setattr(Array, _part, getattr(Array, _part).setter(functools.partial(_set_part, _part)))
+
+
+@_property
+def strides(self: Array) -> tuple[int, ...]:
+    """The bytes between neighbours along each axis of ``np.asarray(x)``, which is in C order."""
+    return tuple([step * self.itemsize for step in dense_strides(self.shape)])
+
+
+def _flags(self: Array) -> Flags:
+    """Whether it is ``c_contiguous``, ``f_contiguous`` and ``writeable``."""
+    own, turned = self._tensor.layout, self.T._tensor.layout
+    return Flags(own.dense or not own.size, turned.dense or not own.size, own.writable)
+
+
+def _flat(self: Array) -> Flat:
+    """The elements in C order, for indexing, assignment and iteration."""
+    return Flat(self)
+
+
+setattr(Array, "flags", property(_flags))  # noqa: B010 - declared as a property
+setattr(Array, "flat", property(_flat, lambda self, value: self.flat.__setitem__(..., value)))  # noqa: B010
+
+
 def ndarray(
     shape: ShapeLike,
     dtype: DTypeLike | None = None,
@@ -123,13 +182,13 @@ def ndarray(
     return creation.empty(shape, dtype, order)._tensor
 
 
-@_method
+@method
 def __init__(self: Array, *arguments: Any, **keywords: Any) -> None:
     """``ndarray(shape, dtype=None)`` is an array whose elements are unspecified, as ``empty``'s."""
     self._value, self._scalar_if_0d = ndarray(*arguments, **keywords), False
 
 
-@_method
+@method
 def _set_shape(self: Array, shape: ShapeLike) -> None:
     source, reshaped = self._tensor, manipulation.reshape(self, shape)._tensor
     if reshaped.cell is not source.cell:
@@ -138,7 +197,7 @@ def _set_shape(self: Array, shape: ShapeLike) -> None:
     self._value, self._scalar_if_0d = reshaped, False
 
 
-@_method
+@method
 def __getitem__(self: Array, key: Any, /) -> Array:
     if flags.CHECK_NUMERICS and is_outermost():
         return call_checked("indexing", __getitem__, self, key)
@@ -165,7 +224,7 @@ def __getitem__(self: Array, key: Any, /) -> Array:
         raise
 
 
-@_method
+@method
 def __setitem__(self: Array, key: Any, value: Any, /) -> None:
     if flags.CHECK_NUMERICS:
         if is_outermost():
@@ -181,24 +240,24 @@ def __setitem__(self: Array, key: Any, value: Any, /) -> None:
         raise
 
 
-@_method
+@method
 def __divmod__(self: Array, other: Any) -> tuple[Array, Array]:
     return self // other, self % other
 
 
-@_method
+@method
 def __rdivmod__(self: Array, other: Any) -> tuple[Array, Array]:
     return other // self, other % self
 
 
-@_method
+@method
 def __iter__(self: Array) -> Iterator[Array]:
     if not self.shape:
         raise TypeError("iter: cannot iterate over a 0-d array")
     return map(self.__getitem__, range(len(self)))
 
 
-@_method
+@method
 @composite
 def __contains__(self: Array, value: Any) -> bool:
     return bool(reductions.any(self == value))
@@ -219,7 +278,7 @@ def _scalar_value(name: str, x: Array) -> Any:
     return _only_element(name, x)
 
 
-@_method
+@method
 def __bool__(self: Array) -> bool:
     if self._tensor.layout.size != 1:
         raise ValueError(
@@ -228,57 +287,70 @@ def __bool__(self: Array) -> bool:
     return bool(_only_element("bool", self))
 
 
-@_method
+@method
 def __int__(self: Array) -> int:
     return int(_scalar_value("int", self))
 
 
-@_method
+@method
 def __float__(self: Array) -> float:
     return float(_scalar_value("float", self))
 
 
-@_method
+@method
 def __complex__(self: Array) -> complex:
     return complex(_scalar_value("complex", self))
 
 
-@_method
+@method
 def __index__(self: Array) -> int:
     if self.dtype not in dtypes.INTEGER:
         raise TypeError(f"index: only an integer array can be an index, got {self.dtype}")
     return int(_scalar_value("index", self))
 
 
-@_method
+@method
+def __hash__(self: Array) -> int:
+    if not is_scalar(self):
+        raise TypeError("hash: unhashable type: only a 0-d result never changes, and so has a hash")
+    value = _only_element("hash", self)
+    return hash(value) if value == value else 0  # each read of NaN would have another
+
+
+@method
+def __bytes__(self: Array) -> bytes:
+    return self.tobytes()
+
+
+@method
 def __round__(self: Array, ndigits: int | None = None) -> Any:
     return round(_scalar_value("round", self)) if ndigits is None else self.round(ndigits)
 
 
-@_method
+@method
 @composite
 def __repr__(self: Array) -> str:
     return printing.represent(self._tensor)
 
 
-@_method
+@method
 @composite
 def __str__(self: Array) -> str:
     return printing.values(self._tensor)
 
 
-@_method
+@method
 def __format__(self: Array, spec: str) -> str:
     return format(_scalar_value("format", self), spec) if spec else str(self)
 
 
-@_method
+@method
 def __array_namespace__(self: Array, /, *, api_version: str | None = None) -> ModuleType:
     inspection.require_version(api_version)
     return sys.modules["glarray"]
 
 
-@_method
+@method
 @composite
 def __array__(self: Array, dtype: Any = None, copy: bool | None = None) -> Host:
     if copy is False:
@@ -286,7 +358,7 @@ def __array__(self: Array, dtype: Any = None, copy: bool | None = None) -> Host:
     return np.asarray(transfer.to_host(self._tensor), dtype)
 
 
-@_method
+@method
 def __array_ufunc__(
     self: Array, ufunc: np.ufunc, method: str, *inputs: Any, **keywords: Any
 ) -> Any:
@@ -296,14 +368,14 @@ def __array_ufunc__(
     return protocols.dispatch_ufunc(ufunc, method, inputs, keywords)
 
 
-@_method
+@method
 def __array_function__(
     self: Array, function: Any, types: Any, arguments: Any, keywords: Any
 ) -> Any:
     return protocols.dispatch_function(function, types, arguments, keywords)
 
 
-@_method
+@method
 @composite
 def __dlpack__(
     self: Array,
@@ -317,28 +389,28 @@ def __dlpack__(
     return exchange.export(self._tensor, stream, max_version, dl_device, copy)
 
 
-@_method
+@method
 def __dlpack_device__(self: Array) -> tuple[int, int]:
     return exchange.HOST
 
 
-@_method
+@method
 @composite
 def __reduce__(self: Array) -> tuple[Any, ...]:
     return exchange.pickled(self)
 
 
-@_method
+@method
 def __copy__(self: Array) -> Array:
     return self.copy()
 
 
-@_method
+@method
 def __deepcopy__(self: Array, memo: object) -> Array:
     return self.copy()
 
 
-@_method
+@method
 @composite
 def to_device(self: Array, device: Device, /, *, stream: Any = None) -> Array:
     """This array if it is on ``device``, or else a copy that is."""
@@ -347,7 +419,7 @@ def to_device(self: Array, device: Device, /, *, stream: Any = None) -> Array:
     return creation.asarray(self, device=device_of("to_device", device))
 
 
-@_method
+@method
 def item(self: Array) -> Scalar:
     """The only element, as a Python scalar."""
     if self._tensor.layout.size != 1:
@@ -355,30 +427,29 @@ def item(self: Array) -> Scalar:
     return _only_element("item", self)  # type: ignore[no-any-return]
 
 
-@_method
+@method
 @composite
 def to_numpy(self: Array) -> Host:
     """A NumPy array with a copy of the elements."""
     return transfer.to_host(self._tensor)
 
 
-@_method
+@method
 @composite
 def tolist(self: Array) -> Any:
     """The elements as nested lists of Python scalars."""
     return transfer.to_host(self._tensor).tolist()
 
 
-@_method
+@method
 @composite
 def copy(self: Array, order: str | None = "C") -> Array:
     """An independent array with the same elements."""
-    if order != "C":
-        require_c_order("copy", order, "K")
-    return wrap_like(self, self._tensor.copy())
+    result = self._tensor.copy()
+    return wrap_like(self, result if order == "C" else in_order("copy", result, order, "K"))
 
 
-@_method
+@method
 @composite
 def fill(self: Array, value: Scalar | Array) -> None:
     """Set every element to ``value``."""
@@ -386,47 +457,69 @@ def fill(self: Array, value: Scalar | Array) -> None:
     self[...] = wrap(subscripts.assigned("fill", self._tensor, value, self.shape))
 
 
-@_method
+@method
 def astype(self: Array, dtype: DTypeLike, *, copy: bool = True) -> Array:
     """The elements converted to ``dtype``."""
     return data_types.astype(self, dtype, copy=copy)
 
 
-@_method
+@method
 def reshape(self: Array, *shape: Any, order: str | None = "C", copy: bool | None = None) -> Array:
     """The elements under another shape, given as one sequence or as separate sizes."""
     return manipulation.reshape(self, shape[0] if len(shape) == 1 else shape, order, copy=copy)
 
 
-@_method
+@method
 def transpose(self: Array, *axes: Any) -> Array:
     """The view with its axes in this order, or reversed if none is given."""
     order = axes[0] if len(axes) == 1 else axes or None
     return self.T if order is None else manipulation.permute_dims(self, order)
 
 
-@_method
+@method
 def ravel(self: Array, order: str | None = "C") -> Array:
     """The elements along one axis: a view if they are contiguous, or else a copy."""
     return manipulation.ravel(self, order)
 
 
-@_method
+@method
 @composite
 def flatten(self: Array, order: str | None = "C") -> Array:
     """A copy of the elements along one axis."""
+    if order == "F":
+        return self.T.flatten()
     require_c_order("flatten", order)
     return wrap_mutable(self._tensor.copy().reshape((self.size,)))
 
 
-@_method
+@method
 def conj(self: Array) -> Array:
     """The complex conjugates."""
     conjugates = elementwise.conj(self)
     return conjugates if self.dtype in dtypes.COMPLEX else wrap_like(self, conjugates._tensor)
 
 
-@_method
+@method
+def conjugate(self: Array) -> Array:
+    """The complex conjugates."""
+    return self.conj()
+
+
+@method
+@composite
+def tobytes(self: Array, order: str | None = "C") -> bytes:
+    """The elements' bytes, which are read back."""
+    return self.flatten(order).to_numpy().tobytes()
+
+
+@method
+@composite
+def tofile(self: Array, fid: Any, /, sep: str = "", format: str = "%s") -> None:
+    """Write the elements to a file in C order: raw, or as text with ``sep`` between them."""
+    self.to_numpy().tofile(fid, sep, format)
+
+
+@method
 def dot(self: Array, other: Any, out: Out = None) -> Array:
     """The dot product with ``other``, by NumPy's rules."""
     return contractions.dot(self, other, out)

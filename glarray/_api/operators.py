@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+from fractions import Fraction
 from types import MethodType
 from typing import Any
 
@@ -29,6 +32,7 @@ from glarray._recording.tensor import Tensor, assign, full, unary
 
 # An operator leaves any other operand, such as a Dask array, to that operand's own method.
 _OPERAND_TYPES = (Array, int, float, complex, np.ndarray, np.generic, list, tuple, range)
+_PLAIN_EQUALITIES = tuple(kind.__eq__ for kind in (object, dict, set, frozenset))
 
 Operator = Callable[[Array, Any], Any]
 _new = object.__new__
@@ -40,10 +44,20 @@ def _repeats(x: Array, other: object) -> bool:
 
 
 def _with_foreign(name: str, x: Array, other: object) -> Any:
-    """An operator's answer to an operand that is no number: None equals no element."""
-    if other is None and name in ("equal", "not_equal"):
-        return wrap(full(x.shape, name == "not_equal", dtypes.bool, x.device))
-    return NotImplemented
+    """An operator's answer to an operand of another type. Python's would be one bare ``False``."""
+    if name not in ("equal", "not_equal") or hasattr(other, "__array_ufunc__"):
+        return NotImplemented
+    compare, is_text = getattr(elementwise, name), isinstance(other, str | bytes)
+    if isinstance(other, Sequence) and not is_text:
+        return compare(x, list(other))
+    if isinstance(other, Fraction | Decimal):
+        if math.isfinite(other) and other == int(other):
+            return compare(x, int(other))
+        if other == float(other):
+            return compare(x, np.float64(other))
+    elif not (is_text or other is None or type(other).__eq__ in _PLAIN_EQUALITIES):
+        return NotImplemented  # it has its own idea of what it equals
+    return wrap(full(x.shape, name == "not_equal", dtypes.bool, x.device))
 
 
 def _of_ufunc(ufunc: BinaryUfunc) -> tuple[Operator, Operator]:

@@ -15,6 +15,8 @@ def _is_summarised(x: Tensor) -> bool:
 
 def values(x: Tensor, separator: str = " ", prefix: str = "") -> str:
     """The elements, laid out as NumPy prints them."""
+    if not (x.ndim or prefix):
+        return str(to_host(x))  # with all its digits
     if not _is_summarised(x):
         return np.array2string(to_host(x), separator=separator, prefix=prefix)
     edge = np.get_printoptions()["edgeitems"]

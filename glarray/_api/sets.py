@@ -10,15 +10,16 @@ from typing import Any, NamedTuple
 
 from glarray import _dtypes as dtypes
 from glarray._algorithms import sets
+from glarray._algorithms.search import take
 from glarray._api.array import Array
-from glarray._api.conventions.arguments import tensor_of
+from glarray._api.conventions.arguments import axis_of, tensor_of
 from glarray._api.conventions.conversion import operands
 from glarray._api.conventions.scalars import wrap, wrap_mutable
 from glarray._api.marker import composite
 from glarray._api.searching import count_nonzero
 from glarray._dtypes import Scalar
-from glarray._recording.reductions import reduce
-from glarray._recording.tensor import Tensor, apply
+from glarray._recording.reductions import as_rows, reduce
+from glarray._recording.tensor import Tensor, apply, full
 
 __all__ = ["isin", "unique", "unique_all", "unique_counts", "unique_inverse", "unique_values"]
 
@@ -93,13 +94,17 @@ def unique(
     return_index: bool = False,
     return_inverse: bool = False,
     return_counts: bool = False,
+    axis: int | None = None,
     *,
     equal_nan: bool = True,
+    sorted: bool = True,
 ) -> Any:
-    """The distinct values in order, alone or in a tuple with what else is asked for."""
+    """The distinct values, or slices along ``axis``, in order; in a tuple if more is asked for."""
     x = wrap(tensor_of("unique", ar))
     wanted = {"indices": return_index, "inverse_indices": return_inverse, "counts": return_counts}
-    if return_index or return_inverse:
+    if axis is not None and axis_of("unique", axis, x.ndim) + x.ndim > 1:
+        found, equal_nan = _unique_slices(x._tensor, axis % x.ndim)._asdict(), False
+    elif return_index or return_inverse:
         found = unique_all(x)._asdict()
     else:
         found = unique_counts(x)._asdict() if return_counts else {"values": unique_values(x)}
@@ -107,6 +112,16 @@ def unique(
         _merge_nans(found)
     others = [found[key] for key, is_wanted in wanted.items() if is_wanted]
     return (found["values"], *others) if others else found["values"]
+
+
+def _unique_slices(x: Tensor, axis: int) -> UniqueAllResult:
+    """Each slice gets the rank of its elements so far, which one more element then refines."""
+    lines = as_rows(x, [k for k in range(x.ndim) if k != axis])
+    ranks = wrap(full(lines.shape[:1], 0, dtypes.int64, x.device))
+    for k in range(lines.shape[1]):
+        ranks = unique_inverse(ranks * len(ranks) + unique_inverse(wrap(lines[:, k]))[1])[1]
+    found = unique_all(ranks)
+    return found._replace(values=wrap(take(x, found.indices._tensor, axis)))
 
 
 def _merge_nans(found: dict[str, Array]) -> None:

@@ -109,12 +109,12 @@ def test_the_result_of_a_reduction_does_not_broadcast_to_out(text):
         "m.add(x, x, casting='unsafe')",
         "m.sin(x, order='F')",
         "m.matmul(x, x.T, order='F')",
-        "m.zeros_like(x, order='F')",
+        "m.zeros_like(x, order='A')",
         "m.ravel(x.T, order='K')",
         "m.reshape(x, -1, order='A')",
         "m.divide.reduce(x)",
-        "x.reshape(-1, order='F')",
-        "x.flatten('F')",
+        "x.reshape(-1, order='A')",
+        "x.flatten('K')",
     ],
 )
 @each("module", [np, xp], ids=["numpy", "glarray"])
@@ -159,7 +159,8 @@ def positional(parameters):
 def test_numpys_arguments_reach_the_right_parameters(row, theirs, ours):
     order = positional(theirs)
     if row is None:
-        assert positional(ours) == order
+        passes_on = any(p.kind is p.VAR_POSITIONAL and k == "options" for k, p in ours.items())
+        assert positional(ours) == (order[:1] if passes_on else order)
         return
     names = [*(row.leading or ()), *row.named]
     assert names[: len(order)] == order

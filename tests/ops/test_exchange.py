@@ -99,7 +99,7 @@ def test_only_one_element_becomes_a_scalar():
     for convert in (bool, xp.Array.item):
         with pytest.raises(ValueError, match=r"\(2,\)"):
             convert(x)
-    for convert in (len, iter, operator.index, hash):
+    for convert in (len, iter, operator.index):
         with pytest.raises(TypeError):
             convert(x[0])
 

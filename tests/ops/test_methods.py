@@ -26,7 +26,11 @@ def test_each_declaration_names_the_function_that_is_bound():
     imports = [
         n for n in ast.walk(ast.parse(inspect.getsource(array))) if type(n) is ast.ImportFrom
     ]
-    paths = {alias.name: f"{node.module}.{alias.name}" for node in imports for alias in node.names}
+    paths = {
+        alias.asname or alias.name: f"{node.module}.{alias.name}"
+        for node in imports
+        for alias in node.names
+    }
     borrowed = [n for n in DECLARATIONS if isinstance(getattr(n, "value", None), ast.Attribute)]
     assert borrowed
     for node in borrowed:

@@ -102,18 +102,16 @@ def test_a_ufunc_pickles_by_name():
 @each(
     "call",
     [
-        np.cbrt,
-        np.trim_zeros,
-        np.linalg.tensorinv,
+        np.isnat,
+        np.array2string,
         np.emath.sqrt,
         np.frompyfunc(abs, 1, 1),
         np.hypot.reduce,
         lambda x: np.add.reduceat(x, [0]),
         lambda x: np.add.reduce(x, initial=1),
-        lambda x: np.sum(x, where=x > 1),
+        lambda x: np.nansum(x, where=x > 1),
         lambda x: np.add(x, 1, casting="no"),
-        lambda x: np.reshape(x, -1, order="F"),
-        lambda x: np.take(x, [9], mode="wrap"),
+        lambda x: np.reshape(x, -1, order="A"),
     ],
 )
 def test_what_is_missing_raises_and_names_the_way_out(call):

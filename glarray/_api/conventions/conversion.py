@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import reprlib
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,6 +17,7 @@ from glarray._flags import flags
 from glarray._graph.access import Shape
 from glarray._graph.layout import MAX_DIMENSIONS
 from glarray._graph.node import Host
+from glarray._kernels.ops import OPS
 from glarray._recording.joining import join
 from glarray._recording.signatures import NUMPY_SCALARS, common_dtype
 from glarray._recording.tensor import Tensor, apply, full
@@ -25,6 +27,9 @@ from glarray._runtime.device import Device, default_device
 SCALAR_TYPES = frozenset({bool, int, float, complex})
 NUMBER_TYPES = SCALAR_TYPES | NUMPY_SCALARS.keys()
 READY = SCALAR_TYPES | {Tensor}  # what can be recorded as an operand
+_LEFT_TO_PANDAS = frozenset(
+    ["argmax", "argmin", "cumprod", "cumsum", "max", "mean", "min", "prod", "std", "sum", "var"]
+)
 _SINGLE = {dtypes.float64: dtypes.float32, dtypes.complex128: dtypes.complex64}
 
 
@@ -108,12 +113,24 @@ def _has_mask(kind: type) -> bool:
     return issubclass(kind, np.ndarray) and hasattr(kind, "mask")
 
 
-def _on_host(source: Any) -> Any:
+def _check_pandas(name: str, source: Any) -> None:
+    """NumPy leaves some calls to a Series or a DataFrame, which then does more than an array."""
+    if name in _LEFT_TO_PANDAS and source.isna().any(axis=None):
+        raise ValueError(f"pandas would skip the missing values; use dropna, or nan{name}")
+    if name in OPS and not np.array_equal(source.index, np.arange(len(source))):
+        warn(f"{name}: the result has no index; call to_numpy first if that is meant", UserWarning)
+
+
+def _on_host(name: str, source: Any) -> Any:
     """Other GPU libraries refuse ``np.asarray``, so ask them for host data in their own way."""
     if isinstance(source, np.ndarray | np.generic):
         if hasattr(source, "mask") and np.ma.is_masked(source):
             raise ValueError("a masked array would lose its mask; call its filled method first")
         return source
+    if (pandas := sys.modules.get("pandas")) and isinstance(
+        source, pandas.Series | pandas.DataFrame
+    ):
+        _check_pandas(name, source)
     import array_api_compat  # noqa: PLC0415 - slow to import, and seldom needed
 
     if array_api_compat.is_torch_array(source):
@@ -163,7 +180,7 @@ def convert(
                 if wide and dtype in dtypes.FLOATING and device.config.doubles:
                     dtype = dtypes.promote(dtype, dtypes.float64)
         else:
-            source = _on_host(source)
+            source = _on_host(name, source)
             host = np.asarray(source)
             if dtype is None or host.dtype.kind not in "biufc":
                 found = _host_dtype(name, source, host, device)
@@ -190,8 +207,8 @@ def operand(name: str, value: Any, device: Device | None, *, wide: bool = False)
             return full((), value.item(), dtype, device)
     else:
         for kind in (int, float, complex):
-            if isinstance(value, kind):
-                return kind(value)  # type: ignore[arg-type]
+            if isinstance(value, kind):  # as in NumPy, a subclass has a width of its own
+                return convert(name, kind(value), None, device, wide=wide)  # type: ignore[arg-type]
     return convert(name, value, None, device, wide=wide)
 
 

@@ -1,8 +1,8 @@
 """NumPy's ``out``, ``where``, ``dtype``, ``casting``, ``order`` and ``initial``.
 
 The functions and ufuncs pass them here. The methods and NumPy's protocols call those, so every
-spelling of a call means the same. What glarray lacks, such as ``initial``, another ``casting`` or
-Fortran order, raises ``TypeError``.
+spelling of a call means the same. What glarray lacks, such as a ufunc's other ``casting``
+rules, raises ``TypeError``.
 """
 
 from __future__ import annotations
@@ -46,6 +46,25 @@ def require_c_order(name: str, order: object, default: str = "C") -> None:
         require_default(name, "order", order, default)
 
 
+def in_order(name: str, new: Tensor, order: object, default: str = "C") -> Tensor:
+    """A new tensor's elements, laid out in ``order``."""
+    if isinstance(order, str) and order == "F":
+        axes = range(new.ndim)[::-1]
+        return new.permute(axes).copy().permute(axes)
+    require_c_order(name, order, default)
+    return new
+
+
+def mask_of(name: str, x: Tensor, mask: Any) -> Tensor:
+    """A reduction's ``where``, in the shape of ``x``."""
+    given = tensors_of(name, (wrap(x), mask))[1]
+    if given.dtype is not dtypes.bool:
+        raise TypeError(f"{name}: where must hold booleans, got {given.dtype}")
+    if broadcast_shapes(name, x.shape, given.shape) != x.shape:
+        raise ValueError(f"{name}: where of shape {given.shape} does not broadcast to {x.shape}")
+    return given.broadcast_to(x.shape)
+
+
 def _target_of(name: str, out: object) -> Array | Host:
     target = out[0] if isinstance(out, tuple) and len(out) == 1 else out
     if not isinstance(target, Array | np.ndarray):
@@ -53,7 +72,7 @@ def _target_of(name: str, out: object) -> Array | Host:
     return target
 
 
-def _writing_to(target: object) -> contextlib.AbstractContextManager[object]:
+def writing_to(target: object) -> contextlib.AbstractContextManager[object]:
     """Keeps other threads out while a call that may read ``target`` computes what goes into it."""
     return exclusive(target._tensor) if isinstance(target, Array) else contextlib.nullcontext()
 
@@ -103,7 +122,7 @@ def call_into(
     If ``dtype=None`` is among the keywords, a wider ``out`` chooses the dtype, as in NumPy.
     """
     target = _target_of(name, out)
-    with _writing_to(target):
+    with writing_to(target):
         result = function(*arguments, **keywords)
         may_widen = "dtype" in keywords and keywords["dtype"] is None
         if may_widen and (wide := _wider_accumulator(result, target)):
@@ -155,6 +174,6 @@ def call_ufunc(
     elif mask is not True and isinstance(target, Array):
         mask = tensors_of(name, (target, mask))[1]
     operands = operands_of(name, inputs) if dtype is None else ()
-    with _writing_to(target):
+    with writing_to(target):
         result = compute(*operands) if dtype is None else _computed_in(name, compute, inputs, dtype)
         return wrap(result) if target is None else _store(name, result, target, mask)

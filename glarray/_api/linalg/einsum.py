@@ -17,7 +17,7 @@ from glarray._api.marker import composite
 from glarray._dtypes import DType
 from glarray._recording.replay import replayed
 from glarray._recording.signatures import common_dtype, device_of
-from glarray._recording.tensor import Tensor
+from glarray._recording.tensor import Tensor, full
 
 __all__ = ["einsum"]
 
@@ -108,5 +108,7 @@ def _contracted(subscripts: str, dtype: DType | None, *tensors: Tensor) -> Tenso
     wanted = dtype or natural
     if dtypes.promote(natural, wanted) is not wanted:
         raise TypeError(f"einsum: cannot compute in {wanted} on {natural} input")
+    if len(tensors) > 1 and not all(sizes.values()):  # no term, even beside an infinity
+        return full(tuple([sizes[label] for label in output]), 0, wanted, tensors[0].device)
     terms = [term_of(x.astype(wanted), k, sizes) for x, k in zip(tensors, inputs, strict=True)]
     return contract_terms(terms, output, sizes).arranged(output)

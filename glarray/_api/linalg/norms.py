@@ -92,6 +92,8 @@ def norm(
     """
     tensor = tensor_of("norm", x)
     axes = axes_of("norm", axis, tensor.ndim)
+    if isinstance(ord, Array):
+        ord = float(ord)
     if len(axes) == 1 or (axis is None and ord is None):
         result = _vector_norm("norm", tensor, axes, 2 if ord is None else ord)
     elif len(axes) == 2:

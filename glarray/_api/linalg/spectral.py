@@ -111,23 +111,42 @@ def eigvalsh(x: Array, /, UPLO: Triangle = "L") -> Array:  # noqa: N803
     return _hermitian("eigvalsh", x, UPLO, vectors=False)[0]
 
 
-@overload
-def svd(x: Array, /, full_matrices: bool = True, compute_uv: Literal[True] = True) -> SVDResult: ...
+def _completed(name: str, x: Array, is_hermitian: bool) -> Tensor:
+    """``x``, or the Hermitian matrices that have its lower triangle."""
+    tensor = tensor_of(name, x)
+    if not is_hermitian:
+        return tensor
+    matrices, batch = stack(name, tensor, square=True)
+    return unstack(hermitian.from_lower(matrices), batch)
 
 
 @overload
-def svd(x: Array, /, full_matrices: bool = True, *, compute_uv: Literal[False]) -> Array: ...
+def svd(
+    x: Array,
+    /,
+    full_matrices: bool = True,
+    compute_uv: Literal[True] = True,
+    hermitian: bool = False,
+) -> SVDResult: ...
+
+
+@overload
+def svd(
+    x: Array, /, full_matrices: bool = True, *, compute_uv: Literal[False], hermitian: bool = False
+) -> Array: ...
 
 
 @composite
-def svd(x: Array, /, full_matrices: bool = True, compute_uv: bool = True) -> SVDResult | Array:
+def svd(
+    x: Array, /, full_matrices: bool = True, compute_uv: bool = True, hermitian: bool = False
+) -> SVDResult | Array:
     """Orthonormal ``U`` and ``Vh`` and descending ``S``, with ``x = U @ diag(S) @ Vh``.
 
     With ``full_matrices``, ``U`` and ``Vh`` are square; without, they have one vector for each
     singular value. Without ``compute_uv`` the result is ``S`` alone. NaN in ``x`` raises
     ``LinAlgError``, and an infinity gives NaN.
     """
-    matrices, batch = stack("svd", tensor_of("svd", x))
+    matrices, batch = stack("svd", _completed("svd", x, hermitian))
     if not compute_uv:
         return wrap(unstack(singular.singular_values(matrices), batch))
     parts = singular.svd("svd", matrices, complete=bool(full_matrices))
@@ -155,27 +174,47 @@ def _tolerance(name: str, x: Tensor, given: object) -> Tensor:
 
 
 @composite
-def matrix_rank(x: Array, /, *, rtol: float | Array | None = None) -> Array:
-    """The number of singular values above ``rtol`` times the largest.
+def matrix_rank(
+    x: Array,
+    /,
+    tol: float | Array | None = None,
+    hermitian: bool = False,
+    *,
+    rtol: float | Array | None = None,
+) -> Array:
+    """The number of singular values above ``tol``, or above ``rtol`` times the largest.
 
     ``rtol`` broadcasts with the stack, and defaults to the longer side times the dtype's epsilon.
     Raises ``LinAlgError`` if ``x`` has an infinity or NaN.
     """
-    tensor = tensor_of("matrix_rank", x)
+    if tol is not None and rtol is not None:
+        raise ValueError("matrix_rank: give tol or rtol, not both")
+    tensor = _completed("matrix_rank", x, hermitian)
     matrices, batch = stack("matrix_rank", tensor)
-    tolerance = _tolerance("matrix_rank", tensor, rtol)
+    tolerance = _tolerance("matrix_rank", tensor, rtol if tol is None else tol)
     values = unstack(singular.singular_values(matrices, "matrix_rank"), batch)
     if any_true(~apply("isfinite", values)):
         raise LinAlgError("matrix_rank: a matrix has an infinite entry or singular value")
-    return wrap(rank_of(is_negligible(values, tolerance)))
+    return wrap(
+        rank_of(is_negligible(values, tolerance) if tol is None else values <= tolerance[..., None])
+    )
 
 
 @composite
-def pinv(x: Array, /, *, rtol: float | Array | None = None) -> Array:
-    """The Moore-Penrose pseudo-inverse. ``rtol`` is that of ``matrix_rank``."""
-    tensor = tensor_of("pinv", x)
+def pinv(
+    x: Array,
+    /,
+    rcond: float | Array | None = None,
+    hermitian: bool = False,
+    *,
+    rtol: float | Array | None = None,
+) -> Array:
+    """The Moore-Penrose pseudo-inverse. ``rtol``, or ``rcond``, is that of ``matrix_rank``."""
+    if rcond is not None and rtol is not None:
+        raise ValueError("pinv: give rcond or rtol, not both")
+    tensor = _completed("pinv", x, hermitian)
     matrices, batch = stack("pinv", tensor)
-    tolerance = _tolerance("pinv", tensor, rtol)
+    tolerance = _tolerance("pinv", tensor, rtol if rcond is None else rcond)
     u, values, vh = (
         unstack(part, batch) for part in singular.svd("pinv", matrices, complete=False)
     )

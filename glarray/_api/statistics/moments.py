@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import math
+from typing import Any
+
 from glarray import _dtypes as dtypes
 from glarray._algorithms.selection import Selection
 from glarray._algorithms.variance import (
@@ -27,12 +30,13 @@ from glarray._api.conventions.arguments import (
     tensors_of,
 )
 from glarray._api.conventions.conversion import cast
-from glarray._api.conventions.keywords import Out, call_into
+from glarray._api.conventions.keywords import Out, call_into, mask_of
 from glarray._api.conventions.masks import is_selection, reduced_under_mask
 from glarray._api.conventions.scalars import wrap, wrap_mutable
 from glarray._api.joining import joined
 from glarray._api.marker import composite
-from glarray._recording.tensor import Tensor, apply
+from glarray._recording.reductions import reduced_shape
+from glarray._recording.tensor import Tensor, apply, full
 
 __all__ = ["average", "corrcoef", "cov", "mean", "std", "var"]
 
@@ -63,10 +67,19 @@ def mean(
     dtype: DTypeLike | None = None,
     out: Out = None,
     keepdims: bool = False,
+    *,
+    where: Any = True,
 ) -> Array:
     """The mean over ``axis``. Integers give the default float dtype."""
     if out is not None:
-        return call_into("mean", out, mean, x, axis, dtype=dtype, keepdims=keepdims)
+        return call_into("mean", out, mean, x, axis, dtype=dtype, keepdims=keepdims, where=where)
+    if dtype is not None and dtype_of("mean", dtype) in dtypes.INTEGER:
+        whole = array_of("mean", x).astype(dtype)
+        return mean(whole, axis, keepdims=keepdims, where=where).astype(dtype)
+    if where is not True:
+        source = floating("mean", x, dtype)
+        axes = axes_of("mean", axis, source.ndim)
+        return wrap(masked_mean(source, mask_of("mean", source, where), axes, keepdims=keepdims))
     if is_selection(x):
 
         def of_chosen(chosen: Selection, axes: tuple[int, ...]) -> Tensor:
@@ -87,10 +100,16 @@ def _variance(
     correction: float,
     ddof: float,
     keepdims: bool,
+    mask: Any,
 ) -> Tensor:
     correction, ddof = real_of(name, "correction", correction), real_of(name, "ddof", ddof)
     if correction and ddof:
         raise ValueError(f"{name}: give correction or ddof, not both")
+    if mask is not True:
+        source = variates(name, x, dtype)
+        axes = axes_of(name, axis, source.ndim)
+        variance = masked_variance(source, mask_of(name, source, mask), axes, correction or ddof)
+        return variance.reshape(reduced_shape(source.shape, axes, keepdims=keepdims))
 
     def of_chosen(chosen: Selection, axes: tuple[int, ...]) -> Tensor:
         source = variates(name, wrap(chosen.values), dtype)
@@ -112,6 +131,7 @@ def var(
     ddof: float = 0,
     keepdims: bool = False,
     *,
+    where: Any = True,
     correction: float = 0.0,
 ) -> Array:
     """The variance over ``axis``, in two passes. ``ddof`` is NumPy's name for ``correction``."""
@@ -125,9 +145,10 @@ def var(
             dtype=dtype,
             ddof=ddof,
             keepdims=keepdims,
+            where=where,
             correction=correction,
         )
-    return wrap(_variance("var", x, axis, dtype, correction, ddof, keepdims))
+    return wrap(_variance("var", x, axis, dtype, correction, ddof, keepdims, where))
 
 
 @composite
@@ -140,6 +161,7 @@ def std(
     ddof: float = 0,
     keepdims: bool = False,
     *,
+    where: Any = True,
     correction: float = 0.0,
 ) -> Array:
     """The standard deviation over ``axis``: the square root of ``var``."""
@@ -153,24 +175,33 @@ def std(
             dtype=dtype,
             ddof=ddof,
             keepdims=keepdims,
+            where=where,
             correction=correction,
         )
-    variance = _variance("std", x, axis, dtype, correction, ddof, keepdims)
+    variance = _variance("std", x, axis, dtype, correction, ddof, keepdims, where)
     return wrap(apply("sqrt", variance))
 
 
 @composite
 def average(
-    a: Array, axis: Axes = None, weights: Array | None = None, *, keepdims: bool = False
-) -> Array:
+    a: Array,
+    axis: Axes = None,
+    weights: Array | None = None,
+    returned: bool = False,
+    *,
+    keepdims: bool = False,
+) -> Any:
     """The weighted mean over ``axis``. Waits for the sums of the weights, to refuse a zero.
 
     ``weights`` has the shape of ``a``, or of the axes that ``axis`` names.
+    ``returned`` adds those sums to the result.
     """
     x = array_of("average", a)
     axes = axes_of("average", axis, x.ndim)
     if weights is None:
-        return x.mean(axes, keepdims=keepdims)
+        means = x.mean(axes, keepdims=keepdims)
+        count = math.prod([x.shape[k] for k in axes])
+        return (means, wrap(full(means.shape, count, means.dtype, x.device))) if returned else means
     x, shares = arrays_of("average", (x, weights))
     if shares.shape != x.shape:
         message = f"average: weights of shape {shares.shape} do not fit axis {axis} of {x.shape}"
@@ -185,7 +216,8 @@ def average(
     total = shares.sum(axes, keepdims=keepdims)
     if not total.all():
         raise ZeroDivisionError("average: the weights sum to zero")
-    return (x * shares).sum(axes, keepdims=keepdims) / total
+    means = (x * shares).sum(axes, keepdims=keepdims) / total
+    return (means, wrap(total._tensor.broadcast_to(means.shape).copy())) if returned else means
 
 
 def _variables(name: str, m: Array, y: Array | None, rowvar: bool) -> Tensor:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from glarray import _dtypes as dtypes
 from glarray._algorithms.products import product
 from glarray._algorithms.selection import Selection
@@ -16,15 +18,17 @@ from glarray._api.conventions.arguments import (
     require_dtype,
     tensor_of,
 )
-from glarray._api.conventions.conversion import cast
-from glarray._api.conventions.keywords import Out, call_into
+from glarray._api.conventions.conversion import cast, convert
+from glarray._api.conventions.keywords import Out, call_into, mask_of
 from glarray._api.conventions.masks import is_selection, reduced_under_mask
 from glarray._api.conventions.scalars import wrap
 from glarray._api.marker import composite
 from glarray._dtypes import DType
-from glarray._recording.reductions import reduce
+from glarray._recording import tensor
+from glarray._recording.reductions import reduce, reduced_shape
 from glarray._recording.tensor import Tensor
 from glarray._recording.transfer import any_true
+from glarray._runtime.device import Device
 
 __all__ = ["all", "any", "max", "min", "prod", "ptp", "sum"]
 
@@ -53,13 +57,65 @@ def accumulate(
         if (result := reduced_under_mask(of_chosen, x, axis, keepdims)) is not None:
             return result
     source = tensor_of(name, x)
-    axes, wanted = axes_of(name, axis, len(source.layout.shape)), accumulator(name, source, dtype)
+    axes, wanted = (
+        _reduced_axes(name, axis, len(source.layout.shape)),
+        accumulator(name, source, dtype),
+    )
     if op == "multiply" and wanted in dtypes.FLOATING:
         source.device.require(name, wanted)
         return wrap(product(cast(name, source, wanted), axes, keepdims=keepdims))
     if source.layout.dtype.category == "complex":
         source = cast(name, source, wanted)
     return wrap(reduce(op, source, axes, wanted, keepdims=keepdims))
+
+
+def _only_where(name: str, x: Tensor, mask: Any, filler: Tensor | bool) -> Array:
+    return wrap(x if mask is True else tensor.where(mask_of(name, x, mask), x, filler))
+
+
+def _start(name: str, initial: Any, dtype: DType, device: Device) -> Tensor:
+    start = convert(name, initial, dtype, device)
+    if start.ndim:
+        raise ValueError(f"{name}: initial must be one number, got shape {start.shape}")
+    return start
+
+
+def accumulate_some(
+    name: str,
+    op: str,
+    x: Array,
+    axis: Axes,
+    dtype: DTypeLike | None,
+    keepdims: bool,
+    initial: Any,
+    mask: Any,
+) -> Array:
+    """``accumulate``, with NumPy's ``initial`` and ``where``."""
+    chosen = _only_where(name, tensor_of(name, x), mask, op == "multiply")
+    total = accumulate(name, op, chosen, axis, dtype, keepdims)._tensor
+    if initial is not None:
+        total = tensor.apply(op, _start(name, initial, total.dtype, total.device), total)
+    return wrap(total)
+
+
+def extreme_of_some(
+    name: str, op: str, x: Array, axis: Axes, keepdims: bool, initial: Any, mask: Any
+) -> Array:
+    """``extreme``, with NumPy's ``initial`` and ``where``."""
+    if initial is None:
+        raise ValueError(f"{name}: where needs an initial value, in case it chooses nothing")
+    source = tensor_of(name, x)
+    start = _start(name, initial, source.dtype, source.device)
+    if not source.size:
+        shape = reduced_shape(source.shape, axes_of(name, axis, source.ndim), keepdims=keepdims)
+        return wrap(start.broadcast_to(shape).copy())
+    best = extreme(name, op, _only_where(name, source, mask, start), axis, keepdims)
+    return wrap(tensor.apply(op, start, best._tensor))
+
+
+def _reduced_axes(name: str, axis: Axes, ndim: int) -> tuple[int, ...]:
+    """As in NumPy, a 0-d array may be reduced along axis 0 or -1."""
+    return () if not ndim and type(axis) is int and axis in (0, -1) else axes_of(name, axis, ndim)
 
 
 @composite
@@ -70,10 +126,16 @@ def sum(
     dtype: DTypeLike | None = None,
     out: Out = None,
     keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
 ) -> Array:
     """The sum over ``axis``, or over all axes."""
     if out is not None:
-        return call_into("sum", out, sum, x, axis, dtype=dtype, keepdims=keepdims)
+        return call_into(
+            "sum", out, sum, x, axis, dtype=dtype, keepdims=keepdims, initial=initial, where=where
+        )
+    if initial is not None or where is not True:
+        return accumulate_some("sum", "add", x, axis, dtype, keepdims, initial, where)
     return accumulate("sum", "add", x, axis, dtype, keepdims)
 
 
@@ -85,10 +147,16 @@ def prod(
     dtype: DTypeLike | None = None,
     out: Out = None,
     keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
 ) -> Array:
     """The product over ``axis``, or over all axes."""
     if out is not None:
-        return call_into("prod", out, prod, x, axis, dtype=dtype, keepdims=keepdims)
+        return call_into(
+            "prod", out, prod, x, axis, dtype=dtype, keepdims=keepdims, initial=initial, where=where
+        )
+    if initial is not None or where is not True:
+        return accumulate_some("prod", "multiply", x, axis, dtype, keepdims, initial, where)
     return accumulate("prod", "multiply", x, axis, dtype, keepdims)
 
 
@@ -104,25 +172,45 @@ def extreme(name: str, op: str, x: Array, axis: Axes, keepdims: bool) -> Array:
             return result
     source = tensor_of(name, x)
     require_dtype(name, source, _ORDERED)
-    axes = axes_of(name, axis, len(source.layout.shape))
+    axes = _reduced_axes(name, axis, len(source.layout.shape))
     if not source.layout.size and not count_over(source, axes):
         raise ValueError(f"{name}: there is no element to choose in shape {source.shape}")
     return wrap(reduce(op, source, axes, keepdims=keepdims))
 
 
 @composite
-def max(x: Array, /, axis: Axes = None, out: Out = None, keepdims: bool = False) -> Array:
+def max(
+    x: Array,
+    /,
+    axis: Axes = None,
+    out: Out = None,
+    keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
+) -> Array:
     """The greatest element over ``axis``, or NaN if there is one."""
     if out is not None:
-        return call_into("max", out, max, x, axis, keepdims=keepdims)
+        return call_into("max", out, max, x, axis, keepdims=keepdims, initial=initial, where=where)
+    if initial is not None or where is not True:
+        return extreme_of_some("max", "maximum", x, axis, keepdims, initial, where)
     return extreme("max", "maximum", x, axis, keepdims)
 
 
 @composite
-def min(x: Array, /, axis: Axes = None, out: Out = None, keepdims: bool = False) -> Array:
+def min(
+    x: Array,
+    /,
+    axis: Axes = None,
+    out: Out = None,
+    keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
+) -> Array:
     """The least element over ``axis``, or NaN if there is one."""
     if out is not None:
-        return call_into("min", out, min, x, axis, keepdims=keepdims)
+        return call_into("min", out, min, x, axis, keepdims=keepdims, initial=initial, where=where)
+    if initial is not None or where is not True:
+        return extreme_of_some("min", "minimum", x, axis, keepdims, initial, where)
     return extreme("min", "minimum", x, axis, keepdims)
 
 
@@ -145,21 +233,29 @@ def _test(name: str, op: str, x: Array, axis: Axes, keepdims: bool) -> Array:
         return result
     source = tensor_of(name, x)
     return wrap(
-        reduce(op, source, axes_of(name, axis, source.ndim), dtypes.bool, keepdims=keepdims)
+        reduce(op, source, _reduced_axes(name, axis, source.ndim), dtypes.bool, keepdims=keepdims)
     )
 
 
 @composite
-def all(x: Array, /, axis: Axes = None, out: Out = None, keepdims: bool = False) -> Array:
+def all(
+    x: Array, /, axis: Axes = None, out: Out = None, keepdims: bool = False, *, where: Any = True
+) -> Array:
     """Whether every element over ``axis`` is true. NaN is true."""
     if out is not None:
-        return call_into("all", out, all, x, axis, keepdims=keepdims)
+        return call_into("all", out, all, x, axis, keepdims=keepdims, where=where)
+    if where is not True:
+        x = _only_where("all", tensor_of("all", x), where, True)
     return _test("all", "logical_and", x, axis, keepdims)
 
 
 @composite
-def any(x: Array, /, axis: Axes = None, out: Out = None, keepdims: bool = False) -> Array:
+def any(
+    x: Array, /, axis: Axes = None, out: Out = None, keepdims: bool = False, *, where: Any = True
+) -> Array:
     """Whether any element over ``axis`` is true. NaN is true."""
     if out is not None:
-        return call_into("any", out, any, x, axis, keepdims=keepdims)
+        return call_into("any", out, any, x, axis, keepdims=keepdims, where=where)
+    if where is not True:
+        x = _only_where("any", tensor_of("any", x), where, False)
     return _test("any", "logical_or", x, axis, keepdims)

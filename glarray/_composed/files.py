@@ -1,0 +1,130 @@
+"""Reading and writing NumPy's files. Each function takes NumPy's arguments, and calls NumPy's."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from glarray._api.array import Array
+from glarray._api.conventions.conversion import convert
+from glarray._api.conventions.scalars import wrap_mutable
+from glarray._api.marker import composite
+from glarray._composed.host import on_host
+
+__all__ = [
+    "fromfile",
+    "fromstring",
+    "genfromtxt",
+    "load",
+    "loadtxt",
+    "save",
+    "savetxt",
+    "savez",
+    "savez_compressed",
+]
+
+
+def _uploaded(name: str, data: Any) -> Array:
+    if not isinstance(data, np.ndarray) or data.dtype.kind not in "biufc":
+        held = getattr(data, "dtype", type(data).__name__)
+        raise TypeError(f"{name}: only numbers go to a GPU, got {held}; use numpy.{name} for this")
+    return wrap_mutable(convert(name, data, None, None))
+
+
+class Archive(Mapping[str, Array]):
+    """The arrays of an ``.npz`` file, each of which is read when it is asked for."""
+
+    def __init__(self, archive: Any) -> None:
+        self._archive = archive
+        self.files: list[str] = archive.files
+
+    def __getitem__(self, key: str) -> Array:
+        return _uploaded("load", self._archive[key])
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._archive
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.files)
+
+    def __len__(self) -> int:
+        return len(self.files)
+
+    def __enter__(self) -> Archive:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Close the file."""
+        self._archive.close()
+
+
+@composite
+def load(file: Any, mmap_mode: str | None = None, *options: Any, **named: Any) -> Any:
+    """The array of an ``.npy`` file, or a mapping of those in an ``.npz`` file."""
+    if mmap_mode not in (None, "r", "c"):
+        raise ValueError(f"load: writes would not reach the file, got mmap_mode={mmap_mode!r}")
+    data = np.load(file, mmap_mode, *options, **named)  # type: ignore[arg-type]
+    return Archive(data) if isinstance(data, np.lib.npyio.NpzFile) else _uploaded("load", data)
+
+
+@composite
+def loadtxt(fname: Any, *options: Any, **named: Any) -> Array:
+    """The numbers in a text file whose rows are equally long."""
+    return _uploaded("loadtxt", np.loadtxt(fname, *options, **named))
+
+
+@composite
+def genfromtxt(fname: Any, *options: Any, **named: Any) -> Array:
+    """The numbers in a text file, with NaN or a filler for those that are missing."""
+    return _uploaded("genfromtxt", np.genfromtxt(fname, *options, **named))
+
+
+@composite
+def fromfile(file: Any, *options: Any, **named: Any) -> Array:
+    """A vector of the raw or separated numbers in a file."""
+    return _uploaded("fromfile", np.fromfile(file, *options, **named))
+
+
+@composite
+def fromstring(string: Any, *options: Any, **named: Any) -> Array:
+    """A vector of the numbers in a text, between which ``sep`` stands."""
+    return _uploaded("fromstring", np.fromstring(string, *options, **named))
+
+
+@composite
+def save(file: Any, arr: Any, allow_pickle: bool = True) -> None:
+    """Write an array to an ``.npy`` file."""
+    np.save(file, on_host(arr), allow_pickle)
+
+
+@composite
+def savez(file: Any, *args: Any, **kwds: Any) -> None:
+    """Write arrays to an ``.npz`` file, under their keywords or else as ``arr_0`` and so on."""
+    np.savez(file, *on_host(args), **on_host(kwds))
+
+
+@composite
+def savez_compressed(file: Any, *args: Any, **kwds: Any) -> None:
+    """``savez``, with compression."""
+    np.savez_compressed(file, *on_host(args), **on_host(kwds))
+
+
+@composite
+def savetxt(
+    fname: Any,
+    X: Any,  # noqa: N803
+    fmt: Any = "%.18e",
+    delimiter: str = " ",
+    newline: str = "\n",
+    header: str = "",
+    footer: str = "",
+    comments: str = "# ",
+    encoding: str | None = None,
+) -> None:
+    """Write a vector or a matrix as text."""
+    np.savetxt(fname, on_host(X), fmt, delimiter, newline, header, footer, comments, encoding)
