@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from glarray._api.array import Array
 from glarray._api.conventions.keywords import writing_to
+from glarray._api.creation import arange, asarray
 
 _SHORT_NAMES = {"C": "c_contiguous", "F": "f_contiguous", "W": "writeable"}
 
@@ -55,6 +57,14 @@ class Flat:
     def __setitem__(self, key: Any, value: Any) -> None:
         with writing_to(self.base):
             elements = self.copy()
+            values, shape = (
+                asarray(value, elements.dtype, device=elements.device).ravel(),
+                elements[key].shape,
+            )
+            if values.size > 1 and shape:  # as in NumPy, they repeat as often as is needed
+                value = values[
+                    arange(math.prod(shape), device=values.device) % values.size
+                ].reshape(shape)
             elements[key] = value
             self.base[...] = elements.reshape(self.base.shape)
 

@@ -31,7 +31,7 @@ from glarray._api.conventions.conversion import (
     scalar_dtype,
     scalar_tensor,
 )
-from glarray._api.conventions.keywords import in_order, require_c_order
+from glarray._api.conventions.keywords import in_order, is_fortran, require_c_order
 from glarray._api.conventions.scalars import is_scalar, wrap, wrap_mutable
 from glarray._api.marker import composite
 from glarray._dtypes import Scalar
@@ -81,12 +81,12 @@ def asarray(
         return obj
     if copy is False and not isinstance(obj, Array):
         raise ValueError(f"asarray: a {type(obj).__name__} cannot reach the GPU without a copy")
-    if order == "F":
+    if is_fortran(order):
         turned = asarray(obj, dtype, device=device, copy=False if copy is False else None).T
         return asarray(turned, order="C", copy=copy).T
     if order is not None:
         require_c_order("asarray", order, "K")
-        if order == "C" and isinstance(obj, Array) and not obj._tensor.layout.dense:
+        if order in ("C", "c") and isinstance(obj, Array) and not obj._tensor.layout.dense:
             if copy is False:
                 raise ValueError("asarray: putting this view in C order takes a copy")
             copy = True
@@ -143,7 +143,7 @@ def _filled_like(
         value,
         model.dtype if dtype is None else dtype,
         device,
-        "C" if order == "K" else order,
+        "C" if order in ("K", "k") else order,
     )
 
 
@@ -370,14 +370,12 @@ def eye(
     device: Device | None = None,
 ) -> Array:
     """A matrix with ones on diagonal ``k`` and zeros elsewhere."""
-    require_c_order("eye", order)
     rows, columns = shape_of("eye", (n_rows, n_rows if n_cols is None else n_cols))
     device = device_of("eye", device)
     dtype = device.config.default_float if dtype is None else dtype_of("eye", dtype)
     device.layout("eye", (rows, columns), dtype)
-    return wrap_mutable(
-        (above_diagonal(rows, columns, integer_of("eye", "k", k), device) == 0).astype(dtype)
-    )
+    is_one = above_diagonal(rows, columns, integer_of("eye", "k", k), device) == 0
+    return wrap_mutable(in_order("eye", is_one.astype(dtype), order))
 
 
 def _triangle(name: str, x: Array, k: int, comparison: str) -> Array:

@@ -25,6 +25,8 @@ def _numbers_of(item: object) -> tuple[Any, Any, Any]:
         1 if item.step is None else item.step,
     )
     start, stop, step = (np.asarray(x)[()] if isinstance(x, Array) else x for x in given)
+    if any(map(np.ndim, (start, stop, step))):
+        raise TypeError(f"mgrid: a slice must be of numbers, got {item!r}")
     return start, stop, step
 
 

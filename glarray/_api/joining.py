@@ -288,6 +288,7 @@ def _computed_border(x: Tensor, mode: str, stat_length: Any, end_values: Any) ->
             raise ValueError(f"pad: stat_length must be positive, got {stat_length!r}")
         lines = lines[:length]
         if mode in ("maximum", "minimum"):
+            require_dtype("pad", lines, dtypes.ALL - dtypes.COMPLEX)
             return reduce(mode, lines, [0])
         if mode == "mean":
             found = mean_over(as_floating(lines), (0,), False)

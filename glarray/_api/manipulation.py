@@ -17,7 +17,7 @@ from glarray._api.conventions.arguments import (
     shape_of,
     viewed,
 )
-from glarray._api.conventions.keywords import require_c_order
+from glarray._api.conventions.keywords import is_fortran, require_c_order
 from glarray._api.conventions.scalars import wrap, wrap_like, wrap_mutable
 from glarray._api.marker import composite
 from glarray._graph import layout
@@ -140,7 +140,7 @@ def reshape(
     x: Array, /, shape: ShapeLike, order: str | None = "C", *, copy: bool | None = None
 ) -> Array:
     """The elements under another shape, in which one size may be -1. A view where possible."""
-    if order == "F":
+    if is_fortran(order):
         turned = integers_of("reshape", "shape", shape)[::-1]
         return reshape(wrap_like(x, viewed("reshape", x)).T, turned, copy=copy).T
     if order != "C":
@@ -200,7 +200,7 @@ def swapaxes(a: Array, axis1: int, axis2: int) -> Array:
 @composite
 def ravel(a: Array, order: str | None = "C") -> Array:
     """The elements along one axis: a view if they are contiguous, or else a copy."""
-    if order == "F":
+    if is_fortran(order):
         return ravel(transpose(wrap_mutable(viewed("ravel", a))))
     require_c_order("ravel", order)
     x = viewed("ravel", a)

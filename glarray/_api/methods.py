@@ -33,6 +33,7 @@ from glarray._api.conventions.conversion import NUMBER_TYPES
 from glarray._api.conventions.keywords import (
     Out,
     in_order,
+    is_fortran,
     require_c_order,
     require_default,
     writing_to,
@@ -486,7 +487,7 @@ def ravel(self: Array, order: str | None = "C") -> Array:
 @composite
 def flatten(self: Array, order: str | None = "C") -> Array:
     """A copy of the elements along one axis."""
-    if order == "F":
+    if is_fortran(order):
         return self.T.flatten()
     require_c_order("flatten", order)
     return wrap_mutable(self._tensor.copy().reshape((self.size,)))

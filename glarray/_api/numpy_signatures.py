@@ -67,9 +67,7 @@ SIGNATURES: dict[str, dict[str, Signature]] = {
         "full_like": _row("a fill_value", "dtype order subok shape device", subok=True),
         "hstack": _row("tup", "dtype casting"),
         "imag": _row("val"),
-        "isin": _row(
-            "element test_elements", "assume_unique invert kind", assume_unique=False, kind=None
-        ),
+        "isin": _row("element test_elements", "assume_unique invert kind", kind=None),
         "linspace": _row("start stop", "num endpoint retstep dtype axis device"),
         "max": _row("a", "axis out keepdims initial where"),
         "may_share_memory": _row("a b", "max_work", max_work=0),

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 from glarray import _dtypes as dtypes
 from glarray._algorithms import sets
-from glarray._algorithms.search import take
+from glarray._algorithms.search import searchsorted, take
+from glarray._algorithms.sort import sort
 from glarray._api.array import Array
 from glarray._api.conventions.arguments import axis_of, tensor_of
 from glarray._api.conventions.conversion import operands
@@ -18,6 +19,7 @@ from glarray._api.conventions.scalars import wrap, wrap_mutable
 from glarray._api.marker import composite
 from glarray._api.searching import count_nonzero
 from glarray._dtypes import Scalar
+from glarray._recording.creation import arange
 from glarray._recording.reductions import as_rows, reduce
 from glarray._recording.tensor import Tensor, apply, full
 
@@ -48,7 +50,9 @@ class UniqueInverseResult(NamedTuple):
 
 
 @composite
-def isin(x1: Array | Scalar, x2: Array | Scalar, /, *, invert: bool = False) -> Array:
+def isin(
+    x1: Array | Scalar, x2: Array | Scalar, /, assume_unique: bool = False, invert: bool = False
+) -> Array:
     """Whether each element of ``x1`` is in ``x2``, or with ``invert`` is not. Sorts ``x2``."""
     elements, members = operands("isin", x1, x2)
     if not isinstance(members, Tensor):
@@ -114,13 +118,20 @@ def unique(
     return (found["values"], *others) if others else found["values"]
 
 
+def _ranks(vector: Tensor) -> Tensor:
+    """How many elements sort before each."""
+    return searchsorted(sort(vector), vector)
+
+
 def _unique_slices(x: Tensor, axis: int) -> UniqueAllResult:
     """Each slice gets the rank of its elements so far, which one more element then refines."""
     lines = as_rows(x, [k for k in range(x.ndim) if k != axis])
-    ranks = wrap(full(lines.shape[:1], 0, dtypes.int64, x.device))
+    count = lines.shape[0]
+    ranks = full((count,), 0, dtypes.int64, x.device)
     for k in range(lines.shape[1]):
-        ranks = unique_inverse(ranks * len(ranks) + unique_inverse(wrap(lines[:, k]))[1])[1]
-    found = unique_all(ranks)
+        ranks = _ranks(ranks * count + _ranks(lines[:, k].copy())).astype(dtypes.int64)
+    has_nan = reduce("logical_or", lines != lines, [1])  # such a slice equals no other
+    found = unique_all(wrap(ranks * count + has_nan * arange(count, dtypes.int64, x.device)))
     return found._replace(values=wrap(take(x, found.indices._tensor, axis)))
 
 

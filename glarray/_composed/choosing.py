@@ -103,10 +103,13 @@ def digitize(x: Any, bins: Any, right: bool = False) -> Array:
     if edges.ndim != 1:
         raise ValueError(f"bins must be a vector, got shape {edges.shape}")
     side: Any = "left" if right else "right"
-    if not (edges[1:] < edges[:-1]).any():
-        return xp.searchsorted(edges, values, side)
-    if (edges[1:] > edges[:-1]).any():
+    rises, falls = edges[1:] > edges[:-1], edges[1:] < edges[:-1]
+    turns = rises[edges[1:] != edges[:-1]]  # the first decides, and NaN is no rise
+    ascends = not turns.size or bool(turns[0])
+    if (falls if ascends else rises).any():
         raise ValueError("bins must ascend or descend")
+    if ascends:
+        return xp.searchsorted(edges, values, side)
     return len(edges) - xp.searchsorted(edges[::-1], values, side)
 
 

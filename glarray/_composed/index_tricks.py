@@ -152,11 +152,11 @@ def triu_indices_from(arr: Array, k: int = 0) -> tuple[Array, ...]:
 
 def _steps(model: Array, shape: tuple[int, ...], order: str) -> list[int]:
     """How far a flat index moves for one step along each axis."""
-    if order not in ("C", "F"):
+    if order not in ("C", "F", None):
         raise ValueError(f"order must be 'C' or 'F', got {order!r}")
     if math.prod(shape) > xp.iinfo(model).max:
         raise ValueError(f"shape {shape} has too many elements for {model.dtype}")
-    return [math.prod(shape[k + 1 :] if order == "C" else shape[:k]) for k in range(len(shape))]
+    return [math.prod(shape[:k] if order == "F" else shape[k + 1 :]) for k in range(len(shape))]
 
 
 @composed

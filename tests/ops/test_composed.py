@@ -15,6 +15,9 @@ each = pytest.mark.parametrize
 
 # `x` has shape (3, 4), `v` is a vector of 5, and `n` is `x` with NaN in it, if it can hold that.
 CALLS = """
+m.digitize(v.real, [m.nan] * 3); m.digitize(v.real, [1, 2, m.nan]); m.isin(x, v, False, True)
+m.unique(m.concatenate([n, n[::-1] + [1, 0, 0, 0], n]), axis=0); m.eye(2, 3, order="f")
+x.flat.__setitem__(slice(1, 9), v), x; m.zeros(2, order="c")
 m.matvec(x, x); m.vecmat(x * 1j, x.T); m.matvec(v, v)
 m.r_[1:4, 0, v]; m.r_[v, 2.5]; m.r_["0,2", v, v]; m.r_["1,2,0", v, v]; m.c_[v, v]; m.c_[x, x]
 m.r_[0:1:3j, v]; m.ogrid[0:2, 0:1:3j]; x[m.ix_([2, 0], [True, False, True, True])]; m.ix_([], [1])
@@ -222,6 +225,7 @@ def test_every_composition_is_tested():
         ("rot90(x, axes=(0, 5))", IndexError),
         ("union1d(x, object())", TypeError),
         ("vsplit(x, 2)", ValueError),
+        ("pad(x * 1j, 1, 'maximum')", TypeError),
         ("put([1], 0, 1)", TypeError),
         ("polyfit(x, x, 1)", TypeError),
     ],

@@ -42,13 +42,19 @@ def require_default(name: str, keyword: str, value: object, default: object) -> 
 
 def require_c_order(name: str, order: object, default: str = "C") -> None:
     """Raise unless ``order`` is "C" or the function's default. New arrays are in C order."""
-    if order is not None and not (isinstance(order, str) and order == "C"):
+    letter = order.upper() if isinstance(order, str) else order
+    if letter is not None and letter not in ("C", default):
         require_default(name, "order", order, default)
+
+
+def is_fortran(order: object) -> bool:
+    """Whether an ``order`` asks for the first axis to run fastest."""
+    return isinstance(order, str) and order in ("F", "f")
 
 
 def in_order(name: str, new: Tensor, order: object, default: str = "C") -> Tensor:
     """A new tensor's elements, laid out in ``order``."""
-    if isinstance(order, str) and order == "F":
+    if is_fortran(order):
         axes = range(new.ndim)[::-1]
         return new.permute(axes).copy().permute(axes)
     require_c_order(name, order, default)
