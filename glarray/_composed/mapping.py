@@ -8,13 +8,15 @@ from typing import Any
 
 import numpy as np
 
+from glarray import _dtypes as dtypes
 from glarray._api.array import Array
-from glarray._api.conventions.arguments import Axes, axis_of, integers_of
+from glarray._api.conventions.arguments import Axes, axis_of, device_of, integers_of
 from glarray._api.conventions.conversion import device_among
 from glarray._api.marker import composite
 from glarray._composed import core as xp
 from glarray._composed.conventions import beside
 from glarray._composed.host import on_host
+from glarray._runtime.device import Device
 
 __all__ = ["apply_along_axis", "apply_over_axes", "vectorize"]
 
@@ -49,6 +51,14 @@ def apply_over_axes(func: Callable[[Array, int], Array], a: Array, axes: Axes) -
     return x
 
 
+def _uploaded(result: Any, device: Device | None) -> Array:
+    """Python's floats became doubles, which a device may lack."""
+    device = device_of("vectorize", device)
+    is_lacking = result.dtype in dtypes.NEEDS_DOUBLES - device.config.dtypes
+    narrow = complex if result.dtype.kind == "c" else float
+    return xp.asarray(result, narrow if is_lacking else None, device=device)
+
+
 def vectorize(pyfunc: Callable[..., Any] | None = None, *options: Any, **named: Any) -> Any:
     """A function of arrays that calls ``pyfunc`` on each element, with NumPy's options.
 
@@ -68,7 +78,7 @@ def vectorize(pyfunc: Callable[..., Any] | None = None, *options: Any, **named: 
         device = device_among([*arguments, *keywords.values()])
         result = loop(*on_host(arguments), **on_host(keywords))
         if isinstance(result, tuple):
-            return tuple([xp.asarray(part, device=device) for part in result])
-        return xp.asarray(result, device=device)
+            return tuple([_uploaded(part, device) for part in result])
+        return _uploaded(result, device)
 
     return vectorized

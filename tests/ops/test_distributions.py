@@ -163,7 +163,7 @@ def test_one_possible_value(name, parameters, only):
 
 
 def test_each_element_has_its_own_parameters():
-    means = np.array([0.2, 4, 900])
+    means = [0.2, 4, 900]
     for sample, mean in zip(drawn("poisson", means, size=(COUNT, 3)).T, means, strict=True):
         assert_counts_follow(sample, stats.poisson(mean))
     for sample, k in zip(drawn("gamma", means, size=(COUNT, 3)).T, means, strict=True):
@@ -171,11 +171,11 @@ def test_each_element_has_its_own_parameters():
 
 
 def test_dirichlet():
-    alpha = np.array([0.3, 2, 5])
+    alpha = [0.3, 2, 5]
     sample = drawn("dirichlet", alpha)
     np.testing.assert_allclose(sample.sum(axis=1), 1, rtol=1e-6)
     for column, a in zip(sample.T, alpha, strict=True):
-        assert stats.kstest(column, stats.beta(a, alpha.sum() - a).cdf).pvalue > LEVEL
+        assert stats.kstest(column, stats.beta(a, sum(alpha) - a).cdf).pvalue > LEVEL
 
 
 def test_multinomial():
@@ -194,7 +194,7 @@ def test_multivariate_hypergeometric():
 
 @each("method", ["svd", "cholesky"])
 def test_multivariate_normal(method):
-    mean, cov = np.array([1, -2, 0]), np.array([[4, 1.5, 0], [1.5, 1, -0.2], [0, -0.2, 3]])
+    mean, cov = [1, -2, 0], [[4, 1.5, 0], [1.5, 1, -0.2], [0, -0.2, 3]]
     sample = np.asarray(default_rng(0).multivariate_normal(mean, cov, COUNT, method=method))
     for direction in np.array([[1, 0, 0], [1, -2, 0], [1, 1, 1]]):
         law = stats.norm(direction @ mean, math.sqrt(direction @ cov @ direction))
@@ -216,7 +216,7 @@ VECTORS = {
     "dirichlet": ([1, 2, 3],),
     "multinomial": (5, [0.5, 0.5]),
     "multivariate_hypergeometric": ([3, 4], 2),
-    "multivariate_normal": ([0, 0], np.eye(2)),
+    "multivariate_normal": ([0, 0], [[1, 0], [0, 1]]),
 }
 
 
