@@ -2,7 +2,7 @@
 
 import importlib as _importlib
 
-from glarray import fft, interop, lib, linalg, nn, random, special
+from glarray import emath, fft, interop, lib, linalg, nn, random, special
 from glarray._api import aliases as _aliases
 from glarray._api import attributes as _attributes
 from glarray._api import closeness as _closeness
@@ -21,6 +21,7 @@ from glarray._api import joining as _joining
 from glarray._api import manipulation as _manipulation
 from glarray._api import memory as _memory
 from glarray._api import number_parts as _number_parts
+from glarray._api import padding as _padding
 from glarray._api import profiling as _profiling
 from glarray._api import searching as _searching
 from glarray._api import sets as _sets
@@ -51,6 +52,7 @@ from glarray._api.linalg.einsum import *
 from glarray._api.manipulation import *
 from glarray._api.memory import *
 from glarray._api.number_parts import *
+from glarray._api.padding import *
 from glarray._api.profiling import *
 from glarray._api.searching import *
 from glarray._api.sets import *
@@ -73,6 +75,7 @@ from glarray._composed import bits as _bits
 from glarray._composed import building as _building
 from glarray._composed import calculus as _calculus
 from glarray._composed import choosing as _choosing
+from glarray._composed import describing as _describing
 from glarray._composed import editing as _editing
 from glarray._composed import files as _files
 from glarray._composed import index_tricks as _index_tricks
@@ -91,6 +94,7 @@ from glarray._composed.bits import *
 from glarray._composed.building import *
 from glarray._composed.calculus import *
 from glarray._composed.choosing import *
+from glarray._composed.describing import *
 from glarray._composed.editing import *
 from glarray._composed.files import *
 from glarray._composed.index_tricks import *
@@ -108,7 +112,7 @@ from glarray._composed.writing import *
 __version__ = "0.1.0"
 
 # Each module lists its own public names.
-__all__ = ["Array", "fft", "interop", "lib", "linalg", "nn", "random", "special"]
+__all__ = ["Array", "emath", "fft", "interop", "lib", "linalg", "nn", "random", "special"]
 __all__ += _attributes.__all__
 __all__ += _closeness.__all__
 __all__ += _configuration.__all__
@@ -123,6 +127,7 @@ __all__ += _grids.__all__
 __all__ += _indexing.__all__
 __all__ += _inspection.__all__
 __all__ += _joining.__all__
+__all__ += _padding.__all__
 __all__ += _contractions.__all__
 __all__ += _diagonals.__all__
 __all__ += _einsum.__all__
@@ -144,6 +149,7 @@ __all__ += _bits.__all__
 __all__ += _building.__all__
 __all__ += _calculus.__all__
 __all__ += _choosing.__all__
+__all__ += _describing.__all__
 __all__ += _editing.__all__
 __all__ += _files.__all__
 __all__ += _index_tricks.__all__

@@ -93,3 +93,17 @@ class ignoring:  # noqa: N801 - used like contextlib.suppress
 
     def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> bool:
         return isinstance(error, self._types) and not is_interrupt(error)
+
+
+def unsupported(name: str, what: str) -> TypeError:
+    """The error for something that NumPy has and glarray lacks."""
+    return TypeError(
+        f"{name}: glarray does not have {what}; to run it on the CPU, call np.asarray on the"
+        " arrays first"
+    )
+
+
+def require_default(name: str, keyword: str, value: object, default: object) -> None:
+    """Raise unless a keyword that glarray lacks has its default, which asks for nothing."""
+    if not (value is default or (type(value) in (str, int) and value == default)):
+        raise unsupported(name, f"the argument {keyword}={value!r}")

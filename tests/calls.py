@@ -6,7 +6,6 @@ from types import ModuleType
 
 import glarray as xp
 import glarray.dask
-from glarray._api.ufuncs import BinaryUfunc
 
 ARRAYS = {
     *("x", "x1", "x2", "a", "b", "a1", "a2", "m", "v", "z", "ar", "arr", "ary", "array", "obj"),
@@ -42,7 +41,7 @@ def namespaces():
 
 
 def is_function(value):
-    return isinstance(value, BinaryUfunc) or (
+    return isinstance(value, xp.ufunc) or (
         inspect.ismethod(value) or (callable(value) and inspect.isfunction(inspect.unwrap(value)))
     )
 

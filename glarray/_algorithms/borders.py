@@ -34,3 +34,18 @@ def ramp(lines: Tensor, end: Tensor, width: int) -> Tensor:
     working = device.widest(device.promote_scalar(lines.dtype, float))
     steps = evenly_spaced(end.astype(working), lines[0].astype(working), width, width)
     return apply("floor", steps) if lines.dtype in dtypes.INTEGER else steps
+
+
+def with_odd_reflections(x: Tensor, widths: Widths, *, repeats_edge: bool) -> Tensor:
+    """``x`` turned about each end, as often as the width takes."""
+
+    def border(lines: Tensor, _axis: int, _side: int, width: int) -> Tensor:
+        length, skipped = lines.shape[0], int(not repeats_edge)
+        if length == 1:
+            return lines
+        while lines.shape[0] < length + width:
+            turned = (2 * lines[0] - lines[skipped:][::-1]).astype(x.dtype)
+            lines = concatenate([turned, lines], 0, x.dtype)
+        return lines[-length - width : -length]
+
+    return with_borders(x, widths, border)

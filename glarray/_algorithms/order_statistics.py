@@ -55,6 +55,8 @@ _INTERPOLATING: dict[str, Rule] = {
     "midpoint": lambda n, q: _between(np.floor((n - 1) * q), np.ceil((n - 1) * q)),
 }
 
+_WHOLE_AT_THE_ENDS = ("averaged_inverted_cdf", "interpolated_inverted_cdf", "linear", "weibull")
+
 METHODS = _CHOOSING | _INTERPOLATING
 
 
@@ -114,7 +116,7 @@ def quantiles(rows: Tensor, levels: Ranks, method: str, dtype: DType) -> Tensor:
     length = rows.shape[1]
     fractions = levels if levels.dtype == np.float32 else levels.astype(float)
     ranks = np.clip(METHODS[method](length, fractions).astype(float), 0, length - 1)
-    if method in _CHOOSING or (method == "linear" and levels.dtype.kind != "f"):
+    if method in _CHOOSING or (method in _WHOLE_AT_THE_ENDS and levels.dtype.kind != "f"):
         return _with_nans(*_at_ranks(rows, ranks))
     return _with_nans(*_interpolated(rows, ranks, dtype))
 

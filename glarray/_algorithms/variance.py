@@ -49,9 +49,13 @@ def masked_mean(x: Tensor, mask: Tensor, axes: tuple[int, ...], *, keepdims: boo
     return _per_element(total, _count_chosen(x, mask, axes, keepdims))
 
 
-def masked_variance(x: Tensor, mask: Tensor, axes: tuple[int, ...], correction: float) -> Tensor:
-    """``variance_over`` the elements at which ``mask`` is true."""
-    squares = squared_magnitude(x - masked_mean(x, mask, axes, keepdims=True))
+def masked_variance(
+    x: Tensor, mask: Tensor, axes: tuple[int, ...], correction: float, mean: Tensor | None = None
+) -> Tensor:
+    """``variance_over`` the elements at which ``mask`` is true, about ``mean`` if that is known."""
+    squares = squared_magnitude(
+        x - (masked_mean(x, mask, axes, keepdims=True) if mean is None else mean)
+    )
     freedom = _count_chosen(x, mask, axes, keepdims=False) - correction
     return reduce("add", where(mask, squares, 0), axes) / where(freedom > 0, freedom, math.nan)
 
@@ -76,37 +80,30 @@ def mean_and_variance(x: Tensor, axes: Sequence[int]) -> tuple[Tensor, Tensor]:
     return mean, reduce("add", apply("square", x - mean), axes, keepdims=True) / count
 
 
-def nan_replaced(x: Tensor, value: float) -> Tensor:
+def nan_replaced(x: Tensor, value: complex) -> Tensor:
     """``x`` with ``value`` in place of each NaN."""
     return where(apply("isnan", x), value, x) if x.dtype in dtypes.FLOATING else x
 
 
-def _count_numbers(x: Tensor, axes: tuple[int, ...], keepdims: bool) -> Tensor:
-    count = reduce("add", ~apply("isnan", x), axes, place_dtype(x.size), keepdims=keepdims)
-    return count.astype(x.device.config.default_int).astype(dtypes.real_part(x.dtype))
-
-
-def nan_mean_over(x: Tensor, axes: tuple[int, ...], keepdims: bool) -> Tensor:
-    """The mean of the elements that are not NaN."""
-    total = reduce("add", nan_replaced(x, 0), axes, keepdims=keepdims)
-    return total / _count_numbers(x, axes, keepdims)
-
-
-def nan_variance_over(
-    x: Tensor, axes: tuple[int, ...], correction: float, keepdims: bool
+def covariance(
+    rows: Tensor, correction: float, counts: Tensor | None = None, weights: Tensor | None = None
 ) -> Tensor:
-    """The variance of the elements that are not NaN."""
-    deviation = where(apply("isnan", x), 0, x - nan_mean_over(x, axes, keepdims=True))
-    total = reduce("add", squared_magnitude(deviation), axes, keepdims=keepdims)
-    freedom = _count_numbers(x, axes, keepdims) - correction
-    return where(freedom > 0, total / freedom, math.nan)
+    """The matrix of covariances between the rows of a floating matrix.
 
-
-def covariance(rows: Tensor, correction: float) -> Tensor:
-    """The matrix of covariances between the rows of a floating matrix."""
-    deviations = rows - mean_over(rows, (1,), keepdims=True)
-    other = apply("conj", deviations) if rows.dtype in dtypes.COMPLEX else deviations
-    return route.matmul(deviations, other.mT) / max(rows.shape[1] - correction, 0.0)
+    Each column may have a count of occurrences, and a weight.
+    """
+    shares = counts if weights is None else weights if counts is None else counts * weights
+    freedom: Tensor | float
+    if shares is None:
+        deviations = other = rows - mean_over(rows, (1,), keepdims=True)
+        freedom = max(rows.shape[1] - correction, 0.0)
+    else:
+        total = reduce("add", shares, [0])
+        deviations = rows - reduce("add", rows * shares, [1], keepdims=True) / total
+        lost = 1.0 if weights is None else reduce("add", shares * weights, [0]) / total
+        other, freedom = deviations * shares, apply("maximum", total - correction * lost, 0)
+    other = apply("conj", other) if rows.dtype in dtypes.COMPLEX else other
+    return route.matmul(deviations, other.mT) / freedom
 
 
 def _within_one(x: Tensor) -> Tensor:

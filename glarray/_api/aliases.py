@@ -33,6 +33,7 @@ __all__ = [
     "power",
     "radians",
     "right_shift",
+    "row_stack",
     "true_divide",
 ]
 
@@ -60,4 +61,5 @@ ndarray = Array
 power = elementwise.pow
 radians = elementwise.deg2rad
 right_shift = elementwise.bitwise_right_shift
+row_stack = joining.vstack
 true_divide = elementwise.divide

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
         joining,
         manipulation,
         methods,
+        raw_memory,
         searching,
         sorting,
     )
@@ -119,14 +120,14 @@ class Array:
 
         @property
         def real(self) -> Array:
-            """The real parts. Of a complex array they are a read-only copy."""
+            """The view of the real parts."""
 
         @real.setter
         def real(self, value: Any) -> None: ...
 
         @property
         def imag(self) -> Array:
-            """The imaginary parts, as a read-only copy."""
+            """The view of the imaginary parts."""
 
         @imag.setter
         def imag(self, value: Any) -> None: ...
@@ -197,6 +198,8 @@ class Array:
         conjugate = methods.conjugate
         copy = methods.copy
         dot = methods.dot
+        dump = methods.dump
+        dumps = methods.dumps
         fill = methods.fill
         flatten = methods.flatten
         item = methods.item
@@ -208,6 +211,13 @@ class Array:
         tofile = methods.tofile
         tolist = methods.tolist
         transpose = methods.transpose
+
+        byteswap = raw_memory.byteswap
+        getfield = raw_memory.getfield
+        resize = raw_memory.resize
+        setfield = raw_memory.setfield
+        setflags = raw_memory.setflags
+        view = raw_memory.view
 
         choose = composed.choose
         compress = composed.compress

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,15 +11,20 @@ import numpy as np
 from glarray._api.array import Array
 from glarray._api.conventions.arguments import axis_of, tensor_of
 from glarray._api.marker import composite
-from glarray._graph.access import Shape, reach
-from glarray._graph.node import Cell
+from glarray._graph.access import Shape
+from glarray._recording.host_sharing import is_on_host
+from glarray._recording.lenses import byte_places
 from glarray._recording.tensor import Tensor
 
-__all__ = ["may_share_memory", "ndim", "shape", "size"]
+__all__ = ["may_share_memory", "ndim", "shape", "shares_memory", "size"]
+
+_ORIGIN = np.zeros(1, np.uint8)
 
 
 def _shape(name: str, a: Any) -> Shape:
-    return a.shape if isinstance(a, Array | np.ndarray) else tensor_of(name, a).shape
+    if isinstance(a, Array):
+        return a.shape
+    return tensor_of(name, a).shape if isinstance(a, list | tuple) else tuple(np.shape(a))
 
 
 @composite
@@ -40,19 +46,30 @@ def size(a: Any, axis: int | None = None) -> int:
     return math.prod(sizes) if axis is None else sizes[axis_of("size", axis, len(sizes))]
 
 
-def _ends(x: Tensor) -> list[int]:
-    return [x.offset + end for end in reach(x.layout.access)]
+def _outline(x: Tensor) -> Any:
+    """A NumPy array whose addresses have the pattern of the bytes of ``x``. It must not be read."""
+    _, offset, strides = byte_places(x)
+    start = np.lib.stride_tricks.as_strided(_ORIGIN, (offset + 1,), (1,))[-1:]
+    return np.lib.stride_tricks.as_strided(start, (*x.shape, x.dtype.itemsize), (*strides, 1))
 
 
-def may_share_memory(a: Any, b: Any, /) -> bool:
-    """Whether two arrays are views of the same elements, judged by their first and last ones."""
+def _overlap(name: str, judge: Callable[[Any, Any], bool], a: Any, b: Any) -> bool:
     ours = [x._tensor for x in (a, b) if isinstance(x, Array)]
     if not ours:
-        raise TypeError(f"may_share_memory: needs a glarray array, got {a!r} and {b!r}")
+        raise TypeError(f"{name}: needs a glarray array, got {a!r} and {b!r}")
     if len(ours) == 1:  # only an export by DLPack, under copy=False, is seen from outside
-        return type(ours[0].cell) is not Cell
-    first, second = ours
-    if first.cell is not second.cell or not (first.size and second.size):
-        return False
-    (low1, high1), (low2, high2) = map(_ends, ours)
-    return low1 <= high2 and low2 <= high1
+        return is_on_host(ours[0])
+    first, second = (byte_places(x)[0] for x in ours)
+    return first is second and all(x.size for x in ours) and judge(*map(_outline, ours))
+
+
+@composite
+def may_share_memory(a: Any, b: Any, /) -> bool:
+    """Whether two arrays are views of the same elements, judged by their first and last ones."""
+    return _overlap("may_share_memory", np.may_share_memory, a, b)
+
+
+@composite
+def shares_memory(a: Any, b: Any, /) -> bool:
+    """Whether two arrays have a byte in common."""
+    return _overlap("shares_memory", np.shares_memory, a, b)

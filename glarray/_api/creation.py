@@ -31,7 +31,7 @@ from glarray._api.conventions.conversion import (
     scalar_dtype,
     scalar_tensor,
 )
-from glarray._api.conventions.keywords import in_order, is_fortran, require_c_order
+from glarray._api.conventions.keywords import in_order, order_of
 from glarray._api.conventions.scalars import is_scalar, wrap, wrap_mutable
 from glarray._api.marker import composite
 from glarray._dtypes import Scalar
@@ -65,6 +65,14 @@ __all__ = [
 ]
 
 
+def in_layout(name: str, x: Array, order: object, model: Tensor | None) -> Array:
+    """``x`` if its elements lie in ``order``, or else a copy in which they do."""
+    letter = order_of(name, order, model)
+    if letter == "K" or (x.flags.f_contiguous if letter == "F" else x.flags.c_contiguous):
+        return x
+    return wrap_mutable(in_order(name, x._tensor.copy(), letter))
+
+
 @composite
 def asarray(
     obj: Any,
@@ -81,15 +89,15 @@ def asarray(
         return obj
     if copy is False and not isinstance(obj, Array):
         raise ValueError(f"asarray: a {type(obj).__name__} cannot reach the GPU without a copy")
-    if is_fortran(order):
-        turned = asarray(obj, dtype, device=device, copy=False if copy is False else None).T
-        return asarray(turned, order="C", copy=copy).T
-    if order is not None:
-        require_c_order("asarray", order, "K")
-        if order in ("C", "c") and isinstance(obj, Array) and not obj._tensor.layout.dense:
-            if copy is False:
-                raise ValueError("asarray: putting this view in C order takes a copy")
-            copy = True
+    if order is not None and (letter := order_of("asarray", order)) != "K":
+        x = asarray(obj, dtype, device=device, copy=copy)
+        if order in ("A", "a"):
+            is_turned = x is not obj and isinstance(obj, Array | np.ndarray) and obj.T.flags["C"]
+            letter = "F" if is_turned else "K"
+        laid_out = in_layout("asarray", x, letter, None)
+        if copy is False and laid_out is not x:
+            raise ValueError(f"asarray: putting this view in {order} order takes a copy")
+        return laid_out
     wanted = None if dtype is None else dtype_of("asarray", dtype)
     result = convert(
         "asarray", obj, wanted, None if device is None else device_of("asarray", device)
@@ -143,7 +151,7 @@ def _filled_like(
         value,
         model.dtype if dtype is None else dtype,
         device,
-        "C" if order in ("K", "k") else order,
+        "C" if order == "K" else order_of(name, order, model),
     )
 
 
@@ -450,6 +458,8 @@ def array(
 def ascontiguousarray(a: Any, dtype: DTypeLike | None = None) -> Array:
     """``a`` with at least one axis, copied if its elements do not lie in C order."""
     name = "ascontiguousarray"
+    if type(a) is Array and a.ndim and a._tensor.layout.dense and dtype in (None, a.dtype):
+        return a
     source = wrap(viewed(name, a)) if isinstance(a, Array) else a
     x = convert(name, source, None if dtype is None else dtype_of(name, dtype), None)
     return wrap((x if x.layout.dense else x.copy()).reshape(x.shape or (1,)))
@@ -458,4 +468,5 @@ def ascontiguousarray(a: Any, dtype: DTypeLike | None = None) -> Array:
 @composite
 def copy(a: Array, order: str | None = "K") -> Array:
     """An independent array with the same elements."""
-    return wrap_mutable(in_order("copy", tensor_of("copy", a).copy(), order, "K"))
+    x = tensor_of("copy", a)
+    return wrap_mutable(in_order("copy", x.copy(), order, x))

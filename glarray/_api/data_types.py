@@ -9,7 +9,13 @@ import numpy as np
 
 from glarray import _dtypes as dtypes
 from glarray._api.array import Array
-from glarray._api.conventions.arguments import DTypeLike, device_of, dtype_of, tensor_of
+from glarray._api.conventions.arguments import (
+    DTypeLike,
+    device_of,
+    dtype_of,
+    native_dtype_of,
+    tensor_of,
+)
 from glarray._api.conventions.conversion import SCALAR_TYPES, cast, device_among, moved
 from glarray._api.conventions.masks import is_selection, under_mask
 from glarray._api.conventions.scalars import wrap, wrap_like
@@ -87,9 +93,7 @@ def astype(
     x: Array, dtype: DTypeLike, /, *, copy: bool = True, device: Device | None = None
 ) -> Array:
     """``x`` converted to ``dtype``. Floats become integers by truncation."""
-    wanted = dtype if type(dtype) is DType else dtype_of("astype", dtype)
-    if isinstance(dtype, str | np.dtype) and not np.dtype(dtype).isnative:
-        raise TypeError(f"astype: a GPU has one byte order, got {dtype!r}; call np.asarray first")
+    wanted = dtype if type(dtype) is DType else native_dtype_of("astype", dtype)
     if is_selection(x) and device is None and wanted is not x.dtype:
         chosen = under_mask("astype", lambda y: cast("astype", y, wanted), x)
         if chosen is not None:
@@ -105,12 +109,13 @@ def astype(
     return x.copy() if copy else x
 
 
-def can_cast(from_: DTypeLike | Array, to: DTypeLike, /) -> bool:
-    """Whether ``from_`` promotes to ``to``, on the array's device if it is an array."""
+@composite
+def can_cast(from_: DTypeLike | Array, to: DTypeLike, /, casting: Any = "safe") -> bool:
+    """Whether ``from_`` casts to ``to`` by that rule, on its device if it is an array."""
     source, target = _dtype_in("can_cast", from_), dtype_of("can_cast", to)
     if isinstance(from_, Array) and target not in from_.device.config.dtypes:
         return False
-    return dtypes.promote(source, target) is target
+    return np.can_cast(source.dtype, target.dtype, casting)
 
 
 def finfo(type: DTypeLike | Array, /) -> FloatInfo:

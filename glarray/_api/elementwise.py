@@ -21,8 +21,10 @@ from glarray._api.conventions.arguments import (
 from glarray._api.conventions.conversion import operand
 from glarray._api.conventions.keywords import Out, call_into
 from glarray._api.conventions.masks import is_selection, under_mask
-from glarray._api.conventions.scalars import wrap, wrap_like
+from glarray._api.conventions.scalars import is_scalar, wrap, wrap_mutable
 from glarray._api.marker import composite
+from glarray._api.subscripts import assigned
+from glarray._api.ufunc_methods import ufunc
 from glarray._api.ufuncs import (
     Operand,
     UnaryUfunc,
@@ -32,6 +34,7 @@ from glarray._api.ufuncs import (
     unary_ufunc,
 )
 from glarray._graph.layout import broadcast_shapes
+from glarray._recording import lenses
 from glarray._recording.indexing import bounds
 from glarray._recording.primitives import make_complex
 from glarray._recording.tensor import Tensor, apply, exclusive, power, where
@@ -116,6 +119,7 @@ __all__ = [
     "tan",
     "tanh",
     "trunc",
+    "ufunc",
 ]
 
 abs = unary_op("abs", "The absolute value, which is real for complex input.")
@@ -237,8 +241,6 @@ def _ignoring_nan(name: str, op: str, first: Any, second: Any) -> Tensor:
     given = first, second
     tensors = [x for x in given if isinstance(x, Tensor)]
     broadcast_shapes(name, *[x.shape for x in tensors])
-    for x in tensors:
-        require_dtype(name, x, dtypes.ALL - dtypes.COMPLEX)
     result = apply(op, first, second)
     for x in given if result.dtype in dtypes.FLOATING else ():
         result = where(apply("isnan", result), x, result)
@@ -262,9 +264,12 @@ _imaginary_part = unary_op("imag", "The imaginary part.")
 
 
 def _part(part: UnaryUfunc, x: Array, out: Out) -> Array:
-    """NumPy's ``real`` and ``imag`` are no ufuncs: a 0-d array gives an array."""
-    result = part(x, out)
-    return wrap_like(x, result._tensor) if out is None and type(x) is Array else result
+    """NumPy's ``real`` and ``imag`` are no ufuncs: an array gives a view, even if it is 0-d."""
+    if out is not None or type(x) is not Array or is_selection(x) or is_scalar(x):
+        return part(x, out)
+    if x.dtype in dtypes.COMPLEX:
+        return wrap_mutable(lenses.part(x._tensor, part.__name__))
+    return wrap_mutable(part(x)._tensor)
 
 
 _PLAIN_BOUNDS = frozenset({int, float, type(None)})
@@ -293,16 +298,14 @@ def clip(
         if chosen is not None:
             return chosen
     source = result = tensor_of("clip", x)
-    require_dtype("clip", source, dtypes.REAL | dtypes.BOOLEAN)
     for name, given in (("maximum", min), ("minimum", max)):
         if given is None:
             continue
         bound = operand("clip", given, source.device, wide=source.dtype in dtypes.NEEDS_DOUBLES)
         if isinstance(bound, Tensor):
-            require_dtype("clip", bound, dtypes.REAL | dtypes.BOOLEAN)
             if bound.layout.shape != result.layout.shape:
                 broadcast_shapes("clip", result.shape, bound.shape)
-        elif type(bound) is complex:
+        elif type(bound) is complex and source.dtype not in dtypes.COMPLEX:
             raise TypeError(f"clip: a bound must be real, got {bound!r}")
         elif type(bound) is int and result.dtype in dtypes.INTEGER:
             limits = np.iinfo(result.dtype.dtype)
@@ -322,13 +325,13 @@ def clip(
 
 @composite
 def imag(x: Array, /, out: Out = None) -> Array:
-    """The imaginary part, as a copy."""
+    """The view of the imaginary parts, or zeros for a real array."""
     return _part(_imaginary_part, x, out)
 
 
 @composite
 def real(x: Array, /, out: Out = None) -> Array:
-    """The real part: a copy if ``x`` is complex, or else ``x`` itself."""
+    """The view of the real parts."""
     if out is None and type(x) is Array and x.dtype not in dtypes.COMPLEX:
         return x
     return _part(_real_part, x, out)
@@ -368,13 +371,19 @@ def isneginf(x: Array, out: Out = None) -> Array:
     return wrap(_floating("isneginf", tensor_of("isneginf", x)) == -math.inf)
 
 
-def _finite(x: Tensor, nan: float, posinf: float | None, neginf: float | None) -> Tensor:
+def _finite(x: Tensor, nan: Any, posinf: Any, neginf: Any) -> Tensor:
     if x.dtype in dtypes.COMPLEX:
         return make_complex(*[_finite(apply(p, x), nan, posinf, neginf) for p in ("real", "imag")])
+
+    def stand_in(label: str, given: Any) -> Tensor | float:
+        if not (isinstance(given, Array | np.ndarray | list | tuple)):
+            return real_of("nan_to_num", label, given)
+        return assigned("nan_to_num", x, given, x.shape)
+
     largest = float(np.finfo(x.dtype.dtype).max)
-    result = where(apply("isnan", x), real_of("nan_to_num", "nan", nan), x)
-    high = largest if posinf is None else real_of("nan_to_num", "posinf", posinf)
-    low = -largest if neginf is None else real_of("nan_to_num", "neginf", neginf)
+    result = where(apply("isnan", x), stand_in("nan", nan), x)
+    high = largest if posinf is None else stand_in("posinf", posinf)
+    low = -largest if neginf is None else stand_in("neginf", neginf)
     return where(x == math.inf, high, where(x == -math.inf, low, result))
 
 
@@ -382,9 +391,9 @@ def _finite(x: Tensor, nan: float, posinf: float | None, neginf: float | None) -
 def nan_to_num(
     x: Array,
     copy: bool = True,
-    nan: float = 0.0,
-    posinf: float | None = None,
-    neginf: float | None = None,
+    nan: float | Array = 0.0,
+    posinf: float | Array | None = None,
+    neginf: float | Array | None = None,
 ) -> Array:
     """``x`` with NaN and the infinities replaced, by default with 0 and the largest floats."""
     source = tensor_of("nan_to_num", x)

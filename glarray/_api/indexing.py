@@ -116,7 +116,8 @@ def put_along_axis(arr: Array, indices: Array, values: Any, axis: int | None) ->
     scatter(target, coordinates, shape, assigned("put_along_axis", target, values, shape))
 
 
-def _terms(op: str, target: Tensor, values: Array | Scalar) -> Tensor:
+def at_terms(op: str, target: Tensor, values: Array | Scalar) -> Tensor:
+    """The values that ``op.at`` combines into ``target``."""
     device = target.device
     terms: Tensor | Scalar = operand(f"{op}.at", values, device, wide=target.dtype in NEEDS_DOUBLES)
     if not isinstance(terms, Tensor):
@@ -124,22 +125,19 @@ def _terms(op: str, target: Tensor, values: Array | Scalar) -> Tensor:
         terms = full((), terms, dtype, device)
     if {target.dtype, terms.dtype} <= INTEGER:
         # Sums and products wrap alike in any width.
-        return terms.astype(target.dtype) if op in ("add", "multiply") else terms
+        return terms.astype(target.dtype) if op in ("add", "subtract", "multiply") else terms
     if not np.can_cast(terms.dtype.dtype, target.dtype.dtype, "same_kind"):
         raise TypeError(f"{op}.at: cannot put {terms.dtype} values in an array of {target.dtype}")
     return terms
 
 
-def combine_at(op: str, x: Array, key: Any, values: Array | Scalar, /) -> None:
-    """``x[key] = op(x[key], values)``, once for each time that an index occurs.
+def combine_at(op: str, target: Tensor, key: Any, values: Array | Scalar, /) -> None:
+    """``target[key] = op(target[key], values)``, once for each time that an index occurs.
 
     Floats are combined in a fixed order, so every run gives the same bits.
     """
-    if not isinstance(x, Array):
-        raise TypeError(f"{op}.at: x must be a glarray array, got a {type(x).__name__}")
-    target = x._tensor
     require_dtype(f"{op}.at", target, OPS[op].dtypes)
-    terms = _terms(op, target, values)
+    terms = at_terms(op, target, values)
     items, is_basic = parse(target, key)
     selection = None if is_basic else select(target, items)
     shape = target[items].shape if selection is None else selection.shape

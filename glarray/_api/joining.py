@@ -1,4 +1,4 @@
-"""Joining, splitting, repeating and padding arrays."""
+"""Joining, splitting and repeating arrays."""
 
 from __future__ import annotations
 
@@ -7,18 +7,11 @@ from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any
 
-import numpy as np
-
 from glarray import _dtypes as dtypes
 from glarray._algorithms import search
-from glarray._algorithms.borders import Border, ramp, with_borders
-from glarray._algorithms.order_statistics import medians
-from glarray._algorithms.padding import with_constant, with_constants, with_own_elements
-from glarray._algorithms.variance import mean_over
 from glarray._api.array import Array
 from glarray._api.conventions.arguments import (
     DTypeLike,
-    as_floating,
     axis_of,
     dtype_of,
     integer_of,
@@ -29,17 +22,16 @@ from glarray._api.conventions.arguments import (
     tensors_of,
     viewed,
 )
-from glarray._api.conventions.conversion import NUMBER_TYPES, SCALAR_TYPES, cast, convert
-from glarray._api.conventions.keywords import Out, call_into, require_default
+from glarray._api.conventions.conversion import SCALAR_TYPES, cast
+from glarray._api.conventions.keywords import Out, call_into, require_cast
 from glarray._api.conventions.scalars import wrap, wrap_mutable
 from glarray._api.manipulation import with_axes
 from glarray._api.marker import composite
-from glarray._api.subscripts import assigned
 from glarray._recording.indexing import bounds
 from glarray._recording.joining import join
-from glarray._recording.reductions import as_rows, reduce
+from glarray._recording.reductions import reduce
 from glarray._recording.signatures import common_dtype, device_of
-from glarray._recording.tensor import Tensor, apply
+from glarray._recording.tensor import Tensor
 from glarray._recording.transfer import item
 
 __all__ = [
@@ -49,7 +41,6 @@ __all__ = [
     "concat",
     "dstack",
     "hstack",
-    "pad",
     "repeat",
     "split",
     "stack",
@@ -59,9 +50,6 @@ __all__ = [
 ]
 
 _MOST_ELEMENTS = 1 << 62
-
-_COMPUTED_MODES = ("linear_ramp", "maximum", "mean", "median", "minimum")
-_PAD_MODES = ("constant", "edge", "reflect", "symmetric", "wrap", "empty", *_COMPUTED_MODES)
 
 
 def _cast_all(
@@ -74,8 +62,7 @@ def _cast_all(
         common_dtype(device_of(name, layouts), layouts) if dtype is None else dtype_of(name, dtype)
     )
     for x in parts:
-        if not np.can_cast(x.dtype.dtype, wanted.dtype, casting):
-            raise TypeError(f"{name}: cannot cast {x.dtype} to {wanted} under the rule {casting!r}")
+        require_cast(name, x.dtype, wanted, casting)
     return [cast(name, x, wanted) for x in parts]
 
 
@@ -264,77 +251,3 @@ def repeat(x: Array, repeats: int | Array, /, axis: int | None = None) -> Array:
     if isinstance(counts, int) and counts < 0:
         raise ValueError(f"repeat: a count cannot be negative, got {counts}")
     return wrap(search.repeat(tensor, counts, number))
-
-
-def _pairs(label: str, given: Any, ndim: int) -> list[list[Any]]:
-    """A value before and one after each axis."""
-    try:
-        return np.broadcast_to(np.asarray(given, object), (ndim, 2)).tolist()  # type: ignore[no-any-return]
-    except ValueError:
-        raise ValueError(f"pad: {label} must broadcast to ({ndim}, 2), got {given!r}") from None
-
-
-def _computed_border(x: Tensor, mode: str, stat_length: Any, end_values: Any) -> Border:
-    if mode == "linear_ramp":
-        ends = _pairs("end_values", end_values, x.ndim)
-        return lambda lines, axis, side, width: ramp(
-            lines, convert("pad", ends[axis][side], None, x.device), width
-        )
-    lengths = _pairs("stat_length", stat_length, x.ndim)
-
-    def statistic(lines: Tensor, axis: int, side: int, width: int) -> Tensor:
-        length = lengths[axis][side]
-        if length is not None and integer_of("pad", "stat_length", length) < 1:
-            raise ValueError(f"pad: stat_length must be positive, got {stat_length!r}")
-        lines = lines[:length]
-        if mode in ("maximum", "minimum"):
-            require_dtype("pad", lines, dtypes.ALL - dtypes.COMPLEX)
-            return reduce(mode, lines, [0])
-        if mode == "mean":
-            found = mean_over(as_floating(lines), (0,), False)
-        else:
-            found = medians(as_rows(lines, (0,))).reshape(lines.shape[1:])
-        return apply("round", found) if x.dtype in dtypes.INTEGER else found
-
-    return statistic
-
-
-@composite
-def pad(
-    array: Array,
-    pad_width: Any,
-    mode: str = "constant",
-    *,
-    constant_values: Any = 0,
-    stat_length: Any = None,
-    end_values: Any = 0,
-    reflect_type: str = "even",
-) -> Array:
-    """``array`` with a border, by any of NumPy's named modes.
-
-    ``pad_width`` and the values and lengths are one number, a pair (before, after), or a pair for
-    each axis.
-
-    >>> pad(arange(3), (1, 2), "reflect").tolist()
-    [1, 0, 1, 2, 1, 0]
-    """
-    x = tensor_of("pad", array)
-    if mode not in _PAD_MODES:
-        raise ValueError(f"pad: mode must be one of {', '.join(_PAD_MODES)}, got {mode!r}")
-    given = _pairs("pad_width", pad_width, x.ndim)
-    widths = tuple([integers_of("pad", "pad_width", pair) for pair in given])
-    if any(min(pair) < 0 for pair in widths):
-        raise ValueError(f"pad: a width cannot be negative, got {pad_width!r}")
-    require_default("pad", "reflect_type", reflect_type, "even")
-    if mode in ("constant", "empty"):
-        if type(constant_values) in NUMBER_TYPES:
-            return wrap_mutable(with_constant(x, widths, assigned("pad", x, constant_values, ())))
-        pairs = _pairs("constant_values", constant_values, x.ndim)
-        values = [[assigned("pad", x, value, ()) for value in pair] for pair in pairs]
-        return wrap_mutable(with_constants(x, widths, values))
-    if any(any(pair) and not size for size, pair in zip(x.shape, widths, strict=True)):
-        raise ValueError(f"pad: mode {mode!r} cannot extend an empty axis of {x.shape}")
-    if mode in _COMPUTED_MODES:
-        border = _computed_border(x, mode, stat_length, end_values)
-        return wrap_mutable(with_borders(x, widths, border))
-    return wrap_mutable(with_own_elements(x, widths, mode))

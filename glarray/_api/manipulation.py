@@ -14,10 +14,11 @@ from glarray._api.conventions.arguments import (
     axes_of,
     axis_of,
     integers_of,
+    reduced_axes,
     shape_of,
     viewed,
 )
-from glarray._api.conventions.keywords import is_fortran, require_c_order
+from glarray._api.conventions.keywords import in_reading_order, order_of
 from glarray._api.conventions.scalars import wrap, wrap_like, wrap_mutable
 from glarray._api.marker import composite
 from glarray._graph import layout
@@ -85,7 +86,7 @@ def squeeze(x: Array, /, axis: Axes = None) -> Array:
     """The view without these axes of size 1, or without all of them."""
     source = viewed("squeeze", x)
     ones = [k for k, size in enumerate(source.shape) if size == 1]
-    axes = ones if axis is None else axes_of("squeeze", axis, source.ndim)
+    axes = ones if axis is None else reduced_axes("squeeze", axis, source.ndim)
     if not set(axes) <= set(ones):
         raise ValueError(f"squeeze: axis {axis} of shape {source.shape} does not have size 1")
     return wrap_like(
@@ -140,11 +141,13 @@ def reshape(
     x: Array, /, shape: ShapeLike, order: str | None = "C", *, copy: bool | None = None
 ) -> Array:
     """The elements under another shape, in which one size may be -1. A view where possible."""
-    if is_fortran(order):
-        turned = integers_of("reshape", "shape", shape)[::-1]
-        return reshape(wrap_like(x, viewed("reshape", x)).T, turned, copy=copy).T
     if order != "C":
-        require_c_order("reshape", order)
+        letter = order_of("reshape", order, source := viewed("reshape", x))
+        if letter == "K":
+            raise ValueError("reshape: order must be 'C', 'F' or 'A', got 'K'")
+        if letter == "F":
+            turned = integers_of("reshape", "shape", shape)[::-1]
+            return reshape(wrap_like(x, source).T, turned, copy=copy).T
     source, given = viewed("reshape", x), integers_of("reshape", "shape", shape)
     sizes, count = given, source.layout.size
     if given.count(-1) == 1 and 0 not in given:
@@ -200,10 +203,8 @@ def swapaxes(a: Array, axis1: int, axis2: int) -> Array:
 @composite
 def ravel(a: Array, order: str | None = "C") -> Array:
     """The elements along one axis: a view if they are contiguous, or else a copy."""
-    if is_fortran(order):
-        return ravel(transpose(wrap_mutable(viewed("ravel", a))))
-    require_c_order("ravel", order)
     x = viewed("ravel", a)
+    x = x if order == "C" else in_reading_order("ravel", x, order)
     return wrap_mutable((x if x.layout.dense else x.copy()).reshape((x.size,)))
 
 

@@ -20,12 +20,15 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import inspect
 import re
+import sys
 import threading
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
 from glarray._api.numerics import check_results
+from glarray._api.numpy_signatures import signature_of
 from glarray._dtypes import DType
 from glarray._errors import is_interrupt
 from glarray._flags import flags
@@ -50,12 +53,28 @@ class _ThreadState(threading.local):
 _thread = _ThreadState()
 
 
+def _parameters_of(function: Callable[..., Any]) -> tuple[frozenset[str] | None, int]:
+    """Its keywords, unless it takes any, and how many arguments it takes by position."""
+    code = inspect.unwrap(function).__code__
+    if code.co_flags & inspect.CO_VARKEYWORDS:
+        return None, sys.maxsize
+    names = code.co_varnames[code.co_posonlyargcount : code.co_argcount + code.co_kwonlyargcount]
+    return frozenset(names), sys.maxsize if code.co_flags & inspect.CO_VARARGS else code.co_argcount
+
+
 def composite(function: _Function) -> _Function:
-    """Mark a public function, so that all that it records counts as one op with its name."""
+    """Mark a public function, so that all that it records counts as one op with its name.
+
+    A call that does not fit its parameters is read by those of NumPy's function.
+    """
     name = function.__qualname__
+    own_keywords, most_positional = _parameters_of(function)
 
     @functools.wraps(function)
     def marked(*arguments: Any, **keywords: Any) -> Any:
+        is_foreign = keywords and own_keywords is not None and not own_keywords.issuperset(keywords)
+        if is_foreign or len(arguments) > most_positional:
+            arguments, keywords = signature_of(name).translate(name, arguments, keywords)
         if (flags.CHECK_NUMERICS or open_profiles) and is_outermost():
             return _call_labelled(name, function, *arguments, **keywords)
         try:

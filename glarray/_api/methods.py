@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import functools
+import os
+import pickle
 import sys
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
 
@@ -22,21 +25,20 @@ from glarray._api import (
     manipulation,
     printing,
     protocols,
+    raw_memory,
     searching,
     sorting,
     subscripts,
 )
 from glarray._api.array import Array
 from glarray._api.array_parts import Flags, Flat
-from glarray._api.conventions.arguments import DTypeLike, ShapeLike, device_of
+from glarray._api.conventions.arguments import DTypeLike, ShapeLike, device_of, dtype_of
 from glarray._api.conventions.conversion import NUMBER_TYPES
 from glarray._api.conventions.keywords import (
     Out,
     in_order,
-    is_fortran,
-    require_c_order,
-    require_default,
-    writing_to,
+    in_reading_order,
+    require_cast,
 )
 from glarray._api.conventions.scalars import base_of_views, is_scalar, wrap, wrap_like, wrap_mutable
 from glarray._api.linalg import contractions, diagonals
@@ -49,13 +51,13 @@ from glarray._api.marker import (
 )
 from glarray._api.statistics import cumulative, moments, reductions
 from glarray._dtypes import Scalar
+from glarray._errors import require_default
 from glarray._flags import flags
 from glarray._graph.access import dense_strides
 from glarray._graph.layout import NotBasicError
 from glarray._graph.node import Host
 from glarray._recording import transfer
-from glarray._recording.primitives import make_complex
-from glarray._recording.tensor import Tensor, apply, element
+from glarray._recording.tensor import Tensor, element
 from glarray._runtime.device import Device
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -86,6 +88,12 @@ for _function in (
     reductions.min,
     reductions.prod,
     reductions.sum,
+    raw_memory.byteswap,
+    raw_memory.getfield,
+    raw_memory.resize,
+    raw_memory.setfield,
+    raw_memory.setflags,
+    raw_memory.view,
     searching.argmax,
     searching.argmin,
     sorting.argsort,
@@ -118,27 +126,21 @@ def mT(self: Array) -> Array:  # noqa: N802
 
 @_property
 def real(self: Array) -> Array:
-    """The real parts. Of a complex array they are a read-only copy."""
-    is_complex = self.dtype in dtypes.COMPLEX
-    return wrap(elementwise.real(self)._tensor.read_only()) if is_complex else self
+    """The view of the real parts."""
+    return elementwise.real(self)
 
 
 @_property
 def imag(self: Array) -> Array:
-    """The imaginary parts, as a read-only copy."""
-    return wrap(elementwise.imag(self)._tensor.read_only())
+    """The view of the imaginary parts. Of a real array they are read-only zeros."""
+    parts = elementwise.imag(self)
+    return parts if self.dtype in dtypes.COMPLEX else wrap_like(self, parts._tensor.read_only())
 
 
 def _set_part(part: str, self: Array, value: Any) -> None:
-    if self.dtype not in dtypes.COMPLEX:
-        if part == "imag":
-            raise TypeError(f"imag: an array of {self.dtype} has no imaginary part to set")
-        self[...] = value
-        return
-    with writing_to(self):
-        parts = {name: apply(name, self._tensor) for name in ("real", "imag")}
-        wrap_mutable(parts[part])[...] = value
-        self[...] = wrap(make_complex(*parts.values()))
+    if part == "imag" and self.dtype not in dtypes.COMPLEX:
+        raise TypeError(f"imag: an array of {self.dtype} has no imaginary part to set")
+    getattr(wrap_mutable(self._tensor), part)[...] = value
 
 
 for _part in ("real", "imag"):
@@ -153,8 +155,7 @@ def strides(self: Array) -> tuple[int, ...]:
 
 def _flags(self: Array) -> Flags:
     """Whether it is ``c_contiguous``, ``f_contiguous`` and ``writeable``."""
-    own, turned = self._tensor.layout, self.T._tensor.layout
-    return Flags(own.dense or not own.size, turned.dense or not own.size, own.writable)
+    return Flags(self)
 
 
 def _flat(self: Array) -> Flat:
@@ -421,8 +422,11 @@ def to_device(self: Array, device: Device, /, *, stream: Any = None) -> Array:
 
 
 @method
-def item(self: Array) -> Scalar:
-    """The only element, as a Python scalar."""
+def item(self: Array, *index: Any) -> Scalar:
+    """The only element, or that at a flat or a full index, as a Python scalar."""
+    if index:
+        place = index[0] if len(index) == 1 else index
+        return (self[place] if isinstance(place, tuple) else self.flat[place]).item()
     if self._tensor.layout.size != 1:
         raise ValueError(f"item: the array must have one element, got shape {self.shape}")
     return _only_element("item", self)  # type: ignore[no-any-return]
@@ -447,7 +451,9 @@ def tolist(self: Array) -> Any:
 def copy(self: Array, order: str | None = "C") -> Array:
     """An independent array with the same elements."""
     result = self._tensor.copy()
-    return wrap_like(self, result if order == "C" else in_order("copy", result, order, "K"))
+    return wrap_like(
+        self, result if order == "C" else in_order("copy", result, order, self._tensor)
+    )
 
 
 @method
@@ -459,9 +465,19 @@ def fill(self: Array, value: Scalar | Array) -> None:
 
 
 @method
-def astype(self: Array, dtype: DTypeLike, *, copy: bool = True) -> Array:
+def astype(
+    self: Array,
+    dtype: DTypeLike,
+    order: str | None = "K",
+    casting: str = "unsafe",
+    subok: bool = True,
+    copy: bool = True,
+) -> Array:
     """The elements converted to ``dtype``."""
-    return data_types.astype(self, dtype, copy=copy)
+    if casting != "unsafe":
+        require_cast("astype", self.dtype, dtype_of("astype", dtype), casting)
+    result = data_types.astype(self, dtype, copy=copy)
+    return result if order == "K" else creation.in_layout("astype", result, order, self._tensor)
 
 
 @method
@@ -487,10 +503,8 @@ def ravel(self: Array, order: str | None = "C") -> Array:
 @composite
 def flatten(self: Array, order: str | None = "C") -> Array:
     """A copy of the elements along one axis."""
-    if is_fortran(order):
-        return self.T.flatten()
-    require_c_order("flatten", order)
-    return wrap_mutable(self._tensor.copy().reshape((self.size,)))
+    x = self._tensor if order == "C" else in_reading_order("flatten", self._tensor, order)
+    return wrap_mutable(x.copy().reshape((x.size,)))
 
 
 @method
@@ -518,6 +532,18 @@ def tobytes(self: Array, order: str | None = "C") -> bytes:
 def tofile(self: Array, fid: Any, /, sep: str = "", format: str = "%s") -> None:
     """Write the elements to a file in C order: raw, or as text with ``sep`` between them."""
     self.to_numpy().tofile(fid, sep, format)
+
+
+@method
+def dumps(self: Array) -> bytes:
+    """Its pickle."""
+    return pickle.dumps(self)
+
+
+@method
+def dump(self: Array, file: Any) -> None:
+    """Write its pickle to an open file or a path."""
+    (Path(file).write_bytes if isinstance(file, str | os.PathLike) else file.write)(self.dumps())
 
 
 @method

@@ -16,7 +16,7 @@ from glarray._api.conventions.arguments import array_of, require_dtype, tensor_o
 from glarray._api.conventions.keywords import Out, call_into
 from glarray._api.conventions.scalars import wrap
 from glarray._api.marker import composite
-from glarray._api.ufuncs import Operand, binary_ufunc, unary_ufunc
+from glarray._api.ufuncs import Operand, as_ufunc, binary_ufunc, unary_ufunc
 from glarray._dtypes import DType
 from glarray._graph.layout import broadcast_shapes
 from glarray._recording.tensor import Tensor, apply, full, power, where
@@ -154,8 +154,6 @@ def bitwise_count(x: Tensor) -> Tensor:
 
 
 def _pair_into(name: str, results: tuple[Array, Array], out: Any) -> tuple[Array, Array]:
-    if out is None:
-        return results
     if not (isinstance(out, tuple) and len(out) == 2):
         raise TypeError(f"{name}: out must be a pair of arrays, got {out!r}")
     first, second = (
@@ -165,31 +163,46 @@ def _pair_into(name: str, results: tuple[Array, Array], out: Any) -> tuple[Array
     return first, second
 
 
+@as_ufunc(2, 2)
 @composite
-def divmod(x1: Operand, x2: Operand, /, *, out: Any = None) -> tuple[Array, Array]:
+def divmod(
+    x1: Operand, x2: Operand, out1: Out = None, out2: Out = None, /, *, out: Any = None
+) -> tuple[Array, Array]:
     """``x1 // x2`` and ``x1 % x2``."""
     shapes = [tensor_of("divmod", x).shape for x in (x1, x2) if not np.isscalar(x)]
     broadcast_shapes("divmod", (), *shapes)
     return _pair_into(
-        "divmod", (elementwise.floor_divide(x1, x2), elementwise.remainder(x1, x2)), out
+        "divmod",
+        (elementwise.floor_divide(x1, x2), elementwise.remainder(x1, x2)),
+        (out1, out2) if out is None else out,
     )
 
 
+@as_ufunc(1, 2)
 @composite
-def modf(x: Array, /, *, out: Any = None) -> tuple[Array, Array]:
+def modf(
+    x: Array, out1: Out = None, out2: Out = None, /, *, out: Any = None
+) -> tuple[Array, Array]:
     """The fraction and the whole part, both with the sign of ``x``."""
     real = _real_floating("modf", tensor_of("modf", x))
     whole = apply("trunc", real)
     fraction = apply("copysign", where(apply("isinf", real), 0, real - whole), real)
-    return _pair_into("modf", (wrap(fraction), wrap(whole)), out)
+    return _pair_into("modf", (wrap(fraction), wrap(whole)), (out1, out2) if out is None else out)
 
 
+@as_ufunc(1, 2)
 @composite
-def frexp(x: Array, /, *, out: Any = None) -> tuple[Array, Array]:
+def frexp(
+    x: Array, out1: Out = None, out2: Out = None, /, *, out: Any = None
+) -> tuple[Array, Array]:
     """A fraction whose size is in [0.5, 1), and the int32 power of two that makes it ``x``."""
     real = _real_floating("frexp", tensor_of("frexp", x))
     exponent = floats.exponents(real) + (apply("isfinite", real) & (real != 0))
-    return _pair_into("frexp", (wrap(floats.ldexp(real, -exponent)), wrap(exponent)), out)
+    return _pair_into(
+        "frexp",
+        (wrap(floats.ldexp(real, -exponent)), wrap(exponent)),
+        (out1, out2) if out is None else out,
+    )
 
 
 @composite

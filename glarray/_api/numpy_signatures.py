@@ -2,13 +2,20 @@
 
 The standard names most parameters otherwise, and takes fewer by position. A function that has
 exactly NumPy's parameters needs no row. A test compares the rows with the installed NumPy.
+NumPy's protocol translates each call by them, and so does a call that fits no other way.
 """
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from itertools import takewhile
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from glarray._errors import require_default
 
 RENAMED = {"a_min": "min", "a_max": "max", "newshape": "shape"}
-HINTS = frozenset({"kind", "stable", "subok", "assume_unique", "optimize"})  # change no result
+HINTS = frozenset({"kind", "like", "max_work", "subok"})  # they change no result
+NOT_GIVEN = vars(np)["_NoValue"]  # the default of such keywords as keepdims
 
 
 class Signature(NamedTuple):
@@ -17,6 +24,28 @@ class Signature(NamedTuple):
     leading: tuple[str, ...] | None  # those that ours takes by position; None for ``*arrays``
     named: tuple[str, ...]  # the rest, which ours takes by name
     lacking: Mapping[str, object]  # those of the rest that ours lacks, with their defaults
+
+    def translate(
+        self, name: str, arguments: tuple[Any, ...], keywords: dict[str, Any]
+    ) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        """Our arguments for NumPy's: the leading ones by position, and the rest by name."""
+        if self is _SAME:
+            return arguments, {k: v for k, v in keywords.items() if k != "like"}
+        if self.leading is None:
+            leading, given = list(arguments), keywords
+        else:
+            given = dict(zip(self.leading + self.named, arguments, strict=False))
+            if len(given) < len(arguments) or given.keys() & keywords:
+                raise TypeError(f"{name}: got too many arguments, or one of them twice")
+            given |= keywords
+            leading = [given.pop(key) for key in takewhile(given.__contains__, self.leading)]
+        named = {}
+        for key, value in given.items():
+            if key in self.lacking and key not in HINTS and value is not NOT_GIVEN:
+                require_default(name, key, value, self.lacking[key])
+            elif not (value is NOT_GIVEN or key in self.lacking or key == "like"):
+                named[RENAMED.get(key, key)] = value
+        return tuple(leading), named
 
 
 def _row(leading: str | None, named: str = "", **lacking: object) -> Signature:
@@ -42,24 +71,21 @@ SIGNATURES: dict[str, dict[str, Signature]] = {
         "average": _row("a", "axis weights returned keepdims"),
         "broadcast_arrays": _row(None, "subok", subok=False),
         "broadcast_to": _row("array shape", "subok", subok=False),
-        "can_cast": _row("from_ to", "casting", casting="safe"),
+        "can_cast": _row("from_ to", "casting"),
         "clip": _row("a", "a_min a_max out min max"),
         "concatenate": _row("arrays", "axis out dtype casting"),
         "copy": _row("a", "order subok", subok=False),
-        "corrcoef": _row("x", "y rowvar dtype", dtype=None),
+        "corrcoef": _row("x", "y rowvar dtype"),
         "count_nonzero": _row("a", "axis keepdims"),
         "cov": _row(
             "m",
             "y rowvar bias ddof fweights aweights dtype",
-            fweights=None,
-            aweights=None,
-            dtype=None,
         ),
-        "cross": _row("a b", "axisa axisb axisc axis", axisa=-1, axisb=-1, axisc=-1),
+        "cross": _row("a b", "axisa axisb axisc axis"),
         "cumulative_prod": _row("x", "axis dtype out include_initial"),
         "cumulative_sum": _row("x", "axis dtype out include_initial"),
         "diff": _row("a", "n axis prepend append"),
-        "einsum": _row(None, "out optimize dtype"),
+        "einsum": _row(None, "out optimize dtype casting order"),
         "empty_like": _row("prototype", "dtype order subok shape device", subok=True),
         "expand_dims": _row("a", "axis"),
         "eye": _row("N M", "k dtype order device"),
@@ -75,29 +101,24 @@ SIGNATURES: dict[str, dict[str, Signature]] = {
         "meshgrid": _row(None, "copy sparse indexing"),
         "min": _row("a", "axis out keepdims initial where"),
         "moveaxis": _row("a source destination"),
-        "nanmax": _row("a", "axis out keepdims initial where", initial=None, where=True),
-        "nanmean": _row("a", "axis dtype out keepdims where", where=True),
-        "nanmin": _row("a", "axis out keepdims initial where", initial=None, where=True),
-        "nanprod": _row("a", "axis dtype out keepdims initial where", initial=None, where=True),
+        "nanmax": _row("a", "axis out keepdims initial where"),
+        "nanmean": _row("a", "axis dtype out keepdims where"),
+        "nanmin": _row("a", "axis out keepdims initial where"),
+        "nanprod": _row("a", "axis dtype out keepdims initial where"),
         "nanstd": _row(
             "a",
             "axis dtype out ddof keepdims where mean correction",
-            where=True,
-            mean=None,
-            correction=None,
         ),
-        "nansum": _row("a", "axis dtype out keepdims initial where", initial=None, where=True),
+        "nansum": _row("a", "axis dtype out keepdims initial where"),
         "nanvar": _row(
             "a",
             "axis dtype out ddof keepdims where mean correction",
-            where=True,
-            mean=None,
-            correction=None,
         ),
         "nonzero": _row("a"),
         "ones_like": _row("a", "dtype order subok shape device", subok=True),
         "pad": _row("array pad_width", "mode constant_values stat_length end_values reflect_type"),
         "partition": _row("a kth", "axis kind order", order=None),
+        "permute_dims": _row("a axes"),
         "prod": _row("a", "axis dtype out keepdims initial where"),
         "real": _row("val"),
         "repeat": _row("a repeats", "axis"),
@@ -105,10 +126,11 @@ SIGNATURES: dict[str, dict[str, Signature]] = {
         "roll": _row("a shift", "axis"),
         "round": _row("a", "decimals out"),
         "searchsorted": _row("a v", "side sorter"),
+        "shares_memory": _row("a b", "max_work", max_work=-1),
         "sort": _row("a", "axis kind order stable", order=None),
         "squeeze": _row("a", "axis"),
         "stack": _row("arrays", "axis out dtype casting"),
-        "std": _row("a", "axis dtype out ddof keepdims where mean correction", mean=None),
+        "std": _row("a", "axis dtype out ddof keepdims where mean correction"),
         "sum": _row("a", "axis dtype out keepdims initial where"),
         "take": _row("a indices", "axis out mode"),
         "take_along_axis": _row("arr indices", "axis"),
@@ -124,7 +146,7 @@ SIGNATURES: dict[str, dict[str, Signature]] = {
         "unique_counts": _row("x"),
         "unique_inverse": _row("x"),
         "unique_values": _row("x"),
-        "var": _row("a", "axis dtype out ddof keepdims where mean correction", mean=None),
+        "var": _row("a", "axis dtype out ddof keepdims where mean correction"),
         "vstack": _row("tup", "dtype casting"),
         "where": _row("condition x y"),
         "zeros_like": _row("a", "dtype order subok shape device", subok=True),
@@ -133,6 +155,7 @@ SIGNATURES: dict[str, dict[str, Signature]] = {
         "fft": _row("a", "n axis norm out"),
         "fft2": _row("a", "s axes norm out"),
         "fftn": _row("a", "s axes norm out"),
+        "fftfreq": _row("n", "d device"),
         "fftshift": _row("x", "axes"),
         "hfft": _row("a", "n axis norm out"),
         "ifft": _row("a", "n axis norm out"),
@@ -145,6 +168,7 @@ SIGNATURES: dict[str, dict[str, Signature]] = {
         "irfftn": _row("a", "s axes norm out"),
         "rfft": _row("a", "n axis norm out"),
         "rfft2": _row("a", "s axes norm out"),
+        "rfftfreq": _row("n", "d device"),
         "rfftn": _row("a", "s axes norm out"),
     },
     "numpy.linalg": {
@@ -163,7 +187,18 @@ SIGNATURES: dict[str, dict[str, Signature]] = {
         "slogdet": _row("a"),
         "solve": _row("a b"),
         "svd": _row("a", "full_matrices compute_uv hermitian"),
+        "cross": _row("x1 x2", "axis"),
         "tensordot": _row("x1 x2", "axes"),
         "vecdot": _row("x1 x2", "axis"),
     },
 }
+
+
+_SAME = _row(None)
+_ALIASES = {"concat": "concatenate"}
+
+
+def signature_of(name: str) -> Signature:
+    """The row for one of our functions. With none, it takes NumPy's arguments as they are."""
+    name = _ALIASES.get(name, name)
+    return next((rows[name] for rows in SIGNATURES.values() if name in rows), _SAME)

@@ -232,7 +232,7 @@ _bind_arithmetic("xor", "^", elementwise.bitwise_xor)
 _bind_arithmetic("lshift", "<<", elementwise.bitwise_left_shift)
 _bind_arithmetic("rshift", ">>", elementwise.bitwise_right_shift)
 _bind_arithmetic("pow", "**", elementwise.pow)
-_bind_arithmetic("matmul", "@", matmul)
+_bind_arithmetic("matmul", "@", vars(matmul)["__wrapped__"])  # saves a call
 
 _bind("lt", _of_ufunc(elementwise.less)[0])
 _bind("gt", _of_ufunc(elementwise.less)[1])

@@ -59,7 +59,7 @@ _NESTED = (list, tuple)
 
 def _index_of_extreme(name: str, op: str, x: Array, axis: int | None, keepdims: bool) -> Array:
     source = tensor_of(name, x)
-    require_dtype(name, source, dtypes.REAL | dtypes.BOOLEAN)
+    axis = None if not source.ndim and axis in (0, -1) else axis
     lines = source.reshape((source.size,)) if axis is None else source
     along = 0 if axis is None else axis_of(name, axis, source.ndim)
     if not lines.shape[along]:

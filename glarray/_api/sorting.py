@@ -25,7 +25,7 @@ def _along(name: str, x: Array, axis: int | None, kind: str | None) -> tuple[Ten
     if kind not in _KINDS:
         raise ValueError(f"{name}: kind must be one of {_KINDS}, got {kind!r}")
     tensor = tensor_of(name, x)
-    if axis is None:
+    if axis is None or (name == "argsort" and not tensor.ndim and axis in (0, -1)):
         return tensor.reshape((tensor.size,)), 0
     return tensor, axis_of(name, axis, tensor.ndim)
 

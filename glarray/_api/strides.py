@@ -13,9 +13,9 @@ from glarray._api.conventions.arguments import (
     shape_of,
     viewed,
 )
-from glarray._api.conventions.keywords import require_default
 from glarray._api.conventions.scalars import wrap_mutable
 from glarray._api.marker import composite
+from glarray._errors import require_default
 from glarray._graph.access import dense_strides
 
 

@@ -15,9 +15,24 @@ _GROUPS = {
     "the elements are not in the host's memory; use NumPy's on np.asarray(x)": """
         ctypeslib memmap nditer nested_iters""",
     "it is about NumPy's own build; import it from NumPy": """
-        core f2py get_include getbufsize setbufsize show_config show_runtime test""",
+        core f2py get_include getbufsize setbufsize show_config show_runtime test typing""",
+    "use help": "info",
+    "use polyfit, polyval and poly1d, or NumPy's classes on np.asarray(x)": "polynomial",
+}
+ARRAY_REASONS = {
+    "base": "a view does not know the array that it was taken from; use shares_memory",
+    **dict.fromkeys(["ctypes", "data"], "the elements are not in the host's memory; use to_numpy"),
 }
 REASONS = {name: reason for reason, names in _GROUPS.items() for name in names.split()}
+
+
+def absent_attribute(name: str) -> property:
+    """An attribute of arrays that says why it is missing."""
+
+    def refusal(_array: object) -> NoReturn:
+        raise AttributeError(f"'Array' object has no attribute {name!r}: {ARRAY_REASONS[name]}")
+
+    return property(refusal)
 
 
 def refuse(name: str) -> NoReturn:

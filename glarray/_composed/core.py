@@ -13,6 +13,7 @@ from glarray._api.linalg.factorizations import *
 from glarray._api.linalg.norms import *
 from glarray._api.linalg.spectral import *
 from glarray._api.manipulation import *
+from glarray._api.padding import *
 from glarray._api.searching import *
 from glarray._api.sets import *
 from glarray._api.signals import *

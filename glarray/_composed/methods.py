@@ -8,8 +8,12 @@ from glarray._api.array import Array
 from glarray._api.conventions.keywords import Out, writing_to
 from glarray._api.marker import composite
 from glarray._api.methods import method
-from glarray._composed import choosing, writing
+from glarray._composed import absent, choosing, writing
 from glarray._composed import core as xp
+from glarray._errors import require_default
+
+for _name in absent.ARRAY_REASONS:
+    setattr(Array, _name, absent.absent_attribute(_name))
 
 
 @method
@@ -32,15 +36,21 @@ def put(self: Array, indices: Any, values: Any, mode: str = "raise") -> None:
 
 @method
 @composite
-def sort(self: Array, axis: int = -1, kind: str | None = None, *, stable: bool = True) -> None:
+def sort(
+    self: Array, axis: int = -1, kind: str | None = None, order: None = None, *, stable: bool = True
+) -> None:
     """Sort along ``axis``, in place."""
+    require_default("sort", "order", order, None)
     with writing_to(self):
         self[...] = xp.sort(self, axis, kind, stable=stable)
 
 
 @method
 @composite
-def partition(self: Array, kth: Any, axis: int = -1, kind: str = "introselect") -> None:
+def partition(
+    self: Array, kth: Any, axis: int = -1, kind: str = "introselect", order: None = None
+) -> None:
     """Partition along ``axis``, in place."""
+    require_default("partition", "order", order, None)
     with writing_to(self):
         self[...] = xp.partition(self, kth, axis, kind)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from glarray._api.array import Array
 from glarray._api.conventions.arguments import arrays_of
 from glarray._api.conventions.keywords import Out, call_into
+from glarray._api.ufuncs import as_ufunc
 from glarray._composed.conventions import composed
 
 __all__ = ["matvec", "vecmat"]
@@ -15,6 +16,7 @@ def _require_axes(matrices: Array, vectors: Array) -> None:
         raise ValueError(f"needs matrices and vectors, got {matrices.shape} and {vectors.shape}")
 
 
+@as_ufunc(2, signature="(m,n),(n)->(m)")
 @composed
 def matvec(x1: Array, x2: Array, /, out: Out = None) -> Array:
     """Each matrix of ``x1`` times the vector along the last axis of ``x2``."""
@@ -25,6 +27,7 @@ def matvec(x1: Array, x2: Array, /, out: Out = None) -> Array:
     return (matrices @ vectors[..., None])[..., 0]
 
 
+@as_ufunc(2, signature="(n),(n,m)->(m)")
 @composed
 def vecmat(x1: Array, x2: Array, /, out: Out = None) -> Array:
     """The conjugate of each vector along the last axis of ``x1`` times the matrix of ``x2``."""

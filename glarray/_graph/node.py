@@ -46,10 +46,10 @@ class Node:
 class Cell:
     """What views share. A write points the cell at a new node."""
 
-    __slots__ = ("node", "shared")
+    __slots__ = ("__weakref__", "node", "shared")
 
     node: Node
-    shared: Any  # set only while the cell lives in host memory
+    shared: Any  # set only while it follows host memory, or a cell of another dtype
 
     @staticmethod
     def at(node: Node) -> Cell:

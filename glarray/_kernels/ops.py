@@ -69,13 +69,28 @@ def _comparison(name: str, operator: str, pair: str) -> Op:
     plain, boolean = f"a {operator} b", f"int(a) {operator} int(b)"
     # NVIDIA's compiler turns !(a < b) into a >= b, which is wrong for NaN, unless it cannot see it.
     real = f"({plain}) != (opaque_zero != 0u)"
-    return Op(name, 2, ORDERED, result="bool", any=plain, boolean=boolean, pair=pair, real=real)
+    # As in NumPy, the imaginary parts settle a tie, and a NaN in either part compares false.
+    strict = f"{name.removesuffix('_equal')}_$R(a.x, b.x) && !isnan_$R(a.y) && !isnan_$R(b.y)"
+    complex = f"({strict}) || (a.x == b.x && {name}_$R(a.y, b.y))"
+    return Op(
+        name,
+        2,
+        ALL,
+        result="bool",
+        any=plain,
+        boolean=boolean,
+        pair=pair,
+        real=real,
+        complex=complex,
+    )
 
 
 def _extreme(name: str, function: str, boolean: str, pair: str) -> Op:
     # NVIDIA's compiler merges two of these into one instruction, in which int(true) is then -1.
     integer = f"{function}(a, b) ^ $T(opaque_zero)"
-    return Op(name, 2, ORDERED, boolean=boolean, integer=integer, pair=pair)
+    wins = "greater_equal" if name == "maximum" else "less_equal"
+    complex = f"isnan_$T(a) || {wins}_$T(a, b) ? a : b"
+    return Op(name, 2, ALL, boolean=boolean, integer=integer, pair=pair, complex=complex)
 
 
 def _rounding(name: str, domain: frozenset[DType] = ORDERED, complex: str = "") -> Op:

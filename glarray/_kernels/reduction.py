@@ -56,7 +56,8 @@ def identity(name: str, dtype: DType) -> Scalar:
         return limits.min if name == "maximum" else limits.max
     if dtype is dtypes.bool:
         return name == "minimum"
-    return -math.inf if name == "maximum" else math.inf
+    far = -math.inf if name == "maximum" else math.inf
+    return complex(far, far) if dtype in dtypes.COMPLEX else far
 
 
 def _walks(access: Access, output_map: Access) -> tuple[Access, Access]:

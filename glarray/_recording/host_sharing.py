@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from glarray._graph.node import Cell, Host, Node
+from glarray._recording.lenses import unlink
 from glarray._recording.tensor import Tensor
 from glarray._recording.transfer import to_host
 
@@ -33,6 +34,11 @@ class _SharedCell(Cell):
         memory[...] = to_host(Tensor(Cell.at(node), layout)).reshape(-1)
 
 
+def is_on_host(x: Tensor) -> bool:
+    """Whether ``x`` may share its elements with an array of another library."""
+    return isinstance(x.cell, _SharedCell)
+
+
 def share_with_host(x: Tensor) -> Host:
     """A NumPy view of ``x``: while it lives, each side sees the other's writes.
 
@@ -42,6 +48,11 @@ def share_with_host(x: Tensor) -> Host:
     if not x.size:
         return to_host(x)
     with x.device.driver.lock:
+        if not unlink(cell):
+            raise BufferError(
+                "__dlpack__: an array cannot share host memory while it has a view in another"
+                " dtype, such as its real part; export a copy"
+            )
         export = cell.shared[2]() if isinstance(cell, _SharedCell) else None
         if export is None:
             node = cell.node

@@ -15,12 +15,8 @@ from glarray._gl.interop.formats import Image, Pixel
 from glarray._gl.textures import Buffer
 from glarray._graph.access import Shape
 from glarray._graph.node import Cell, Node
-from glarray._integers import ceil_div
-from glarray._kernels.library import read_glsl
-from glarray._kernels.primitive import Primitive
-from glarray._kernels.types import decode, encode, representation, width
-from glarray._recording.primitives import Constants, compute
 from glarray._recording.tensor import Tensor, without_elements
+from glarray._recording.words import count_words, from_words, to_words
 from glarray._runtime import runner
 from glarray._runtime.device import Device, device_for
 
@@ -31,28 +27,10 @@ FORMAT_ENDINGS = formats.ENDINGS
 
 _Result = TypeVar("_Result")
 
-_TO_WORDS = Primitive("to_words", read_glsl(__package__, "to_words.glsl"), size=8)
-_FROM_WORDS = Primitive("from_words", read_glsl(__package__, "from_words.glsl"), size=8)
-
 
 def connect(*, share: bool) -> Device:
     """A new default device, in the calling thread's context or in one that shares with it."""
     return device_for(guests.connect(share=share))
-
-
-def _word_constants(dtype: DType) -> Constants:
-    words = width(dtype) // 4
-    return {
-        "T": dtype,
-        "LANES": representation(dtype).per_word,
-        "WORDS": words,
-        "SPREAD": f"uvec4({', '.join([encode(dtype, 'value')] * (4 // words))})",
-        "VALUE": decode(dtype, f"words.{'xyzw'[:words]}"),
-    }
-
-
-def _count_words(size: int, dtype: DType) -> int:
-    return ceil_div(size * dtype.itemsize, 4)
 
 
 class Visit:
@@ -66,11 +44,7 @@ class Visit:
     def _stored(self, x: Tensor) -> Buffer:
         """Storage that starts with the bytes of ``x``."""
         if self._in_words:
-            shape, arrays = (_count_words(x.size, x.dtype),), {"x": x.reshape((x.size,))}
-            constants = _word_constants(x.dtype)
-            x = compute(
-                _TO_WORDS, shape, dtypes.uint32, arrays=arrays, constants=constants, loops=4
-            )
+            x = to_words(x)
         node = x.copy().cell.node
         runner.finish(self.device, [node])
         buffer: Buffer = node.buffer
@@ -82,7 +56,7 @@ class Visit:
         if not layout.size:
             return without_elements(layout)
         if self._in_words:
-            words = _count_words(layout.size, dtype)
+            words = count_words(layout.size, dtype)
             layout = self.device.layout("interop", (words,), dtypes.uint32)
         if runner.pins_too_much(self.device):
             runner.run_pending(self.device)
@@ -92,8 +66,7 @@ class Visit:
         fill(node.buffer)
         x = Tensor(Cell.at(node), layout)
         if self._in_words:
-            constants = _word_constants(dtype)
-            x = compute(_FROM_WORDS, (prod(shape),), dtype, arrays={"x": x}, constants=constants)
+            x = from_words(x, prod(shape), dtype)
         return x.reshape(shape)
 
     def read_buffer(self, name: int, start: int, shape: Shape, dtype: DType) -> Tensor:

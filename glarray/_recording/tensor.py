@@ -339,6 +339,8 @@ def power(base: Tensor | Scalar, exponent: Tensor | Scalar) -> Tensor:
             small = exponent in signatures.COMPLEX_EXPONENTS
         else:
             small = type(exponent) is int and exponent in signatures.INTEGER_EXPONENTS
+        if dtype is dtypes.bool and small and exponent == 2:  # NumPy calls `square`
+            return apply("square", base)
         if small and dtype is not dtypes.bool:
             return record(memoize(signatures.small_power, base.layout, exponent), (base,))
     return binary(OPS["pow"], base, exponent)

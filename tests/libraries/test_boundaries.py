@@ -198,3 +198,45 @@ def test_a_name_that_cannot_exist_says_why():
     with pytest.raises(AttributeError, match=r"'datetime64': .* in NumPy"):
         _ = xp.datetime64
     assert not hasattr(xp, "ma") and not hasattr(xp, "no_such_name")
+
+
+def test_write_to_the_real_part():
+    def cleared():
+        z = xp.asarray([1 + 2j, 3 + 4j])
+        xp.real(z)[:] = 0
+        return z
+
+    same(cleared(), [2j, 4j])
+
+
+def test_integer_quantile_at_the_ends_is_exact():
+    ends = xp.quantile(xp.asarray([2**60 + 1, 2**60 + 3]), [0, 1], method="weibull")
+    assert np.asarray(ends).tolist() == [2**60 + 1, 2**60 + 3]
+
+
+def test_tiny_singular_value_of_a_diagonal():
+    values = xp.linalg.svdvals(xp.asarray([[1e25, 0], [0, 1e-25]], dtype=xp.float32))
+    same(values[1] * 1e25, 1.0, rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        lambda m: [m.angle(m.asarray([True, False]))],
+        lambda m: [m.asarray([True, False]) ** 2],
+        lambda m: [m.linalg.lstsq(m.eye(2), m.ones(2))[2]],
+        lambda m: [m.bincount(m.zeros(0, dtype=int), weights=m.zeros(0))],
+        lambda m: [m.einsum("ij->ji", m.ones((1, 2), dtype=m.int8), dtype=m.int16)],
+        lambda m: [m.fft.fftn(m.ones((2, 2)), axes=())],
+    ],
+    ids=[
+        "angle_of_bool",
+        "bool_squared",
+        "lstsq_rank",
+        "empty_bincount",
+        "einsum_view",
+        "fftn_no_axes",
+    ],
+)
+def test_dtype(program):
+    both(program)

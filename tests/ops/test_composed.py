@@ -107,6 +107,48 @@ m.pad(x.real, 1, "minimum", stat_length=((1, 2), (2, 9))); m.pad(x, 1, "mean", s
 m.pad(x.real, (0, 2), "median"); m.pad(x, 1, "empty").shape
 m.pad(x, (2, 4), "linear_ramp", end_values=(1, 0)); m.linalg.matrix_rank(x * 1.5, 2.5)
 m.linalg.pinv(x * 1.5, 0.3); m.linalg.svd(x[:, :3] * 1.5, compute_uv=False, hermitian=True)
+m.emath.sqrt(x - 2.0); m.emath.log(x + 1.5); m.emath.log2(-1.5 - x); m.emath.log10(x - 0.5)
+m.emath.logn(2, x - 0.5); m.emath.power(x - 1.5, -2); m.emath.arccos(x * 0.125)
+m.emath.arcsin(x + 1j); m.emath.arctanh(x * 0.125); m.array2string(v, separator=","); m.array_str(x)
+m.array_repr(x, 20); m.dtype(m.common_type(x, v)); m.min_scalar_type(m.asarray(-300)).name
+m.mintypecode([x, "f"]); m.einsum_path("ij,kj,k", x, x, x[:, 0]); m.row_stack([v, v])
+m.require(x, "complex64", ["F", "W"]).flags.f_contiguous; m.require(x, None, "CF")
+(b := m.broadcast(x, x[0])).shape, b.size, b.nd, list(b)[5]; isinstance(x.flat, m.flatiter)
+m.shares_memory(v[::2], v[1::2]); m.shares_memory(x[1], x.T[2]); m.shares_memory(x.real, x.imag)
+m.may_share_memory(v[:2], v[2:]); m.shares_memory(y := v.copy(), y.view("uint8")[5:6])
+x.copy().view("uint8"); x.copy().view("int16")[:, 1:3].view("uint32"); x.view("int8"); x.view()
+x.real.view(f"u{x.real.itemsize}"); x.byteswap().tobytes(); x.getfield("uint16", 2); x.item(5)
+x.setfield(64, "uint8", 1), x; (y := v.copy()).resize(2, 4, refcheck=False), y; x.item(1, -1)
+x.setflags(write=False), x.fill(1); x.flags["C"]; x.astype("int8", casting="safe"); x.flat[None]
+x.astype("complex64", "F").flags.f_contiguous; x.copy("F").ravel("A"); x.copy("F").flatten("K")
+x.copy("F").reshape(-1, order="A"); m.reshape(x, -1, order="K"); x.ravel("Q")
+m.zeros_like(x.copy("F"), order="A").flags.f_contiguous; m.add(x, 1, order="F").flags.f_contiguous
+m.add(x, 0.5, out=v[:4].copy(), casting="no"); m.less(x, 2, dtype=bool); m.add(x, 1, subok=False)
+m.multiply(x, 1.5, out=m.zeros((3, 4), "int8"), casting="unsafe"); m.add(x, x.real, casting="no")
+m.multiply(x.real, 1.5, dtype="int32", casting="unsafe"); m.divmod(x, 2, x.copy(), x.copy())
+m.nansum(n, 1, initial=2, where=x != 2); m.nanprod(n, where=x != 0); m.nanmean(n, 0, where=x != 9)
+m.nanmax(n, 1, initial=1, where=x != 3); m.nanmin(n, 0); m.nanstd(n, 1, where=x != 9, correction=1)
+m.var(x, 1, mean=x.mean(1, keepdims=True)); m.cov(x, fweights=[1, 2, 0, 3], aweights=[1, 2, 3, 0.5])
+m.cov(x, aweights=[1, 2, 3, 4], ddof=0); m.cov(x, fweights=[1, 1, 1, 0.5]); m.ptp(x, 0); x.argmin(1)
+m.corrcoef(x.real, dtype="float32"); n < x[::-1]; n >= x[0]; m.maximum(n, x[0]); m.fmin(n, x[0])
+n.max(1); x.min(); n.argmax(0); m.clip(x, x[0], 3); m.minimum.accumulate(x, 1); x[x != 2].max()
+m.nan_to_num(n, nan=x[0].real); m.cross(x[:, :2], x[:, 2:].T, 0, 1, 0); m.linalg.matrix_rank(v)
+m.matmul(x[..., None], x[:, :2, None], axes=[(1, 0), (0, 1), (2, 0)]); m.vecdot(x, x, keepdims=True)
+m.einsum("ij->i", x.real, dtype="int8", casting="unsafe"); m.pad(x, {-1: (1, 2)}, "edge")
+m.pad(v, (11, 2), "reflect", reflect_type="odd"); m.pad(x, (1, 9), "symmetric", reflect_type="odd")
+m.pad(x, 1, lambda line, pair, axis, named: line.put(0, axis + named["k"]), k=3)
+m.clip(a=x, a_min=1, a_max=2); m.eye(N=2, M=3); m.tile(v, reps=2); m.zeros(2, like=None)
+m.ones_like(x, None, "K", True, (2,)); m.array(object=v, subok=True); m.sum(x, a=x); m.sum(x, b=1)
+m.subtract.reduce(x, 1); m.subtract.reduce(x, (0, 1)); m.divide.accumulate(x + 1); m.less.reduce(x)
+m.fmax.reduce(n, None); m.hypot.reduce(x * 1.0, 1, keepdims=True); m.bitwise_and.reduce(x[:0])
+m.logical_xor.reduce(x, 1); m.gcd.accumulate(v * 6); m.logaddexp.accumulate(x * 1.0, 1)
+m.subtract.reduce(x, 1, initial=9, where=x != 2); m.fmin.reduce(x, initial=3, where=x != 0)
+m.bitwise_xor.reduce(x, where=x != 1); m.fmax.reduce(x[:0]); m.add.reduce(x, initial=2, where=x > 1)
+m.logical_or.reduce(x, initial=True); m.add.reduceat(x, [0, 3, 1, 1], 1); m.add.reduceat(v, [5])
+m.maximum.reduceat(m.tile(v, 5), [0, 7, 8, 2]); m.subtract.reduceat(v, [1, 4, 0]); m.sin.reduce(v)
+m.negative.at(v, [0, 1, 0, 0]), v; m.subtract.at(x, ([0, 0], [1, 1]), 2), x; m.add.at(v, [0])
+m.power.at(x, [2, 0, 2], [[2], [1], [3]]), x; m.divmod.outer(v, v + 1); m.sin.outer(v, v)
+[(f.nin, f.nout, f.identity, f.signature) for f in (m.sin, m.add, m.modf, m.matmul, m.maximum)]
 """
 CASES = [call.strip() for line in CALLS.splitlines() for call in line.split(";") if call.strip()]
 # With arguments that are empty or have no axes.
@@ -118,7 +160,8 @@ m.digitize(s, e); m.block([s, e]); m.lexsort([e]); m.packbits(e.astype(bool)); m
 m.nanquantile(s, 0.5); m.nanargmax(e); m.r_[s, e]; m.polyder(s[None]); m.poly(e); m.roots(e)
 m.cbrt(e); m.fmod(s, e); m.frexp(s); m.isreal(s); m.put(e, [], []), e; m.putmask(s, True, 1), s
 m.piecewise(s, [s > 0], [m.negative, 1]); e.max(initial=1); m.unique(m.zeros((2, 0)), axis=0)
-s.sum(0); s.max(-1); s.flat[0]; e.tobytes(); m.indices(())
+s.sum(0); s.max(-1); s.flat[0]; e.tobytes(); m.indices(()); s.squeeze(0); s.argsort(); s.argmax(0)
+e.view("uint8"); s.view("int64"); s.view("int8"); m.add.reduceat(e, []); m.hypot.accumulate(e)
 """
 EDGE_CASES = [
     call.strip() for line in EDGES.splitlines() for call in line.split(";") if call.strip()
@@ -225,7 +268,7 @@ def test_every_composition_is_tested():
         ("rot90(x, axes=(0, 5))", IndexError),
         ("union1d(x, object())", TypeError),
         ("vsplit(x, 2)", ValueError),
-        ("pad(x * 1j, 1, 'maximum')", TypeError),
+        ("pad(x, 1, 'maximum', stat_length=0)", ValueError),
         ("put([1], 0, 1)", TypeError),
         ("polyfit(x, x, 1)", TypeError),
     ],

@@ -1,5 +1,6 @@
 """``out``, ``where``, ``dtype`` and ``order`` mean the same in every spelling of a call."""
 
+import contextlib
 import inspect
 import pickle
 
@@ -8,7 +9,7 @@ import pytest
 from support import agree, assert_same, small
 
 import glarray as xp
-from glarray._api.numpy_signatures import RENAMED, SIGNATURES
+from glarray._api.numpy_signatures import RENAMED, SIGNATURES, signature_of
 
 each = pytest.mark.parametrize
 HOST = small("float32", (3, 4), low=1)
@@ -102,25 +103,27 @@ def test_the_result_of_a_reduction_does_not_broadcast_to_out(text):
             run(text, m, m.asarray(HOST), m.zeros((3, 4), "float32"))
 
 
-@each(
-    "text",
-    [
-        "m.add(x, x, where=x > 1)",
-        "m.add(x, x, casting='unsafe')",
-        "m.sin(x, order='F')",
-        "m.matmul(x, x.T, order='F')",
-        "m.zeros_like(x, order='A')",
-        "m.ravel(x.T, order='K')",
-        "m.reshape(x, -1, order='A')",
-        "m.divide.reduce(x)",
-        "x.reshape(-1, order='A')",
-        "x.flatten('K')",
-    ],
-)
 @each("module", [np, xp], ids=["numpy", "glarray"])
-def test_what_is_missing_is_refused_in_every_spelling(text, module):
+def test_what_is_missing_is_refused_in_every_spelling(module):
     with pytest.raises(TypeError, match=r"np\.asarray"):
-        run(text, module, xp.asarray(HOST))
+        module.sort(xp.asarray(HOST), order="field")
+
+
+def test_where_without_out_leaves_zeros():
+    x = xp.asarray(HOST)
+    assert_same(xp.add(x, x, where=x > 3), np.where(HOST > 3, 2 * HOST, 0))
+
+
+def test_every_ufunc_of_numpys_is_an_object_here():
+    for name, theirs in vars(np).items():
+        if isinstance(theirs, np.ufunc) and name != "isnat":
+            ours = getattr(xp, name)
+            assert isinstance(ours, xp.ufunc), name
+            assert (ours.nin, ours.nout, ours.identity) == (
+                theirs.nin,
+                theirs.nout,
+                theirs.identity,
+            )
 
 
 def test_a_wider_out_widens_the_accumulator_of_a_method():
@@ -166,3 +169,48 @@ def test_numpys_arguments_reach_the_right_parameters(row, theirs, ours):
     assert names[: len(order)] == order
     for name in row.named:
         assert (RENAMED.get(name, name) in ours) != (name in row.lacking), name
+
+
+def shared_functions():
+    pairs = [
+        *NAMESPACES.values(),
+        (np.emath, xp.emath),
+        (np.random, xp.random),
+        (np.lib.stride_tricks, xp.lib.stride_tricks),
+        (np.ndarray, xp.Array),
+        (np.random.Generator, xp.random.Generator),
+        (np.random.RandomState, xp.random.RandomState),
+    ]
+    for theirs, ours in pairs:
+        for name in dir(theirs):
+            function, own = getattr(theirs, name), getattr(ours, name, None)
+            if name[0] != "_" and inspect.isroutine(function) and own not in (None, function):
+                with contextlib.suppress(ValueError):  # NumPy does not tell its signature
+                    label = f"{theirs.__name__}.{name}"
+                    yield pytest.param(name, inspect.signature(function), own, id=label)
+
+
+@each("name, theirs, ours", list(shared_functions()))
+def test_every_call_by_numpys_signature_fits(name, theirs, ours):
+    """With all that it takes by position given so, and with as few as it allows."""
+    parameters = [p for p in theirs.parameters.values() if p.kind is not p.VAR_KEYWORD]
+    is_translated = hasattr(ours, "__wrapped__") and not inspect.ismethod(ours)
+    for last in (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD):
+        row = signature_of(getattr(ours, "__qualname__", name))
+        values = {p.name: row.lacking.get(p.name, p.name) for p in parameters}
+        arguments = tuple(values[p.name] for p in parameters if p.kind <= last)
+        keywords = {
+            p.name: values[p.name]
+            for p in parameters
+            if p.kind > last and p.kind is not p.VAR_POSITIONAL
+        }
+        if is_translated:
+            arguments, keywords = row.translate(name, arguments, keywords)
+        bound = inspect.signature(ours).bind(*arguments, **keywords).arguments
+        for key, value in bound.items():  # none lands on a parameter that means something else
+            assert (
+                key not in theirs.parameters
+                or value == key
+                or not isinstance(value, str)
+                or RENAMED.get(value) == key
+            ), key

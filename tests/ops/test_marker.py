@@ -11,17 +11,18 @@ from calls import array_functions
 
 import glarray as xp
 from glarray._api import marker
-from glarray._api.ufuncs import BinaryUfunc
 
 each = pytest.mark.parametrize
 # These record nothing that could fail or launch.
-UNMARKED = """broadcast_shapes can_cast finfo iinfo isdtype memory reset_peak_memory result_type
+UNMARKED = """broadcast_shapes finfo iinfo isdtype memory reset_peak_memory result_type
     texture_config"""
 
 
 def test_every_function_that_records_work_is_marked():
     def is_marked(function):
-        code = (BinaryUfunc.__call__ if isinstance(function, BinaryUfunc) else function).__code__
+        if isinstance(function, xp.ufunc):
+            function = getattr(function, "__wrapped__", type(function).__call__)
+        code = function.__code__
         return marker.is_outermost.__name__ in code.co_names
 
     unmarked = {f.__name__ for f in array_functions().values() if not is_marked(f)}

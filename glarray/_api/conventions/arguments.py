@@ -125,6 +125,11 @@ def axes_of(name: str, axis: Any, ndim: int) -> tuple[int, ...]:
     return axes
 
 
+def reduced_axes(name: str, axis: Axes, ndim: int) -> tuple[int, ...]:
+    """``axes_of``, except that a 0-d array may be reduced along axis 0 or -1, as in NumPy."""
+    return () if not ndim and type(axis) is int and axis in (0, -1) else axes_of(name, axis, ndim)
+
+
 def shape_of(name: str, shape: Any) -> Shape:
     """A shape, from an integer or a sequence of them."""
     sizes = integers_of(name, "shape", shape)
@@ -145,6 +150,16 @@ def dtype_of(name: str, dtype_like: Any) -> DType:
     except (KeyError, TypeError, ValueError):
         pass
     raise TypeError(f"{name}: {dtype_like!r} is not a dtype; use {', '.join(dtypes.BY_NAME)}")
+
+
+def native_dtype_of(name: str, dtype_like: Any) -> DType:
+    """``dtype_of``, for a function whose result's bytes would show a foreign byte order."""
+    dtype = dtype_of(name, dtype_like)
+    if isinstance(dtype_like, str | np.dtype) and not np.dtype(dtype_like).isnative:
+        raise TypeError(
+            f"{name}: a GPU has one byte order, got {dtype_like!r}; call np.asarray first"
+        )
+    return dtype
 
 
 def device_of(name: str, device: object) -> Device:

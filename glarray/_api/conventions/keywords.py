@@ -1,8 +1,7 @@
 """NumPy's ``out``, ``where``, ``dtype``, ``casting``, ``order`` and ``initial``.
 
 The functions and ufuncs pass them here. The methods and NumPy's protocols call those, so every
-spelling of a call means the same. What glarray lacks, such as a ufunc's other ``casting``
-rules, raises ``TypeError``.
+spelling of a call means the same.
 """
 
 from __future__ import annotations
@@ -16,49 +15,60 @@ import numpy as np
 from glarray import _dtypes as dtypes
 from glarray._api.array import Array
 from glarray._api.conventions.arguments import DTypeLike, dtype_of, tensor_of, tensors_of
-from glarray._api.conventions.conversion import SCALAR_TYPES, convert, device_among
+from glarray._api.conventions.conversion import SCALAR_TYPES, cast, convert, device_among
 from glarray._api.conventions.scalars import wrap
 from glarray._api.marker import check_write
 from glarray._dtypes import DType
 from glarray._graph.layout import broadcast_shapes
 from glarray._graph.node import Host
+from glarray._kernels.ops import OPS
 from glarray._recording.tensor import Tensor, assign, exclusive, where
 from glarray._recording.transfer import to_host
 
 Out = Array | Host | tuple[Array | Host] | None
-ON_THE_HOST = "to run it on the CPU, call np.asarray on the arrays first"
+# Their `dtype` is that of the result alone.
+_TESTS = frozenset(name for name, op in OPS.items() if op.result == "bool" or "logical" in name)
 
 
-def unsupported(name: str, what: str) -> TypeError:
-    """The error for something that NumPy has and glarray lacks."""
-    return TypeError(f"{name}: glarray does not have {what}; {ON_THE_HOST}")
+def order_of(name: str, order: object, model: Tensor | None = None) -> str:
+    """The letter of an order. "A" becomes "F" if ``model`` is in that order alone, or else "C"."""
+    letter = "C" if order is None else order.upper() if isinstance(order, str) else order
+    if letter not in ("C", "F", "A", "K"):
+        raise ValueError(f"{name}: order must be 'C', 'F', 'A' or 'K', got {order!r}")
+    if letter != "A":
+        return str(letter)
+    return (
+        "F" if model is not None and not model.layout.dense and turned(model).layout.dense else "C"
+    )
 
 
-def require_default(name: str, keyword: str, value: object, default: object) -> None:
-    """Raise unless a keyword that glarray lacks has its default, which asks for nothing."""
-    if not (value is default or (type(value) in (str, int) and value == default)):
-        raise unsupported(name, f"the argument {keyword}={value!r}")
+def turned(x: Tensor) -> Tensor:
+    """The view with its axes reversed."""
+    return x.permute(range(x.ndim)[::-1])
 
 
-def require_c_order(name: str, order: object, default: str = "C") -> None:
-    """Raise unless ``order`` is "C" or the function's default. New arrays are in C order."""
-    letter = order.upper() if isinstance(order, str) else order
-    if letter is not None and letter not in ("C", default):
-        require_default(name, "order", order, default)
+def in_order(name: str, new: Tensor, order: object, model: Tensor | None = None) -> Tensor:
+    """A new tensor's elements, laid out in ``order``. "K" does not follow ``model``: it is "C"."""
+    return turned(turned(new).copy()) if order_of(name, order, model) == "F" else new
 
 
-def is_fortran(order: object) -> bool:
-    """Whether an ``order`` asks for the first axis to run fastest."""
-    return isinstance(order, str) and order in ("F", "f")
+def in_reading_order(name: str, x: Tensor, order: object) -> Tensor:
+    """The view whose C order is ``order`` of ``x``."""
+    letter = order_of(name, order, x)
+    if letter == "K":
+        steps = x.layout.strides
+        moving = [axis for axis in range(x.ndim) if steps[axis]]
+        ranked = iter(sorted(moving, key=lambda axis: -abs(steps[axis])))
+        return x.permute([next(ranked) if steps[axis] else axis for axis in range(x.ndim)])
+    return turned(x) if letter == "F" else x
 
 
-def in_order(name: str, new: Tensor, order: object, default: str = "C") -> Tensor:
-    """A new tensor's elements, laid out in ``order``."""
-    if is_fortran(order):
-        axes = range(new.ndim)[::-1]
-        return new.permute(axes).copy().permute(axes)
-    require_c_order(name, order, default)
-    return new
+def require_cast(name: str, source: Any, target: Any, casting: Any) -> None:
+    """Raise unless the rule ``casting`` lets one dtype become the other."""
+    if casting not in ("no", "equiv", "safe", "same_kind", "unsafe"):
+        raise ValueError(f"{name}: casting must be one of NumPy's five rules, got {casting!r}")
+    if not np.can_cast(np.dtype(source), np.dtype(target), casting):
+        raise TypeError(f"{name}: cannot cast {source} to {target} under the rule {casting!r}")
 
 
 def mask_of(name: str, x: Tensor, mask: Any) -> Tensor:
@@ -83,26 +93,30 @@ def writing_to(target: object) -> contextlib.AbstractContextManager[object]:
     return exclusive(target._tensor) if isinstance(target, Array) else contextlib.nullcontext()
 
 
-def _require_fit(name: str, result: Tensor, out: Array | Host) -> None:
-    """Raise unless ``result`` broadcasts to ``out``, and casts to it without a change of kind."""
+def _require_fit(name: str, result: Tensor, out: Array | Host, casting: Any) -> None:
+    """Raise unless ``result`` broadcasts to ``out``, and casts to it by that rule."""
     if result.dtype is out.dtype and result.shape == out.shape:
         return
-    if not np.can_cast(result.dtype.dtype, np.dtype(out.dtype), "same_kind"):
+    if not np.can_cast(result.dtype.dtype, np.dtype(out.dtype), casting):
         raise TypeError(f"{name}: cannot store a {result.dtype} result in an out of {out.dtype}")
     if broadcast_shapes(name, result.shape, out.shape) != out.shape:
         raise ValueError(f"{name}: a result of shape {result.shape} needs more than {out.shape}")
 
 
-def _store(name: str, result: Tensor, target: Array | Host, mask: Any = True) -> Any:
+def _store(
+    name: str, result: Tensor, target: Array | Host, mask: Any = True, casting: str = "same_kind"
+) -> Any:
     """``target``, after ``result`` is written to it wherever ``mask`` is true."""
-    _require_fit(name, result, target)
+    _require_fit(name, result, target, casting)
+    if result.dtype in dtypes.COMPLEX and target.dtype.kind in "iuf":
+        result = cast(name, result, dtypes.real_part(result.dtype))
     if isinstance(target, np.ndarray):
         check_write(result, result.dtype)
-        np.copyto(target, to_host(result), where=np.asarray(mask))
+        np.copyto(target, to_host(result), "unsafe", where=np.asarray(mask))
         return target
     if mask is not True:
         result = where(mask, result.astype(target.dtype), target._tensor)
-        _require_fit(name, result, target)
+        _require_fit(name, result, target, casting)
     check_write(result, target.dtype)
     assign(target._tensor, result)
     return target
@@ -140,14 +154,14 @@ def call_into(
 
 
 def _computed_in(
-    name: str, compute: Callable[..., Tensor], inputs: Sequence[Any], dtype: DTypeLike
+    name: str, compute: Callable[..., Tensor], inputs: Sequence[Any], dtype: Any, casting: Any
 ) -> Tensor:
     """The result under a ufunc's ``dtype``, to which the inputs are cast first."""
     wanted, device = dtype_of(name, dtype), device_among(inputs)
     for value in inputs:
         source = value if type(value) in SCALAR_TYPES else tensor_of(name, value).dtype
         natural = np.result_type(wanted, source) if type(value) in SCALAR_TYPES else source
-        if not np.can_cast(np.dtype(natural), wanted.dtype, "same_kind"):
+        if not np.can_cast(np.dtype(natural), wanted.dtype, casting):
             raise TypeError(f"{name}: cannot compute in {wanted} on {natural} input")
     result = compute(*[convert(name, value, wanted, device) for value in inputs])
     if result.dtype is not wanted:
@@ -165,21 +179,29 @@ def call_ufunc(
     casting: str,
     order: str | None,
     dtype: DTypeLike | None,
-    subok: bool,
 ) -> Array:
     """``compute`` of the operands that ``operands_of`` makes of ``inputs``, by a ufunc's rules.
 
-    The result broadcasts to ``out``. ``mask`` is NumPy's ``where``, and needs an ``out``.
+    The result broadcasts to ``out``. ``mask`` is ``where``; a new result is zero outside it.
     """
-    require_default(name, "casting", casting, "same_kind")
-    require_default(name, "subok", subok, True)
-    require_c_order(name, order, "K")
+    require_cast(name, bool, bool, casting)  # which checks the rule's name
     target = None if out is None else _target_of(name, out)
-    if target is None:
-        require_default(name, "where", mask, True)
-    elif mask is not True and isinstance(target, Array):
-        mask = tensors_of(name, (target, mask))[1]
+    if name in _TESTS and dtype is not None and dtype_of(name, dtype) is dtypes.bool:
+        dtype = None
     operands = operands_of(name, inputs) if dtype is None else ()
+    if mask is not True and not isinstance(target, np.ndarray):
+        mask = convert(name, mask, None, device_among([target, *inputs]))
+        require_cast(name, mask.dtype, "bool", "safe")
     with writing_to(target):
-        result = compute(*operands) if dtype is None else _computed_in(name, compute, inputs, dtype)
-        return wrap(result) if target is None else _store(name, result, target, mask)
+        if dtype is None:
+            result = compute(*operands)
+        else:
+            result = _computed_in(name, compute, inputs, dtype, casting)
+        given = [x for x in operands if isinstance(x, Tensor)]
+        for x in given if casting in ("no", "equiv") else ():
+            is_own = name in _TESTS or name == "abs"
+            require_cast(name, x.dtype, given[0].dtype if is_own else result.dtype, casting)
+        if target is not None:
+            return _store(name, result, target, mask, casting)  # type: ignore[no-any-return]
+        result = result if mask is True else where(mask, result, False)
+        return wrap(in_order(name, result, order, next(iter(given), None)))

@@ -21,6 +21,7 @@ from glarray._api.conventions.arguments import (
 from glarray._api.conventions.keywords import Out, call_into, call_ufunc
 from glarray._api.conventions.scalars import wrap, wrap_mutable
 from glarray._api.marker import composite
+from glarray._api.ufuncs import as_ufunc
 from glarray._graph.layout import broadcast_shapes
 from glarray._recording.joining import join
 from glarray._recording.reductions import sum_of_products
@@ -66,6 +67,23 @@ def _matrix_product(first: Tensor, second: Tensor) -> Tensor:
     return result.reshape((*result.shape[:-2], *first.shape[-2:-1], *columns))
 
 
+def _product_on_axes(axes: Sequence[Sequence[int]], *factors: Tensor) -> Tensor:
+    if not isinstance(axes, list | tuple) or len(axes) != 3:
+        raise ValueError(f"matmul: axes must list those of x1, x2 and the result, got {axes!r}")
+
+    def to_end(x: Tensor, given: Sequence[int], count: int) -> list[int]:
+        own = axes_of("matmul", given, x.ndim)
+        if len(own) != count:
+            raise ValueError(f"matmul: shape {x.shape} needs {count} axes, got {given!r}")
+        return [*(axis for axis in range(x.ndim) if axis not in own), *own]
+
+    pairs = zip(factors, axes, strict=False)
+    result = _matrix_product(*[x.permute(to_end(x, own, min(x.ndim, 2))) for x, own in pairs])
+    order = to_end(result, axes[2], sum(x.ndim > 1 for x in factors))
+    return result.permute([order.index(axis) for axis in range(result.ndim)])
+
+
+@as_ufunc(2, signature="(n?,k),(k,m?)->(n?,m?)")
 @composite
 def matmul(
     x1: Array,
@@ -77,14 +95,17 @@ def matmul(
     order: str | None = "K",
     dtype: DTypeLike | None = None,
     subok: bool = True,
+    axes: Sequence[Sequence[int]] | None = None,
 ) -> Array:
-    """The matrix product. Leading axes broadcast; a vector is a row on the left, else a column."""
-    if out is None and dtype is None and (casting, order, subok) == ("same_kind", "K", True):
+    """The matrix product. Leading axes broadcast; a vector is a row on the left, else a column.
+
+    ``axes`` names the matrices' axes in ``x1``, ``x2`` and the result, if they are not the last.
+    """
+    if out is None and dtype is None and axes is None and (casting, order) == ("same_kind", "K"):
         first, second = tensors_of("matmul", (x1, x2))
         return wrap(_matrix_product(first, second))
-    return call_ufunc(
-        "matmul", _matrix_product, tensors_of, (x1, x2), out, True, casting, order, dtype, subok
-    )
+    compute = _matrix_product if axes is None else functools.partial(_product_on_axes, axes)
+    return call_ufunc("matmul", compute, tensors_of, (x1, x2), out, True, casting, order, dtype)
 
 
 @composite
@@ -149,18 +170,20 @@ def dot(a: Array, b: Array, out: Out = None) -> Array:
     return _contract("dot", first, second, [first.ndim - 1], [max(second.ndim - 2, 0)])
 
 
-def _vector_product(axis: int, *given: Tensor) -> Tensor:
+def _vector_product(axis: int, keepdims: bool, *given: Tensor) -> Tensor:
     first, second = (x.move_axis(axis_of("vecdot", axis, x.ndim), -1) for x in given)
     if first.shape[-1] != second.shape[-1]:
         raise ValueError(f"vecdot: axis {axis} has sizes {first.shape[-1]} and {second.shape[-1]}")
     dtype = device_of("vecdot", [first.layout, second.layout]).promote(first.dtype, second.dtype)
     shape = broadcast_shapes("vecdot", first.shape, second.shape)
     first = apply("conj", first) if first.dtype in dtypes.COMPLEX else first
-    return sum_of_products(
+    result = sum_of_products(
         first.broadcast_to(shape), second.broadcast_to(shape), [len(shape) - 1], dtype
     )
+    return result[..., None].move_axis(-1, axis) if keepdims else result
 
 
+@as_ufunc(2, signature="(n),(n)->()")
 @composite
 def vecdot(
     x1: Array,
@@ -169,16 +192,15 @@ def vecdot(
     out: Out = None,
     *,
     axis: int = -1,
+    keepdims: bool = False,
     casting: str = "same_kind",
     order: str | None = "K",
     dtype: DTypeLike | None = None,
     subok: bool = True,
 ) -> Array:
     """The sum of ``conj(x1) * x2`` along ``axis``. The other axes broadcast."""
-    compute = functools.partial(_vector_product, axis)
-    return call_ufunc(
-        "vecdot", compute, tensors_of, (x1, x2), out, True, casting, order, dtype, subok
-    )
+    compute = functools.partial(_vector_product, axis, keepdims)
+    return call_ufunc("vecdot", compute, tensors_of, (x1, x2), out, True, casting, order, dtype)
 
 
 @composite
@@ -220,17 +242,30 @@ def kron(a: Array, b: Array) -> Array:
 
 
 @composite
-def cross(x1: Array, x2: Array, /, *, axis: int = -1) -> Array:
-    """The cross product of the 3-vectors along ``axis``. The other axes broadcast."""
+def cross(
+    x1: Array,
+    x2: Array,
+    /,
+    axisa: int = -1,
+    axisb: int = -1,
+    axisc: int = -1,
+    axis: int | None = None,
+) -> Array:
+    """The cross product of the 3-vectors along ``axis``. The other axes broadcast.
+
+    Without ``axis``, ``x1``, ``x2`` and the result each have their own.
+    """
+    axes = (axisa, axisb, axisc) if axis is None else (axis,) * 3
     given = tensors_of("cross", [x1, x2])
-    a, b = (x.move_axis(axis_of("cross", axis, x.ndim), -1) for x in given)
+    a, b = (x.move_axis(axis_of("cross", k, x.ndim), -1) for x, k in zip(given, axes, strict=False))
     if a.shape[-1] != 3 or b.shape[-1] != 3:
         raise ValueError(
-            f"cross: axis {axis} must have size 3, got shapes {given[0].shape} and {given[1].shape}"
+            f"cross: axis {axes[0]} must have size 3, got shapes {given[0].shape} and"
+            f" {given[1].shape}"
         )
-    broadcast_shapes("cross", a.shape, b.shape)
+    ndim = len(broadcast_shapes("cross", a.shape, b.shape))
     require_dtype("cross", b if a.dtype is dtypes.bool else a, dtypes.NUMERIC)
-    return wrap(_cross(a, b, integer_of("cross", "axis", axis)))
+    return wrap(_cross(a, b, axis_of("cross", axes[2], ndim)))
 
 
 @replayed

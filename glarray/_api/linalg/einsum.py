@@ -7,11 +7,13 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from glarray import _dtypes as dtypes
+import numpy as np
+
 from glarray._algorithms.contraction import Label, contract_terms, term_of
 from glarray._api.array import Array
 from glarray._api.conventions.arguments import DTypeLike, all_viewed, dtype_of, integer_of
-from glarray._api.conventions.keywords import Out, call_into
+from glarray._api.conventions.conversion import cast
+from glarray._api.conventions.keywords import Out, call_into, in_order
 from glarray._api.conventions.scalars import wrap
 from glarray._api.marker import composite
 from glarray._dtypes import DType
@@ -25,7 +27,7 @@ _LETTERS = string.ascii_uppercase + string.ascii_lowercase
 
 
 def _spelled(sublist: Any) -> str:
-    if not isinstance(sublist, list | tuple):
+    if not isinstance(sublist, list | tuple | np.ndarray):
         raise TypeError(f"einsum: subscripts must be a string or lists, got {sublist!r}")
     numbers = [k if k is ... else integer_of("einsum", "a subscript", k) for k in sublist]
     if any(k is not ... and not 0 <= k < len(_LETTERS) for k in numbers):
@@ -80,7 +82,12 @@ def _sizes(tensors: Sequence[Tensor], inputs: Sequence[Sequence[Label]]) -> dict
 
 @composite
 def einsum(
-    *operands: Any, dtype: DTypeLike | None = None, optimize: Any = False, out: Out = None
+    *operands: Any,
+    dtype: DTypeLike | None = None,
+    optimize: Any = False,
+    out: Out = None,
+    casting: str = "safe",
+    order: str | None = "K",
 ) -> Array:
     """Sum products by Einstein's convention. The order is chosen whatever ``optimize`` says.
 
@@ -88,27 +95,30 @@ def einsum(
     (5, 2)
     """
     if out is not None:
-        return call_into("einsum", out, einsum, *operands, dtype=dtype, optimize=optimize)
+        return call_into("einsum", out, einsum, *operands, dtype=dtype, casting=casting)
     subscripts, arrays = _subscripts_and_arrays(operands)
     tensors, count = all_viewed("einsum", arrays), subscripts.partition("->")[0].count(",") + 1
     if count != len(tensors):
         raise ValueError(f"einsum: {subscripts!r} takes {count} arrays, got {len(tensors)}")
     given = None if dtype is None else dtype_of("einsum", dtype)
-    return wrap(_contracted(subscripts, given, *tensors))
+    return wrap(in_order("einsum", _contracted(subscripts, given, casting, *tensors), order))
 
 
 @replayed
-def _contracted(subscripts: str, dtype: DType | None, *tensors: Tensor) -> Tensor:
+def _contracted(subscripts: str, dtype: DType | None, casting: str, *tensors: Tensor) -> Tensor:
     left, arrow, right = subscripts.partition("->")
     texts = left.split(",")
     inputs = [_labels(text, x.ndim) for text, x in zip(texts, tensors, strict=True)]
     output, sizes = _output(right if arrow else None, inputs), _sizes(tensors, inputs)
     layouts = [x.layout for x in tensors]
     natural = common_dtype(device_of("einsum", layouts), layouts)
-    wanted = dtype or natural
-    if dtypes.promote(natural, wanted) is not wanted:
+    is_view = len(tensors) == 1 and len(output) == len(sizes)  # which, as in NumPy, keeps its dtype
+    wanted = natural if dtype is None or is_view else dtype
+    if not np.can_cast(natural.dtype, wanted.dtype, casting):  # type: ignore[arg-type]
         raise TypeError(f"einsum: cannot compute in {wanted} on {natural} input")
     if len(tensors) > 1 and not all(sizes.values()):  # no term, even beside an infinity
         return full(tuple([sizes[label] for label in output]), 0, wanted, tensors[0].device)
-    terms = [term_of(x.astype(wanted), k, sizes) for x, k in zip(tensors, inputs, strict=True)]
+    terms = [
+        term_of(cast("einsum", x, wanted), k, sizes) for x, k in zip(tensors, inputs, strict=True)
+    ]
     return contract_terms(terms, output, sizes).arranged(output)

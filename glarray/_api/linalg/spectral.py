@@ -44,6 +44,8 @@ __all__ = ["eig", "eigh", "eigvals", "eigvalsh", "lstsq", "matrix_rank", "pinv",
 
 Triangle = Literal["L", "U"]
 
+_FEW_ENTRIES = 16
+
 
 class EigResult(NamedTuple):
     """What ``eig`` returns."""
@@ -111,6 +113,17 @@ def eigvalsh(x: Array, /, UPLO: Triangle = "L") -> Array:  # noqa: N803
     return _hermitian("eigvalsh", x, UPLO, vectors=False)[0]
 
 
+def _precise(matrices: Tensor) -> Tensor:
+    """Doubles keep the small singular values of a few entries, at no cost beside the launches'."""
+    is_tiny = matrices.size <= _FEW_ENTRIES
+    return matrices.astype(matrices.device.widest(matrices.dtype)) if is_tiny else matrices
+
+
+def _narrowed(part: Tensor, matrices: Tensor, batch: tuple[int, ...]) -> Array:
+    dtype = matrices.dtype if part.dtype in dtypes.COMPLEX else dtypes.real_part(matrices.dtype)
+    return wrap(unstack(part.astype(dtype), batch))
+
+
 def _completed(name: str, x: Array, is_hermitian: bool) -> Tensor:
     """``x``, or the Hermitian matrices that have its lower triangle."""
     tensor = tensor_of(name, x)
@@ -148,16 +161,16 @@ def svd(
     """
     matrices, batch = stack("svd", _completed("svd", x, hermitian))
     if not compute_uv:
-        return wrap(unstack(singular.singular_values(matrices), batch))
-    parts = singular.svd("svd", matrices, complete=bool(full_matrices))
-    return SVDResult(*(wrap(unstack(part, batch)) for part in parts))
+        return _narrowed(singular.singular_values(_precise(matrices)), matrices, batch)
+    parts = singular.svd("svd", _precise(matrices), complete=bool(full_matrices))
+    return SVDResult(*(_narrowed(part, matrices, batch) for part in parts))
 
 
 @composite
 def svdvals(x: Array, /) -> Array:
     """The singular values that ``svd`` returns."""
     matrices, batch = stack("svdvals", tensor_of("svdvals", x))
-    return wrap(unstack(singular.singular_values(matrices, "svdvals"), batch))
+    return _narrowed(singular.singular_values(_precise(matrices), "svdvals"), matrices, batch)
 
 
 def _tolerance(name: str, x: Tensor, given: object) -> Tensor:
@@ -189,7 +202,14 @@ def matrix_rank(
     """
     if tol is not None and rtol is not None:
         raise ValueError("matrix_rank: give tol or rtol, not both")
-    tensor = _completed("matrix_rank", x, hermitian)
+    tensor = tensor_of("matrix_rank", x)
+    if tensor.ndim < 2:
+        return wrap(
+            reduce("logical_or", tensor != 0, range(tensor.ndim)).astype(
+                tensor.device.config.default_int
+            )
+        )
+    tensor = _completed("matrix_rank", wrap(tensor), hermitian)
     matrices, batch = stack("matrix_rank", tensor)
     tolerance = _tolerance("matrix_rank", tensor, rtol if tol is None else tol)
     values = unstack(singular.singular_values(matrices, "matrix_rank"), batch)
@@ -262,6 +282,6 @@ def lstsq(a: Array, b: Array, rcond: float | None = None) -> tuple[Array, Array,
     return (
         wrap((solution if given.ndim == 2 else solution[:, 0]).astype(dtype)),
         wrap(sums.astype(dtypes.real_part(dtype))),
-        wrap(rank),
+        wrap(rank.astype(dtypes.int32)),
         wrap(values.astype(dtypes.real_part(dtype))),
     )

@@ -66,6 +66,8 @@ def bincount(x: Array, /, weights: Array | None = None, minlength: int = 0) -> A
     if weights is None:
         return wrap(count(places, length))
     terms = _weights_for("bincount", places, weights)
+    if not places.size:  # as in NumPy
+        return wrap(count(places, length))
     require_dtype("bincount", terms, dtypes.ALL - dtypes.COMPLEX)
     return wrap(weight_totals(places, length, terms, wide_float(terms)))
 

@@ -35,8 +35,10 @@ from glarray._api.conventions.masks import is_selection, reduced_under_mask
 from glarray._api.conventions.scalars import wrap, wrap_mutable
 from glarray._api.joining import joined
 from glarray._api.marker import composite
+from glarray._api.subscripts import assigned
 from glarray._recording.reductions import reduced_shape
 from glarray._recording.tensor import Tensor, apply, full
+from glarray._recording.transfer import any_true
 
 __all__ = ["average", "corrcoef", "cov", "mean", "std", "var"]
 
@@ -101,14 +103,16 @@ def _variance(
     ddof: float,
     keepdims: bool,
     mask: Any,
+    mean: Array | None,
 ) -> Tensor:
     correction, ddof = real_of(name, "correction", correction), real_of(name, "ddof", ddof)
     if correction and ddof:
         raise ValueError(f"{name}: give correction or ddof, not both")
-    if mask is not True:
+    if mask is not True or mean is not None:
         source = variates(name, x, dtype)
-        axes = axes_of(name, axis, source.ndim)
-        variance = masked_variance(source, mask_of(name, source, mask), axes, correction or ddof)
+        axes, chosen = axes_of(name, axis, source.ndim), mask_of(name, source, mask)
+        centre = None if mean is None else assigned(name, source, mean, source.shape)
+        variance = masked_variance(source, chosen, axes, correction or ddof, centre)
         return variance.reshape(reduced_shape(source.shape, axes, keepdims=keepdims))
 
     def of_chosen(chosen: Selection, axes: tuple[int, ...]) -> Tensor:
@@ -119,6 +123,27 @@ def _variance(
         return result._tensor
     source = variates(name, x, dtype)
     return variance_over(source, axes_of(name, axis, source.ndim), correction or ddof, keepdims)
+
+
+def spread(
+    name: str,
+    x: Array,
+    axis: Axes,
+    dtype: DTypeLike | None,
+    out: Out,
+    ddof: float,
+    keepdims: bool,
+    mask: Any,
+    mean: Array | None,
+    correction: float,
+) -> Array:
+    """The variance, or its root if ``name`` ends in "std"."""
+
+    def compute(dtype: DTypeLike | None) -> Array:
+        variance = _variance(name, x, axis, dtype, correction, ddof, keepdims, mask, mean)
+        return wrap(apply("sqrt", variance) if name.endswith("std") else variance)
+
+    return compute(dtype) if out is None else call_into(name, out, compute, dtype=dtype)
 
 
 @composite
@@ -132,23 +157,11 @@ def var(
     keepdims: bool = False,
     *,
     where: Any = True,
+    mean: Array | None = None,
     correction: float = 0.0,
 ) -> Array:
     """The variance over ``axis``, in two passes. ``ddof`` is NumPy's name for ``correction``."""
-    if out is not None:
-        return call_into(
-            "var",
-            out,
-            var,
-            x,
-            axis,
-            dtype=dtype,
-            ddof=ddof,
-            keepdims=keepdims,
-            where=where,
-            correction=correction,
-        )
-    return wrap(_variance("var", x, axis, dtype, correction, ddof, keepdims, where))
+    return spread("var", x, axis, dtype, out, ddof, keepdims, where, mean, correction)
 
 
 @composite
@@ -162,24 +175,11 @@ def std(
     keepdims: bool = False,
     *,
     where: Any = True,
+    mean: Array | None = None,
     correction: float = 0.0,
 ) -> Array:
     """The standard deviation over ``axis``: the square root of ``var``."""
-    if out is not None:
-        return call_into(
-            "std",
-            out,
-            std,
-            x,
-            axis,
-            dtype=dtype,
-            ddof=ddof,
-            keepdims=keepdims,
-            where=where,
-            correction=correction,
-        )
-    variance = _variance("std", x, axis, dtype, correction, ddof, keepdims, where)
-    return wrap(apply("sqrt", variance))
+    return spread("std", x, axis, dtype, out, ddof, keepdims, where, mean, correction)
 
 
 @composite
@@ -220,7 +220,9 @@ def average(
     return (means, wrap(total._tensor.broadcast_to(means.shape).copy())) if returned else means
 
 
-def _variables(name: str, m: Array, y: Array | None, rowvar: bool) -> Tensor:
+def _variables(
+    name: str, m: Array, y: Array | None, rowvar: bool, dtype: DTypeLike | None
+) -> Tensor:
     """A floating matrix with a row for each variable."""
     parts = []
     for x in tensors_of(name, [m] if y is None else [m, y]):
@@ -228,11 +230,27 @@ def _variables(name: str, m: Array, y: Array | None, rowvar: bool) -> Tensor:
             raise ValueError(f"{name}: the data may have at most 2 axes, got shape {x.shape}")
         parts.append(x.mT if x.ndim == 2 and not rowvar else x[(None,) * (2 - x.ndim)])
     rows = parts[0] if y is None else joined(name, parts, 0)
+    if dtype is not None:
+        return floating(name, wrap(rows), dtype)
     return rows.astype(rows.device.promote(rows.dtype, rows.device.config.default_float))
 
 
 def _squeezed(matrix: Tensor) -> Tensor:
     return matrix.reshape(()) if matrix.size == 1 else matrix
+
+
+def _column_weights(label: str, given: Array | None, rows: Tensor) -> Tensor | None:
+    if given is None:
+        return None
+    weights = tensors_of("cov", (wrap(rows), given))[1]
+    require_dtype("cov", weights, dtypes.ALL - dtypes.COMPLEX)
+    if weights.shape != rows.shape[1:]:
+        raise ValueError(f"cov: {label} needs shape {rows.shape[1:]}, got {weights.shape}")
+    if any_true(weights < 0):
+        raise ValueError(f"cov: {label} cannot be negative")
+    if label == "fweights" and any_true(weights != apply("round", weights)):
+        raise TypeError("cov: fweights must be whole numbers")
+    return weights.astype(dtypes.real_part(rows.dtype))
 
 
 @composite
@@ -242,14 +260,27 @@ def cov(
     rowvar: bool = True,
     bias: bool = False,
     ddof: int | None = None,
+    fweights: Array | None = None,
+    aweights: Array | None = None,
+    *,
+    dtype: DTypeLike | None = None,
 ) -> Array:
-    """The covariance matrix of the rows of ``m`` and ``y``, or of their columns."""
-    rows = _variables("cov", m, y, rowvar)
+    """The covariance matrix of the rows of ``m`` and ``y``, or of their columns.
+
+    ``fweights`` counts each observation and ``aweights`` weighs it. Checking them waits.
+    """
+    rows = _variables("cov", m, y, rowvar, dtype)
     correction = real_of("cov", "ddof", (not bias) if ddof is None else ddof)
-    return wrap_mutable(_squeezed(covariance(rows, correction)))
+    counts, weights = (
+        _column_weights("fweights", fweights, rows),
+        _column_weights("aweights", aweights, rows),
+    )
+    return wrap_mutable(_squeezed(covariance(rows, correction, counts, weights)))
 
 
 @composite
-def corrcoef(x: Array, y: Array | None = None, rowvar: bool = True) -> Array:
+def corrcoef(
+    x: Array, y: Array | None = None, rowvar: bool = True, *, dtype: DTypeLike | None = None
+) -> Array:
     """The matrix of Pearson's correlations between the rows of ``x`` and ``y``, or the columns."""
-    return wrap(_squeezed(correlation(_variables("corrcoef", x, y, rowvar))))
+    return wrap(_squeezed(correlation(_variables("corrcoef", x, y, rowvar, dtype))))

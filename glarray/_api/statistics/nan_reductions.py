@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 from glarray import _dtypes as dtypes
-from glarray._algorithms.variance import nan_mean_over, nan_replaced, nan_variance_over
+from glarray._algorithms.variance import masked_mean, nan_replaced
 from glarray._api.array import Array
-from glarray._api.conventions.arguments import Axes, DTypeLike, axes_of, real_of, tensor_of
-from glarray._api.conventions.keywords import Out, call_into
+from glarray._api.conventions.arguments import Axes, DTypeLike, axes_of, reduced_axes, tensor_of
+from glarray._api.conventions.keywords import Out, call_into, mask_of
 from glarray._api.conventions.scalars import wrap
 from glarray._api.marker import composite
 from glarray._api.statistics.cumulative import running_or_flat
-from glarray._api.statistics.moments import floating, variates
-from glarray._api.statistics.reductions import accumulate, extreme
+from glarray._api.statistics.moments import floating, spread
+from glarray._api.statistics.reductions import accumulate_some, extreme, extreme_of_some
+from glarray._recording import tensor
 from glarray._recording.reductions import reduce
-from glarray._recording.tensor import Tensor, apply, where
+from glarray._recording.tensor import Tensor, apply
 
 __all__ = [
     "nancumprod",
@@ -37,12 +39,24 @@ def nansum(
     dtype: DTypeLike | None = None,
     out: Out = None,
     keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
 ) -> Array:
     """The sum over ``axis``, with NaN counted as 0."""
     if out is not None:
-        return call_into("nansum", out, nansum, a, axis, dtype=dtype, keepdims=keepdims)
+        return call_into(
+            "nansum",
+            out,
+            nansum,
+            a,
+            axis,
+            dtype=dtype,
+            keepdims=keepdims,
+            initial=initial,
+            where=where,
+        )
     x = wrap(nan_replaced(tensor_of("nansum", a), 0))
-    return accumulate("nansum", "add", x, axis, dtype, keepdims)
+    return accumulate_some("nansum", "add", x, axis, dtype, keepdims, initial, where)
 
 
 @composite
@@ -52,12 +66,24 @@ def nanprod(
     dtype: DTypeLike | None = None,
     out: Out = None,
     keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
 ) -> Array:
     """The product over ``axis``, with NaN counted as 1."""
     if out is not None:
-        return call_into("nanprod", out, nanprod, a, axis, dtype=dtype, keepdims=keepdims)
+        return call_into(
+            "nanprod",
+            out,
+            nanprod,
+            a,
+            axis,
+            dtype=dtype,
+            keepdims=keepdims,
+            initial=initial,
+            where=where,
+        )
     x = wrap(nan_replaced(tensor_of("nanprod", a), 1))
-    return accumulate("nanprod", "multiply", x, axis, dtype, keepdims)
+    return accumulate_some("nanprod", "multiply", x, axis, dtype, keepdims, initial, where)
 
 
 @composite
@@ -82,31 +108,55 @@ def nancumprod(
     return running_or_flat("nancumprod", "multiply", x, axis, dtype)
 
 
-def _extreme(name: str, op: str, a: Array, axis: Axes, keepdims: bool) -> Array:
-    x = tensor_of(name, a)
-    filled = wrap(nan_replaced(x, math.inf if op == "minimum" else -math.inf))
+def _extreme(
+    name: str, op: str, a: Array, axis: Axes, keepdims: bool, initial: Any, mask: Any
+) -> Array:
+    x, far = tensor_of(name, a), math.inf if op == "minimum" else -math.inf
+    filled = wrap(nan_replaced(x, complex(far, far) if x.dtype in dtypes.COMPLEX else far))
+    if initial is not None or mask is not True:
+        return extreme_of_some(name, op, filled, axis, keepdims, initial, mask)
     result = extreme(name, op, filled, axis, keepdims)
     if x.dtype not in dtypes.FLOATING:
         return result
-    axes = axes_of(name, axis, x.ndim)
+    axes = reduced_axes(name, axis, x.ndim)
     only_nan = reduce("logical_and", apply("isnan", x), axes, keepdims=keepdims)
-    return wrap(where(only_nan, math.nan, result._tensor))
+    return wrap(tensor.where(only_nan, math.nan, result._tensor))
 
 
 @composite
-def nanmin(a: Array, axis: Axes = None, out: Out = None, keepdims: bool = False) -> Array:
+def nanmin(
+    a: Array,
+    axis: Axes = None,
+    out: Out = None,
+    keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
+) -> Array:
     """The least element over ``axis`` that is not NaN, or NaN if there is none."""
     if out is not None:
-        return call_into("nanmin", out, nanmin, a, axis, keepdims=keepdims)
-    return _extreme("nanmin", "minimum", a, axis, keepdims)
+        return call_into("nanmin", out, nanmin, a, axis, None, keepdims, initial, where)
+    return _extreme("nanmin", "minimum", a, axis, keepdims, initial, where)
 
 
 @composite
-def nanmax(a: Array, axis: Axes = None, out: Out = None, keepdims: bool = False) -> Array:
+def nanmax(
+    a: Array,
+    axis: Axes = None,
+    out: Out = None,
+    keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
+) -> Array:
     """The greatest element over ``axis`` that is not NaN, or NaN if there is none."""
     if out is not None:
-        return call_into("nanmax", out, nanmax, a, axis, keepdims=keepdims)
-    return _extreme("nanmax", "maximum", a, axis, keepdims)
+        return call_into("nanmax", out, nanmax, a, axis, None, keepdims, initial, where)
+    return _extreme("nanmax", "maximum", a, axis, keepdims, initial, where)
+
+
+def _numbers(name: str, x: Tensor, mask: Any) -> Tensor:
+    """Which elements count."""
+    is_number = ~apply("isnan", x)
+    return is_number if mask is True else is_number & mask_of(name, x, mask)
 
 
 @composite
@@ -116,19 +166,17 @@ def nanmean(
     dtype: DTypeLike | None = None,
     out: Out = None,
     keepdims: bool = False,
+    *,
+    where: Any = True,
 ) -> Array:
     """The mean over ``axis`` of the elements that are not NaN."""
     if out is not None:
-        return call_into("nanmean", out, nanmean, a, axis, dtype=dtype, keepdims=keepdims)
+        return call_into(
+            "nanmean", out, nanmean, a, axis, dtype=dtype, keepdims=keepdims, where=where
+        )
     x = floating("nanmean", a, dtype)
-    return wrap(nan_mean_over(x, axes_of("nanmean", axis, x.ndim), keepdims))
-
-
-def _variance(
-    name: str, a: Array, axis: Axes, dtype: DTypeLike | None, ddof: float, keepdims: bool
-) -> Tensor:
-    x = variates(name, a, dtype)
-    return nan_variance_over(x, axes_of(name, axis, x.ndim), real_of(name, "ddof", ddof), keepdims)
+    axes = axes_of("nanmean", axis, x.ndim)
+    return wrap(masked_mean(x, _numbers("nanmean", x, where), axes, keepdims=keepdims))
 
 
 @composite
@@ -139,11 +187,15 @@ def nanvar(
     out: Out = None,
     ddof: float = 0,
     keepdims: bool = False,
+    *,
+    where: Any = True,
+    mean: Array | None = None,
+    correction: float = 0.0,
 ) -> Array:
     """The variance over ``axis`` of the elements that are not NaN."""
-    if out is not None:
-        return call_into("nanvar", out, nanvar, a, axis, dtype=dtype, ddof=ddof, keepdims=keepdims)
-    return wrap(_variance("nanvar", a, axis, dtype, ddof, keepdims))
+    x = tensor_of("nanvar", a)
+    numbers = wrap(_numbers("nanvar", x, where))
+    return spread("nanvar", wrap(x), axis, dtype, out, ddof, keepdims, numbers, mean, correction)
 
 
 @composite
@@ -154,8 +206,12 @@ def nanstd(
     out: Out = None,
     ddof: float = 0,
     keepdims: bool = False,
+    *,
+    where: Any = True,
+    mean: Array | None = None,
+    correction: float = 0.0,
 ) -> Array:
     """The standard deviation over ``axis`` of the elements that are not NaN."""
-    if out is not None:
-        return call_into("nanstd", out, nanstd, a, axis, dtype=dtype, ddof=ddof, keepdims=keepdims)
-    return wrap(apply("sqrt", _variance("nanstd", a, axis, dtype, ddof, keepdims)))
+    x = tensor_of("nanstd", a)
+    numbers = wrap(_numbers("nanstd", x, where))
+    return spread("nanstd", wrap(x), axis, dtype, out, ddof, keepdims, numbers, mean, correction)

@@ -15,6 +15,7 @@ from glarray._api.conventions.arguments import (
     array_of,
     axes_of,
     dtype_of,
+    reduced_axes,
     require_dtype,
     tensor_of,
 )
@@ -32,8 +33,6 @@ from glarray._runtime.device import Device
 
 __all__ = ["all", "any", "max", "min", "prod", "ptp", "sum"]
 
-_ORDERED = dtypes.REAL | dtypes.BOOLEAN
-
 
 def accumulator(name: str, x: Tensor, dtype: DTypeLike | None) -> DType:
     """The dtype of a sum or product: narrow integers widen to the default integer's size."""
@@ -49,7 +48,7 @@ def accumulate(
     name: str, op: str, x: Array, axis: Axes, dtype: DTypeLike | None, keepdims: bool
 ) -> Array:
     """The sum or the product, as the function called ``name``."""
-    if is_selection(x) and (op == "add" or x.dtype in _ORDERED):
+    if is_selection(x) and (op == "add" or x.dtype not in dtypes.COMPLEX):
 
         def of_chosen(chosen: Selection, axes: tuple[int, ...]) -> Tensor:
             return accumulate(name, op, wrap(chosen.padded(op)), axes, dtype, False)._tensor
@@ -58,7 +57,7 @@ def accumulate(
             return result
     source = tensor_of(name, x)
     axes, wanted = (
-        _reduced_axes(name, axis, len(source.layout.shape)),
+        reduced_axes(name, axis, len(source.layout.shape)),
         accumulator(name, source, dtype),
     )
     if op == "multiply" and wanted in dtypes.FLOATING:
@@ -113,11 +112,6 @@ def extreme_of_some(
     return wrap(tensor.apply(op, start, best._tensor))
 
 
-def _reduced_axes(name: str, axis: Axes, ndim: int) -> tuple[int, ...]:
-    """As in NumPy, a 0-d array may be reduced along axis 0 or -1."""
-    return () if not ndim and type(axis) is int and axis in (0, -1) else axes_of(name, axis, ndim)
-
-
 @composite
 def sum(
     x: Array,
@@ -162,7 +156,7 @@ def prod(
 
 def extreme(name: str, op: str, x: Array, axis: Axes, keepdims: bool) -> Array:
     """The maximum or the minimum, as the function called ``name``."""
-    if is_selection(x) and x.dtype in _ORDERED:
+    if is_selection(x):
 
         def of_chosen(chosen: Selection, axes: tuple[int, ...]) -> Tensor | None:
             best = reduce(op, chosen.padded(op), axes)
@@ -171,8 +165,7 @@ def extreme(name: str, op: str, x: Array, axis: Axes, keepdims: bool) -> Array:
         if (result := reduced_under_mask(of_chosen, x, axis, keepdims)) is not None:
             return result
     source = tensor_of(name, x)
-    require_dtype(name, source, _ORDERED)
-    axes = _reduced_axes(name, axis, len(source.layout.shape))
+    axes = reduced_axes(name, axis, len(source.layout.shape))
     if not source.layout.size and not count_over(source, axes):
         raise ValueError(f"{name}: there is no element to choose in shape {source.shape}")
     return wrap(reduce(op, source, axes, keepdims=keepdims))
@@ -220,7 +213,7 @@ def ptp(a: Array, axis: Axes = None, out: Out = None, keepdims: bool = False) ->
     if out is not None:
         return call_into("ptp", out, ptp, a, axis, keepdims=keepdims)
     x = array_of("ptp", a)
-    require_dtype("ptp", x._tensor, dtypes.REAL)
+    require_dtype("ptp", x._tensor, dtypes.NUMERIC)
     high, low = (extreme("ptp", op, x, axis, keepdims) for op in ("maximum", "minimum"))
     return high - low
 
@@ -233,7 +226,7 @@ def _test(name: str, op: str, x: Array, axis: Axes, keepdims: bool) -> Array:
         return result
     source = tensor_of(name, x)
     return wrap(
-        reduce(op, source, _reduced_axes(name, axis, source.ndim), dtypes.bool, keepdims=keepdims)
+        reduce(op, source, reduced_axes(name, axis, source.ndim), dtypes.bool, keepdims=keepdims)
     )
 
 

@@ -1,0 +1,175 @@
+"""Views in another dtype: the parts of complex numbers, and the same bytes read otherwise.
+
+A node has one dtype, so such a view has a cell of its own, which a lens links to its parent's.
+A write to either cell records what follows for the other. Reading costs nothing more.
+"""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from glarray import _dtypes as dtypes
+from glarray._dtypes import DType
+from glarray._graph.layout import dense_layout, layout_of
+from glarray._graph.node import Cell, Node
+from glarray._recording.primitives import make_complex
+from glarray._recording.tensor import Tensor, apply, exclusive
+from glarray._recording.words import reinterpret
+
+
+@dataclass(frozen=True)
+class _Part:
+    name: str
+
+    def read(self, whole: Tensor) -> Tensor:
+        return apply(self.name, whole)
+
+    def write(self, whole: Tensor, seen: Tensor) -> Tensor:
+        if self.name == "real":
+            return make_complex(seen, apply("imag", whole))
+        return make_complex(apply("real", whole), seen)
+
+
+@dataclass(frozen=True)
+class _Bytes:
+    """The parent's elements from ``start`` to ``stop``, as ``dtype``."""
+
+    dtype: DType
+    start: int
+    stop: int
+
+    def read(self, whole: Tensor) -> Tensor:
+        return reinterpret(whole[self.start : self.stop], self.dtype)
+
+    def write(self, whole: Tensor, seen: Tensor) -> Tensor:
+        result = whole.copy()
+        result[self.start : self.stop] = reinterpret(seen, whole.dtype)
+        return result
+
+
+_Lens = _Part | _Bytes
+
+
+@dataclass(slots=True)
+class _Links:
+    lens: _Lens | None = None
+    parent: Callable[[], Cell | None] = lambda: None
+    children: dict[_Lens, weakref.ref[Cell]] = field(default_factory=dict)
+
+
+class _LinkedCell(Cell):
+    """A cell with ``_Links`` in ``shared``, along which it passes each write."""
+
+    __slots__ = ()
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        # All are recorded before any is set, so a failure leaves the cells in step.
+        for cell, node in _consequences(self, value, None):
+            object.__setattr__(cell, name, node)
+
+
+def _flat(node: Node) -> Tensor:
+    layout = node.layout
+    return Tensor(Cell.at(node), dense_layout((layout.size,), layout.dtype, layout.device))
+
+
+def _consequences(cell: Cell, node: Node, source: Cell | None) -> list[tuple[Cell, Node]]:
+    """The new node of each cell, if ``cell`` gets ``node`` from its neighbour ``source``."""
+    changes, links = [(cell, node)], cell.shared
+    if (parent := links.parent()) is not None and parent is not source:
+        whole = links.lens.write(_flat(parent.node), _flat(node))
+        changes += _consequences(parent, whole.cell.node, cell)
+    for lens, reference in links.children.items():
+        if (child := reference()) is not None and child is not source:
+            changes += _consequences(child, lens.read(_flat(node)).cell.node, cell)
+    return changes
+
+
+def _link(cell: Cell, links: _Links) -> None:
+    cell.shared = links
+    cell.__class__ = _LinkedCell
+
+
+def _child(parent: Cell, lens: _Lens) -> Cell:
+    if type(parent) is Cell:
+        _link(parent, _Links())
+    links: _Links = parent.shared
+    known = links.children.get(lens)
+    if known is None or (child := known()) is None:
+        child = lens.read(_flat(parent.node)).cell
+        # The parts do not overlap, so `ifft(x).real` need not keep, or store, the complex values.
+        is_needed = type(lens) is _Bytes or links.lens is not None
+        _link(child, _Links(lens, (lambda: parent) if is_needed else weakref.ref(parent)))
+        links.children[lens] = weakref.ref(child)
+    return child
+
+
+def _can_link(x: Tensor) -> bool:
+    """A cell that follows host memory cannot tell when it is written."""
+    return bool(x.size) and type(x.cell) in (Cell, _LinkedCell)
+
+
+def part(x: Tensor, name: str) -> Tensor:
+    """The view of the "real" or the "imag" parts of a complex tensor."""
+    if not _can_link(x):
+        return apply(name, x).read_only() if x.size else apply(name, x)
+    own = x.layout
+    layout = layout_of(
+        own.shape, own.strides, dtypes.real_part(own.dtype), own.device, own.writable
+    )
+    with exclusive(x):
+        return Tensor(_child(x.cell, _Part(name)), layout, x.offset)
+
+
+def as_dtype(x: Tensor, dtype: DType) -> Tensor:
+    """The view of the same bytes as ``dtype``. If its size differs, so does the last axis."""
+    shape, strides, old, new = x.shape, x.layout.strides, x.dtype.itemsize, dtype.itemsize
+    if old != new:
+        if not shape or (shape[-1] > 1 and x.size and strides[-1] != 1) or shape[-1] * old % new:
+            raise ValueError(
+                f"view: to see {x.dtype} as {dtype}, the last axis must be contiguous and fill"
+                f" whole elements, got shape {shape}"
+            )
+        shape = (*shape[:-1], shape[-1] * old // new)
+    x.device.require("view", dtype)
+    if not x.size:
+        return x.astype(dtype).reshape(shape)
+    if old != new:
+        if any(stride * old % new for stride in strides[:-1]):
+            raise ValueError(f"view: the rows are not whole elements of {dtype} apart; copy first")
+        strides = (*[stride * old // new for stride in strides[:-1]], 1)
+    if not _can_link(x):
+        return reinterpret(x.reshape((x.size,)), dtype).reshape(shape).read_only()
+    group = max(new // old, 1)
+    with exclusive(x):
+        start, size = x.offset % group, x.cell.node.layout.size
+        cell = _child(x.cell, _Bytes(dtype, start, size - (size - start) % group))
+    layout = layout_of(shape, strides, dtype, x.device, x.layout.writable)
+    return Tensor(cell, layout, (x.offset - start) * old // new)
+
+
+def unlink(cell: Cell) -> bool:
+    """Make ``cell`` a plain one, unless a view in another dtype needs it. Returns whether it is."""
+    if type(cell) is not _LinkedCell:
+        return True
+    links = cell.shared
+    if links.parent() or any(child() for child in links.children.values()):
+        return False
+    object.__setattr__(cell, "__class__", Cell)
+    return True
+
+
+def byte_places(x: Tensor) -> tuple[Cell, int, tuple[int, ...]]:
+    """The cell that owns the elements, and their offset and strides there, in bytes."""
+    cell, step, start = x.cell, x.dtype.itemsize, 0
+    while type(cell) is _LinkedCell and (parent := cell.shared.parent()) is not None:
+        lens, own = cell.shared.lens, cell.node.layout.dtype.itemsize
+        if type(lens) is _Part:
+            step, start = 2 * step, 2 * start + own * (lens.name == "imag")
+        else:
+            start += lens.start * parent.node.layout.dtype.itemsize
+        cell = parent
+    return cell, start + x.offset * step, tuple([stride * step for stride in x.layout.strides])
