@@ -18,6 +18,8 @@ _ZEROS = "kth axis axis1 axis2 dim source destination"
 # These take GLSL, pickles or any object, and no array of a given dtype.
 _APART = {
     "may_share_memory",
+    "shares_memory",
+    *("ndim", "shape", "size"),
     "elementwise",
     "kernel",
     "restore_array",
@@ -82,7 +84,11 @@ def valid_arguments(function, x):
         "kind": "bool",
     }
     parameters = inspect.signature(function).parameters.values()
-    arguments = {p.name: known[p.name] for p in parameters if p.default is p.empty}
+    arguments = {
+        p.name: known[p.name]
+        for p in parameters
+        if p.default is p.empty and p.kind is not p.VAR_KEYWORD
+    }
     optional = {"where": {"x1": x, "x2": x}, "resize": {"size": 2}}
     return arguments | optional.get(function.__name__, {})
 

@@ -21,7 +21,7 @@ from calls import (
 )
 
 import glarray as xp
-from glarray._composed.absent import REASONS
+from glarray._composed.absent import ARRAY_REASONS, REASONS
 
 ROOT = Path(__file__).parents[1]
 REFERENCE = ROOT / "docs" / "support.md"
@@ -46,6 +46,7 @@ pipelines. `float64` and `complex128` need a [device](devices.md) with doubles.
 """
 
 KINDS = {"bool": xp.bool, "integer": xp.int32, "real": xp.float32, "complex": xp.complex64}
+_NUMPYS_OBJECTS = ("ScalarType", "dtypes", "exceptions", "sctypeDict", "typecodes")
 SHAPES = [(0, 3, 3), (3,), (0, 0), (3, 3), (0, 3, 3, 3)]  # an empty array runs no kernel
 
 
@@ -60,12 +61,14 @@ def members(cls):
         for name, member in sorted(found.items())
         if not name.startswith("_")
         or (cls is xp.Array and name.endswith("__") and inspect.isfunction(member))
+        if cls is not xp.Array or name not in ARRAY_REASONS
     }
 
 
 def is_numpys(value):
     owners = getattr(value, "__module__", None), type(value).__module__
-    return value is np.exceptions or any(str(x).startswith("numpy") for x in owners)
+    is_same = any(value is getattr(np, name) for name in _NUMPYS_OBJECTS)
+    return is_same or any(str(x).startswith("numpy") for x in owners)
 
 
 def signature(name, value, *, is_member=False):
@@ -131,6 +134,29 @@ def chapters(module):
     return groups
 
 
+def coverage():
+    """The functions, methods and attributes of NumPy's that glarray has, and those it lacks."""
+    pairs = {
+        "numpy": (np, xp),
+        "numpy.linalg": (np.linalg, xp.linalg),
+        "numpy.fft": (np.fft, xp.fft),
+        "numpy.random": (np.random, xp.random),
+        "numpy.emath": (np.emath, xp.emath),
+        "ndarray": (np.ones((1, 1)), xp.ones((1, 1))),
+        "Generator": (np.random.default_rng(), xp.random.default_rng()),
+        "RandomState": (np.random.RandomState(), xp.random.RandomState()),
+    }
+    found = {}
+    for title, (theirs, ours) in pairs.items():
+        names = [name for name in getattr(theirs, "__all__", dir(theirs)) if name[0] != "_"]
+        if inspect.ismodule(theirs):
+            values = {name: getattr(theirs, name) for name in names}
+            names = [k for k, v in values.items() if callable(v) and not inspect.isclass(v)]
+        present = [name for name in names if hasattr(ours, name)]
+        found[title] = present, sorted(set(names) - set(present))
+    return found
+
+
 def reference():
     """The text of docs/support.md."""
     lines, classes = [INTRODUCTION], []
@@ -155,7 +181,17 @@ def reference():
     for reason in dict.fromkeys(REASONS.values()):
         names = ", ".join(f"`{name}`" for name in REASONS if REASONS[name] == reason)
         lines.append(f"| {names} | {reason} |")
-    lines.append("")
+    lines += [f"| `x.{name}` | {reason} |" for name, reason in ARRAY_REASONS.items()]
+    lines += ["| `Generator.bit_generator` | its state is on the device; pickle the generator |"]
+    lines += [
+        "",
+        "## Beside NumPy\n",
+        "| NumPy's | Names | Here | Absent |",
+        "|---|---:|---:|---:|",
+    ]
+    for title, (present, absent) in coverage().items():
+        lines.append(f"| `{title}` | {len(present + absent)} | {len(present)} | {len(absent)} |")
+    lines += ["", "Only functions, methods and attributes are counted, as of NumPy 2.4.", ""]
     return "\n".join(lines)
 
 

@@ -50,12 +50,13 @@ def test_the_examples_of_a_page(page, tmp_path):
     assert not done.returncode, done.stdout + done.stderr
 
 
-def test_the_examples_in_docstrings():
+def test_the_examples_in_docstrings(monkeypatch, tmp_path):
     attempted = 0
     packages = [
         pkgutil.walk_packages([str(ROOT / "glarray" / x)], f"glarray.{x}.")
         for x in ("_api", "_composed")
     ]
+    monkeypatch.chdir(tmp_path)  # some write files
     for found in itertools.chain(*packages):
         results = doctest.testmod(importlib.import_module(found.name), globs={"xp": xp, **vars(xp)})
         assert not results.failed, found.name

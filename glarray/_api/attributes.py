@@ -29,19 +29,31 @@ def _shape(name: str, a: Any) -> Shape:
 
 @composite
 def shape(a: Any) -> Shape:
-    """The size of each axis."""
+    """The size of each axis.
+
+    >>> shape([[1, 2]])
+    (1, 2)
+    """
     return _shape("shape", a)
 
 
 @composite
 def ndim(a: Any) -> int:
-    """The number of axes."""
+    """The number of axes.
+
+    >>> ndim([[1, 2]])
+    2
+    """
     return len(_shape("ndim", a))
 
 
 @composite
 def size(a: Any, axis: int | None = None) -> int:
-    """The number of elements, in all or along ``axis``."""
+    """The number of elements, in all or along ``axis``.
+
+    >>> size(ones((2, 3)), 1)
+    3
+    """
     sizes = _shape("size", a)
     return math.prod(sizes) if axis is None else sizes[axis_of("size", axis, len(sizes))]
 
@@ -65,11 +77,21 @@ def _overlap(name: str, judge: Callable[[Any, Any], bool], a: Any, b: Any) -> bo
 
 @composite
 def may_share_memory(a: Any, b: Any, /) -> bool:
-    """Whether two arrays are views of the same elements, judged by their first and last ones."""
+    """Whether two arrays are views of the same elements, judged by their first and last ones.
+
+    >>> x = arange(3)
+    >>> may_share_memory(x, x[1:])
+    True
+    """
     return _overlap("may_share_memory", np.may_share_memory, a, b)
 
 
 @composite
 def shares_memory(a: Any, b: Any, /) -> bool:
-    """Whether two arrays have a byte in common."""
+    """Whether two arrays have a byte in common.
+
+    >>> x = arange(4)
+    >>> shares_memory(x[::2], x[1::2])
+    False
+    """
     return _overlap("shares_memory", np.shares_memory, a, b)

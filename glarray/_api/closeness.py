@@ -37,7 +37,11 @@ def _close(name: str, a: Operand, b: Operand, rtol: Operand, atol: Operand, nan:
 def isclose(
     a: Operand, b: Operand, rtol: Operand = 1e-5, atol: Operand = 1e-8, equal_nan: bool = False
 ) -> Array:
-    """Whether ``abs(a - b) <= atol + rtol * abs(b)``. An infinity is close only to itself."""
+    """Whether ``abs(a - b) <= atol + rtol * abs(b)``. An infinity is close only to itself.
+
+    >>> print(isclose([1, 2], [1.05, 3], atol=0.1))
+    [ True False]
+    """
     return _close("isclose", a, b, rtol, atol, equal_nan)
 
 
@@ -45,13 +49,21 @@ def isclose(
 def allclose(
     a: Operand, b: Operand, rtol: Operand = 1e-5, atol: Operand = 1e-8, equal_nan: bool = False
 ) -> bool:
-    """Whether ``isclose`` holds everywhere. Waits for the answer."""
+    """Whether ``isclose`` holds everywhere. Waits for the answer.
+
+    >>> allclose([1, 2], [1, 2.000001])
+    True
+    """
     return bool(reductions.all(_close("allclose", a, b, rtol, atol, equal_nan)))
 
 
 @composite
 def array_equal(a1: Array, a2: Array, equal_nan: bool = False) -> bool:
-    """Whether the shapes and all the elements are equal. Waits for the answer."""
+    """Whether the shapes and all the elements are equal. Waits for the answer.
+
+    >>> array_equal([1, 2], [1, 3])
+    False
+    """
     x, y = tensors_of("array_equal", (a1, a2))
     if x.shape != y.shape:
         return False

@@ -83,7 +83,11 @@ def asarray(
     device: Device | None = None,
     copy: bool | None = None,
 ) -> Array:
-    """An array from an array, a scalar, nested sequences or a buffer. Host data is copied."""
+    """An array from an array, a scalar, nested sequences or a buffer. Host data is copied.
+
+    >>> print(asarray([1, 2], float32))
+    [1. 2.]
+    """
     is_plain = dtype is None and order is None and device is None and copy is None
     if is_plain and type(obj) is Array and obj._tensor.layout.shape:
         return obj
@@ -164,7 +168,11 @@ def full(
     *,
     device: Device | None = None,
 ) -> Array:
-    """An array whose every element is ``fill_value``."""
+    """An array whose every element is ``fill_value``.
+
+    >>> print(full(3, 7))
+    [7 7 7]
+    """
     device = device_of("full", device_among([fill_value]) if device is None else device)
     return _filled("full", shape_of("full", shape), fill_value, dtype, device, order)
 
@@ -180,7 +188,11 @@ def full_like(
     shape: ShapeLike | None = None,
     device: Device | None = None,
 ) -> Array:
-    """An array like ``x`` whose every element is ``fill_value``."""
+    """An array like ``x`` whose every element is ``fill_value``.
+
+    >>> print(full_like([1, 2], 7))
+    [7 7]
+    """
     return _filled_like("full_like", x, fill_value, dtype, shape, device, order)
 
 
@@ -192,7 +204,11 @@ def empty(
     *,
     device: Device | None = None,
 ) -> Array:
-    """An array whose elements are unspecified."""
+    """An array whose elements are unspecified.
+
+    >>> empty((2, 3)).shape
+    (2, 3)
+    """
     return _filled("empty", shape_of("empty", shape), 0.0, dtype, device_of("empty", device), order)
 
 
@@ -206,7 +222,11 @@ def empty_like(
     shape: ShapeLike | None = None,
     device: Device | None = None,
 ) -> Array:
-    """An array like ``x`` whose elements are unspecified."""
+    """An array like ``x`` whose elements are unspecified.
+
+    >>> empty_like([1, 2]).shape
+    (2,)
+    """
     return _filled_like("empty_like", x, 0.0, dtype, shape, device, order)
 
 
@@ -218,7 +238,11 @@ def zeros(
     *,
     device: Device | None = None,
 ) -> Array:
-    """An array of zeros."""
+    """An array of zeros.
+
+    >>> print(zeros(3))
+    [0. 0. 0.]
+    """
     return _filled("zeros", shape_of("zeros", shape), 0.0, dtype, device_of("zeros", device), order)
 
 
@@ -232,7 +256,11 @@ def zeros_like(
     shape: ShapeLike | None = None,
     device: Device | None = None,
 ) -> Array:
-    """An array of zeros like ``x``."""
+    """An array of zeros like ``x``.
+
+    >>> print(zeros_like([5, 6]))
+    [0 0]
+    """
     return _filled_like("zeros_like", x, 0.0, dtype, shape, device, order)
 
 
@@ -244,7 +272,11 @@ def ones(
     *,
     device: Device | None = None,
 ) -> Array:
-    """An array of ones."""
+    """An array of ones.
+
+    >>> print(ones(3, int8))
+    [1 1 1]
+    """
     return _filled("ones", shape_of("ones", shape), 1.0, dtype, device_of("ones", device), order)
 
 
@@ -258,7 +290,11 @@ def ones_like(
     shape: ShapeLike | None = None,
     device: Device | None = None,
 ) -> Array:
-    """An array of ones like ``x``."""
+    """An array of ones like ``x``.
+
+    >>> print(ones_like([5, 6]))
+    [1 1]
+    """
     return _filled_like("ones_like", x, 1.0, dtype, shape, device, order)
 
 
@@ -280,7 +316,11 @@ def arange(
     *,
     device: Device | None = None,
 ) -> Array:
-    """The values from ``start`` up to, but not including, ``stop``."""
+    """The values from ``start`` up to, but not including, ``stop``.
+
+    >>> print(arange(1, 7, 2))
+    [1 3 5]
+    """
     if stop is None:
         start, stop = 0, start
     step = 1 if step is None else step
@@ -331,6 +371,9 @@ def linspace(
     """``num`` evenly spaced values along ``axis``, and with ``retstep`` the step too.
 
     They are computed in double precision where that is native.
+
+    >>> print(linspace(0, 1, 5))
+    [0.   0.25 0.5  0.75 1.  ]
     """
     size = integer_of("linspace", "num", num)
     if size < 0:
@@ -377,7 +420,11 @@ def eye(
     *,
     device: Device | None = None,
 ) -> Array:
-    """A matrix with ones on diagonal ``k`` and zeros elsewhere."""
+    """A matrix with ones on diagonal ``k`` and zeros elsewhere.
+
+    >>> print(eye(1, 3, k=1))
+    [[0. 1. 0.]]
+    """
     rows, columns = shape_of("eye", (n_rows, n_rows if n_cols is None else n_cols))
     device = device_of("eye", device)
     dtype = device.config.default_float if dtype is None else dtype_of("eye", dtype)
@@ -397,13 +444,21 @@ def _triangle(name: str, x: Array, k: int, comparison: str) -> Array:
 
 @composite
 def tril(x: Array, /, k: int = 0) -> Array:
-    """Each matrix with the elements above diagonal ``k`` set to zero."""
+    """Each matrix with the elements above diagonal ``k`` set to zero.
+
+    >>> tril([[1, 2], [3, 4]]).tolist()
+    [[1, 0], [3, 4]]
+    """
     return _triangle("tril", x, k, "less_equal")
 
 
 @composite
 def triu(x: Array, /, k: int = 0) -> Array:
-    """Each matrix with the elements below diagonal ``k`` set to zero."""
+    """Each matrix with the elements below diagonal ``k`` set to zero.
+
+    >>> triu([[1, 2], [3, 4]]).tolist()
+    [[1, 2], [0, 4]]
+    """
     return _triangle("triu", x, k, "greater_equal")
 
 
@@ -411,7 +466,11 @@ def triu(x: Array, /, k: int = 0) -> Array:
 def meshgrid(
     *arrays: Array, copy: bool = True, sparse: bool = False, indexing: Literal["xy", "ij"] = "xy"
 ) -> tuple[Array, ...]:
-    """One coordinate array for each vector. Under "xy" the first two axes are swapped."""
+    """One coordinate array for each vector. Under "xy" the first two axes are swapped.
+
+    >>> print(meshgrid([1, 2], [3])[0])
+    [[1 2]]
+    """
     if indexing not in ("xy", "ij"):
         raise ValueError(f"meshgrid: indexing must be 'xy' or 'ij', got {indexing!r}")
     vectors = tensors_of("meshgrid", arrays)
@@ -429,7 +488,11 @@ def meshgrid(
 
 @composite
 def identity(n: int, dtype: DTypeLike | None = None) -> Array:
-    """The identity matrix with ``n`` rows."""
+    """The identity matrix with ``n`` rows.
+
+    >>> identity(2).tolist()
+    [[1.0, 0.0], [0.0, 1.0]]
+    """
     rows, _ = shape_of("identity", (n, n))
     return eye(rows, dtype=None if dtype is None else dtype_of("identity", dtype))
 
@@ -445,7 +508,11 @@ def array(
     ndmin: int = 0,
     device: Device | None = None,
 ) -> Array:
-    """Like ``asarray``, but a copy by default, and with at least ``ndmin`` axes."""
+    """Like ``asarray``, but a copy by default, and with at least ``ndmin`` axes.
+
+    >>> print(array([1, 2], ndmin=2))
+    [[1 2]]
+    """
     try:
         result = asarray(obj, dtype, order, device=device, copy=copy)
     except (OverflowError, TypeError, ValueError) as error:
@@ -456,7 +523,11 @@ def array(
 
 @composite
 def ascontiguousarray(a: Any, dtype: DTypeLike | None = None) -> Array:
-    """``a`` with at least one axis, copied if its elements do not lie in C order."""
+    """``a`` with at least one axis, copied if its elements do not lie in C order.
+
+    >>> print(ascontiguousarray(arange(4)[::2]))
+    [0 2]
+    """
     name = "ascontiguousarray"
     if type(a) is Array and a.ndim and a._tensor.layout.dense and dtype in (None, a.dtype):
         return a
@@ -467,6 +538,10 @@ def ascontiguousarray(a: Any, dtype: DTypeLike | None = None) -> Array:
 
 @composite
 def copy(a: Array, order: str | None = "K") -> Array:
-    """An independent array with the same elements."""
+    """An independent array with the same elements.
+
+    >>> print(copy([1, 2]))
+    [1 2]
+    """
     x = tensor_of("copy", a)
     return wrap_mutable(in_order("copy", x.copy(), order, x))

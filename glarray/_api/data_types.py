@@ -92,7 +92,11 @@ def _dtype_with_limits(name: str, value: Any) -> DType:
 def astype(
     x: Array, dtype: DTypeLike, /, *, copy: bool = True, device: Device | None = None
 ) -> Array:
-    """``x`` converted to ``dtype``. Floats become integers by truncation."""
+    """``x`` converted to ``dtype``. Floats become integers by truncation.
+
+    >>> print(astype(asarray([1.7, -1.7]), int32))
+    [ 1 -1]
+    """
     wanted = dtype if type(dtype) is DType else native_dtype_of("astype", dtype)
     if is_selection(x) and device is None and wanted is not x.dtype:
         chosen = under_mask("astype", lambda y: cast("astype", y, wanted), x)
@@ -111,7 +115,11 @@ def astype(
 
 @composite
 def can_cast(from_: DTypeLike | Array, to: DTypeLike, /, casting: Any = "safe") -> bool:
-    """Whether ``from_`` casts to ``to`` by that rule, on its device if it is an array."""
+    """Whether ``from_`` casts to ``to`` by that rule, on its device if it is an array.
+
+    >>> can_cast(int16, float32)
+    True
+    """
     source, target = _dtype_in("can_cast", from_), dtype_of("can_cast", to)
     if isinstance(from_, Array) and target not in from_.device.config.dtypes:
         return False
@@ -119,7 +127,11 @@ def can_cast(from_: DTypeLike | Array, to: DTypeLike, /, casting: Any = "safe") 
 
 
 def finfo(type: DTypeLike | Array, /) -> FloatInfo:
-    """The limits of a floating dtype, or of each part of a complex one."""
+    """The limits of a floating dtype, or of each part of a complex one.
+
+    >>> finfo(float32).eps
+    1.1920928955078125e-07
+    """
     dtype = dtypes.real_part(_dtype_with_limits("finfo", type))
     if dtype not in dtypes.REAL_FLOATING:
         raise ValueError(f"finfo: {dtype} is not a floating dtype; use iinfo")
@@ -134,7 +146,11 @@ def finfo(type: DTypeLike | Array, /) -> FloatInfo:
 
 
 def iinfo(type: DTypeLike | Array, /) -> IntegerInfo:
-    """The limits of an integer dtype."""
+    """The limits of an integer dtype.
+
+    >>> iinfo(int8).max
+    127
+    """
     dtype = _dtype_with_limits("iinfo", type)
     if dtype not in dtypes.INTEGER:
         raise ValueError(f"iinfo: {dtype} is not an integer dtype")
@@ -143,7 +159,11 @@ def iinfo(type: DTypeLike | Array, /) -> IntegerInfo:
 
 
 def isdtype(dtype: DType, kind: DType | str | tuple[DType | str, ...]) -> bool:
-    """Whether ``dtype`` is ``kind``: a dtype, a name such as "integral", or a tuple of those."""
+    """Whether ``dtype`` is ``kind``: a dtype, a name such as "integral", or a tuple of those.
+
+    >>> isdtype(int8, "integral")
+    True
+    """
     dtype = dtype_of("isdtype", dtype)
     matches = []
     for one in kind if isinstance(kind, tuple) else (kind,):
@@ -156,7 +176,11 @@ def isdtype(dtype: DType, kind: DType | str | tuple[DType | str, ...]) -> bool:
 
 
 def result_type(*arrays_and_dtypes: Any) -> DType:
-    """The dtype that arrays, dtypes and Python scalars promote to."""
+    """The dtype that arrays, dtypes and Python scalars promote to.
+
+    >>> result_type(int8, uint8)
+    glarray.int16
+    """
     if not arrays_and_dtypes:
         raise ValueError("result_type: at least one array or dtype is needed")
     device = device_among(arrays_and_dtypes) or default_device()
@@ -173,11 +197,19 @@ def result_type(*arrays_and_dtypes: Any) -> DType:
 
 @composite
 def iscomplexobj(x: Any) -> bool:
-    """Whether the dtype of ``x`` is complex."""
+    """Whether the dtype of ``x`` is complex.
+
+    >>> iscomplexobj([1j])
+    True
+    """
     return tensor_of("iscomplexobj", x).dtype in dtypes.COMPLEX
 
 
 @composite
 def isrealobj(x: Any) -> bool:
-    """Whether the dtype of ``x`` is not complex."""
+    """Whether the dtype of ``x`` is not complex.
+
+    >>> isrealobj([1j])
+    False
+    """
     return tensor_of("isrealobj", x).dtype not in dtypes.COMPLEX

@@ -290,7 +290,11 @@ def _widened_by(x: Array, *bounds: Any) -> Array:
 def clip(
     x: Array, /, min: Operand | None = None, max: Operand | None = None, out: Out = None
 ) -> Array:
-    """``x`` limited to a range. It keeps its dtype, unless it is an integer and a bound is not."""
+    """``x`` limited to a range. It keeps its dtype, unless it is an integer and a bound is not.
+
+    >>> print(clip([1, 5, 9], 2, 6))
+    [2 5 6]
+    """
     if out is not None:
         return call_into("clip", out, clip, _widened_by(x, min, max), min, max)
     if is_selection(x) and _PLAIN_BOUNDS.issuperset({type(min), type(max)}):
@@ -325,13 +329,21 @@ def clip(
 
 @composite
 def imag(x: Array, /, out: Out = None) -> Array:
-    """The view of the imaginary parts, or zeros for a real array."""
+    """The view of the imaginary parts, or zeros for a real array.
+
+    >>> print(imag([1 + 2j]))
+    [2.]
+    """
     return _part(_imaginary_part, x, out)
 
 
 @composite
 def real(x: Array, /, out: Out = None) -> Array:
-    """The view of the real parts."""
+    """The view of the real parts.
+
+    >>> print(real([1 + 2j]))
+    [1.]
+    """
     if out is None and type(x) is Array and x.dtype not in dtypes.COMPLEX:
         return x
     return _part(_real_part, x, out)
@@ -339,7 +351,11 @@ def real(x: Array, /, out: Out = None) -> Array:
 
 @composite
 def round(x: Array, /, decimals: int = 0, out: Out = None) -> Array:
-    """``x`` rounded to so many decimal places, with ties to even."""
+    """``x`` rounded to so many decimal places, with ties to even.
+
+    >>> print(round([0.25, 1.75], 1))
+    [0.2 1.8]
+    """
     if out is not None:
         return call_into("round", out, round, x, decimals)
     source, places = tensor_of("round", x), integer_of("round", "decimals", decimals)
@@ -348,7 +364,11 @@ def round(x: Array, /, decimals: int = 0, out: Out = None) -> Array:
 
 @composite
 def angle(z: Array, deg: bool = False) -> Array:
-    """The angle of a complex number, from -pi to pi, or with ``deg`` in degrees."""
+    """The angle of a complex number, from -pi to pi, or with ``deg`` in degrees.
+
+    >>> print(angle([1j, -1], deg=True))
+    [ 90. 180.]
+    """
     x = tensor_of("angle", z)
     x = as_floating(x) if x.dtype is dtypes.bool else _floating("angle", x, real=False)
     result = wrap(apply("atan2", apply("imag", x), apply("real", x)))
@@ -357,7 +377,11 @@ def angle(z: Array, deg: bool = False) -> Array:
 
 @composite
 def isposinf(x: Array, out: Out = None) -> Array:
-    """Whether ``x`` is positive infinity."""
+    """Whether ``x`` is positive infinity.
+
+    >>> print(isposinf([-inf, inf]))
+    [False  True]
+    """
     if out is not None:
         return call_into("isposinf", out, isposinf, x)
     return wrap(_floating("isposinf", tensor_of("isposinf", x)) == math.inf)
@@ -365,7 +389,11 @@ def isposinf(x: Array, out: Out = None) -> Array:
 
 @composite
 def isneginf(x: Array, out: Out = None) -> Array:
-    """Whether ``x`` is negative infinity."""
+    """Whether ``x`` is negative infinity.
+
+    >>> print(isneginf([-inf, inf]))
+    [ True False]
+    """
     if out is not None:
         return call_into("isneginf", out, isneginf, x)
     return wrap(_floating("isneginf", tensor_of("isneginf", x)) == -math.inf)
@@ -395,7 +423,11 @@ def nan_to_num(
     posinf: float | Array | None = None,
     neginf: float | Array | None = None,
 ) -> Array:
-    """``x`` with NaN and the infinities replaced, by default with 0 and the largest floats."""
+    """``x`` with NaN and the infinities replaced, by default with 0 and the largest floats.
+
+    >>> print(nan_to_num([nan, inf], posinf=9))
+    [0. 9.]
+    """
     source = tensor_of("nan_to_num", x)
     floating = source.dtype in dtypes.FLOATING
     with exclusive(source):

@@ -52,7 +52,11 @@ def export(
 
 @composite
 def from_dlpack(x: Any, /, *, device: Device | None = None, copy: bool | None = None) -> Array:
-    """An array with the elements of any object that has ``__dlpack__``."""
+    """An array with the elements of any object that has ``__dlpack__``.
+
+    >>> print(from_dlpack(arange(3)))
+    [0 1 2]
+    """
     if device is not None:
         device_of("from_dlpack", device)
     if isinstance(x, Array):

@@ -133,6 +133,9 @@ def fft(
     """The discrete Fourier transform along ``axis``, trimmed or padded with zeros to ``n``.
 
     A length with a prime factor above 31 takes several times as long as its neighbours.
+
+    >>> print(fft.fft([1, 0]))
+    [1.+0.j 1.+0.j]
     """
     if out is not None:
         return call_into("fft", out, fft, x, n, axis, norm)
@@ -143,7 +146,11 @@ def fft(
 def ifft(
     x: Array, /, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Out = None
 ) -> Array:
-    """The inverse of ``fft``."""
+    """The inverse of ``fft``.
+
+    >>> print(fft.ifft([2, 0]))
+    [1.+0.j 1.+0.j]
+    """
     if out is not None:
         return call_into("ifft", out, ifft, x, n, axis, norm)
     return _one_axis("ifft", x, n, axis, norm, "complex", inverse=True)
@@ -153,7 +160,11 @@ def ifft(
 def fftn(
     x: Array, /, s: Sizes = None, axes: Sizes = None, norm: Norm = "backward", out: Out = None
 ) -> Array:
-    """The discrete Fourier transform along each of ``axes``, trimmed or padded to ``s``."""
+    """The discrete Fourier transform along each of ``axes``, trimmed or padded to ``s``.
+
+    >>> print(fft.fftn(ones((2, 2)))[0])
+    [4.+0.j 0.+0.j]
+    """
     if out is not None:
         return call_into("fftn", out, fftn, x, s, axes, norm)
     return _many_axes("fftn", x, s, axes, norm, "complex", inverse=False)
@@ -163,7 +174,11 @@ def fftn(
 def ifftn(
     x: Array, /, s: Sizes = None, axes: Sizes = None, norm: Norm = "backward", out: Out = None
 ) -> Array:
-    """The inverse of ``fftn``."""
+    """The inverse of ``fftn``.
+
+    >>> print(fft.ifftn(ones((2, 2)))[0].real)
+    [1. 0.]
+    """
     if out is not None:
         return call_into("ifftn", out, ifftn, x, s, axes, norm)
     return _many_axes("ifftn", x, s, axes, norm, "complex", inverse=True)
@@ -173,7 +188,11 @@ def ifftn(
 def rfft(
     x: Array, /, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Out = None
 ) -> Array:
-    """The first ``n // 2 + 1`` entries of ``fft`` of a real array. An even ``n`` costs half."""
+    """The first ``n // 2 + 1`` entries of ``fft`` of a real array. An even ``n`` costs half.
+
+    >>> print(fft.rfft([1, 1, 1, 1]).real)
+    [4. 0. 0.]
+    """
     if out is not None:
         return call_into("rfft", out, rfft, x, n, axis, norm)
     return _one_axis("rfft", x, n, axis, norm, "real", inverse=False)
@@ -183,7 +202,11 @@ def rfft(
 def irfft(
     x: Array, /, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Out = None
 ) -> Array:
-    """The inverse of ``rfft``: ``n`` real samples, by default ``2 * (x.shape[axis] - 1)``."""
+    """The inverse of ``rfft``: ``n`` real samples, by default ``2 * (x.shape[axis] - 1)``.
+
+    >>> print(fft.irfft([4, 0, 0]))
+    [1. 1. 1. 1.]
+    """
     if out is not None:
         return call_into("irfft", out, irfft, x, n, axis, norm)
     return _one_axis("irfft", x, n, axis, norm, "hermitian", inverse=True)
@@ -193,7 +216,11 @@ def irfft(
 def rfftn(
     x: Array, /, s: Sizes = None, axes: Sizes = None, norm: Norm = "backward", out: Out = None
 ) -> Array:
-    """``rfft`` along the last of ``axes``, then ``fft`` along the others."""
+    """``rfft`` along the last of ``axes``, then ``fft`` along the others.
+
+    >>> fft.rfftn(ones((4, 6))).shape
+    (4, 4)
+    """
     if out is not None:
         return call_into("rfftn", out, rfftn, x, s, axes, norm)
     return _many_axes("rfftn", x, s, axes, norm, "real", inverse=False)
@@ -203,7 +230,11 @@ def rfftn(
 def irfftn(
     x: Array, /, s: Sizes = None, axes: Sizes = None, norm: Norm = "backward", out: Out = None
 ) -> Array:
-    """The inverse of ``rfftn``. ``s`` gives the sizes of the result."""
+    """The inverse of ``rfftn``. ``s`` gives the sizes of the result.
+
+    >>> fft.irfftn(ones((4, 4))).shape
+    (4, 6)
+    """
     if out is not None:
         return call_into("irfftn", out, irfftn, x, s, axes, norm)
     return _many_axes("irfftn", x, s, axes, norm, "hermitian", inverse=True)
@@ -213,7 +244,11 @@ def irfftn(
 def fft2(
     x: Array, /, s: Sizes = None, axes: Sizes = (-2, -1), norm: Norm = "backward", out: Out = None
 ) -> Array:
-    """``fftn`` along the last two axes, unless ``axes`` says otherwise."""
+    """``fftn`` along the last two axes, unless ``axes`` says otherwise.
+
+    >>> print(fft.fft2(ones((2, 2)))[0])
+    [4.+0.j 0.+0.j]
+    """
     if out is not None:
         return call_into("fft2", out, fft2, x, s, axes, norm)
     return _many_axes("fft2", x, s, axes, norm, "complex", inverse=False)
@@ -223,7 +258,11 @@ def fft2(
 def ifft2(
     x: Array, /, s: Sizes = None, axes: Sizes = (-2, -1), norm: Norm = "backward", out: Out = None
 ) -> Array:
-    """The inverse of ``fft2``."""
+    """The inverse of ``fft2``.
+
+    >>> print(fft.ifft2(ones((2, 2)))[0].real)
+    [1. 0.]
+    """
     if out is not None:
         return call_into("ifft2", out, ifft2, x, s, axes, norm)
     return _many_axes("ifft2", x, s, axes, norm, "complex", inverse=True)
@@ -233,7 +272,11 @@ def ifft2(
 def rfft2(
     x: Array, /, s: Sizes = None, axes: Sizes = (-2, -1), norm: Norm = "backward", out: Out = None
 ) -> Array:
-    """``rfftn`` along the last two axes, unless ``axes`` says otherwise."""
+    """``rfftn`` along the last two axes, unless ``axes`` says otherwise.
+
+    >>> fft.rfft2(ones((4, 6))).shape
+    (4, 4)
+    """
     if out is not None:
         return call_into("rfft2", out, rfft2, x, s, axes, norm)
     return _many_axes("rfft2", x, s, axes, norm, "real", inverse=False)
@@ -243,7 +286,11 @@ def rfft2(
 def irfft2(
     x: Array, /, s: Sizes = None, axes: Sizes = (-2, -1), norm: Norm = "backward", out: Out = None
 ) -> Array:
-    """The inverse of ``rfft2``."""
+    """The inverse of ``rfft2``.
+
+    >>> fft.irfft2(ones((4, 4))).shape
+    (4, 6)
+    """
     if out is not None:
         return call_into("irfft2", out, irfft2, x, s, axes, norm)
     return _many_axes("irfft2", x, s, axes, norm, "hermitian", inverse=True)
@@ -253,7 +300,11 @@ def irfft2(
 def hfft(
     x: Array, /, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Out = None
 ) -> Array:
-    """The real transform of a Hermitian signal of length ``n``, given by its first half."""
+    """The real transform of a Hermitian signal of length ``n``, given by its first half.
+
+    >>> print(fft.hfft([1, 0, 0]))
+    [1. 1. 1. 1.]
+    """
     if out is not None:
         return call_into("hfft", out, hfft, x, n, axis, norm)
     return _one_axis("hfft", x, n, axis, norm, "hermitian", inverse=False)
@@ -263,7 +314,11 @@ def hfft(
 def ihfft(
     x: Array, /, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Out = None
 ) -> Array:
-    """The inverse of ``hfft``."""
+    """The inverse of ``hfft``.
+
+    >>> print(fft.ihfft([4, 0, 0, 0]).real)
+    [1. 1. 1.]
+    """
     if out is not None:
         return call_into("ihfft", out, ihfft, x, n, axis, norm)
     return _one_axis("ihfft", x, n, axis, norm, "real", inverse=True)
@@ -292,7 +347,11 @@ def _frequencies(
 def fftfreq(
     n: int, /, d: float = 1.0, *, dtype: DType | None = None, device: Device | None = None
 ) -> Array:
-    """The frequency of each entry of ``fft``, for ``n`` samples that lie ``d`` apart."""
+    """The frequency of each entry of ``fft``, for ``n`` samples that lie ``d`` apart.
+
+    >>> print(fft.fftfreq(4))
+    [ 0.    0.25 -0.5  -0.25]
+    """
     return _frequencies("fftfreq", n, d, dtype, device, signed=True)
 
 
@@ -300,7 +359,11 @@ def fftfreq(
 def rfftfreq(
     n: int, /, d: float = 1.0, *, dtype: DType | None = None, device: Device | None = None
 ) -> Array:
-    """The frequency of each entry of ``rfft``, for ``n`` samples that lie ``d`` apart."""
+    """The frequency of each entry of ``rfft``, for ``n`` samples that lie ``d`` apart.
+
+    >>> print(fft.rfftfreq(4))
+    [0.   0.25 0.5 ]
+    """
     return _frequencies("rfftfreq", n, d, dtype, device, signed=False)
 
 
@@ -314,11 +377,19 @@ def _shifted(name: str, x: Array, axes: Axes, sign: int) -> Array:
 
 @composite
 def fftshift(x: Array, /, axes: Axes = None) -> Array:
-    """Move the zero frequency to the middle of each of ``axes``."""
+    """Move the zero frequency to the middle of each of ``axes``.
+
+    >>> print(fft.fftshift([0, 1, -2, -1]))
+    [-2 -1  0  1]
+    """
     return _shifted("fftshift", x, axes, 1)
 
 
 @composite
 def ifftshift(x: Array, /, axes: Axes = None) -> Array:
-    """The inverse of ``fftshift``."""
+    """The inverse of ``fftshift``.
+
+    >>> print(fft.ifftshift([-2, -1, 0, 1]))
+    [ 0  1 -2 -1]
+    """
     return _shifted("ifftshift", x, axes, -1)

@@ -66,6 +66,9 @@ def take(
     """The elements at ``indices`` along ``axis``, or in flat order.
 
     With ``mode`` "wrap" or "clip", indices outside the axis are brought into it, with no read-back.
+
+    >>> print(take([5, 6, 7], [2, 0]))
+    [7 5]
     """
     if out is not None:
         return call_into("take", out, take, x, indices, axis, mode=mode)
@@ -94,13 +97,23 @@ def along_axis(
 
 @composite
 def take_along_axis(x: Array, indices: Array, /, axis: int | None = -1) -> Array:
-    """From each line along ``axis``, the elements that the same line of ``indices`` names."""
+    """From each line along ``axis``, the elements that the same line of ``indices`` names.
+
+    >>> take_along_axis(asarray([[5, 6], [7, 8]]), asarray([[1], [0]])).tolist()
+    [[6], [7]]
+    """
     return wrap(gather(*along_axis("take_along_axis", x, indices, axis)))
 
 
 @composite
 def put_along_axis(arr: Array, indices: Array, values: Any, axis: int | None) -> None:
-    """Write ``values`` to the elements that ``take_along_axis`` reads. The last value wins."""
+    """Write ``values`` to the elements that ``take_along_axis`` reads. The last value wins.
+
+    >>> x = zeros((1, 3))
+    >>> put_along_axis(x, asarray([[1]]), 9, 1)
+    >>> print(x)
+    [[0. 9. 0.]]
+    """
     if not isinstance(arr, Array):
         raise TypeError(f"put_along_axis: arr must be a glarray array, got {arr!r}")
     require_writable(arr._tensor)

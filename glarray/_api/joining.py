@@ -95,7 +95,11 @@ def concat(
     dtype: DTypeLike | None = None,
     casting: str = "same_kind",
 ) -> Array:
-    """Join arrays along an existing axis. With ``axis=None`` they are flattened first."""
+    """Join arrays along an existing axis. With ``axis=None`` they are flattened first.
+
+    >>> print(concat([[1, 2], [3]]))
+    [1 2 3]
+    """
     if out is not None:
         return call_into("concat", out, partial(concat, dtype=dtype, casting=casting), arrays, axis)
     parts = _cast_all("concat", parts_of("concat", arrays), dtype, casting)
@@ -114,7 +118,11 @@ def stack(
     dtype: DTypeLike | None = None,
     casting: str = "same_kind",
 ) -> Array:
-    """Join arrays of one shape along a new axis."""
+    """Join arrays of one shape along a new axis.
+
+    >>> stack([[1, 2], [3, 4]], 1).tolist()
+    [[1, 3], [2, 4]]
+    """
     if out is not None:
         return call_into("stack", out, partial(stack, dtype=dtype, casting=casting), arrays, axis)
     parts = _cast_all("stack", parts_of("stack", arrays), dtype, casting)
@@ -127,7 +135,11 @@ def stack(
 
 @composite
 def unstack(x: Array, /, *, axis: int = 0) -> tuple[Array, ...]:
-    """What each index along ``axis`` selects."""
+    """What each index along ``axis`` selects.
+
+    >>> print(unstack(eye(2))[1])
+    [0. 1.]
+    """
     source = viewed("unstack", x)
     return tuple(wrap_mutable(source.move_axis(axis_of("unstack", axis, source.ndim), 0)))
 
@@ -136,7 +148,11 @@ def unstack(x: Array, /, *, axis: int = 0) -> tuple[Array, ...]:
 def vstack(
     tup: Sequence[Array], *, dtype: DTypeLike | None = None, casting: str = "same_kind"
 ) -> Array:
-    """Join arrays along the first axis. Vectors are rows."""
+    """Join arrays along the first axis. Vectors are rows.
+
+    >>> vstack([[1, 2], [3, 4]]).tolist()
+    [[1, 2], [3, 4]]
+    """
     parts = _cast_all("vstack", parts_of("vstack", tup), dtype, casting)
     return wrap_mutable(joined("vstack", [with_axes(x, 2) for x in parts], 0))
 
@@ -145,27 +161,43 @@ def vstack(
 def hstack(
     tup: Sequence[Array], *, dtype: DTypeLike | None = None, casting: str = "same_kind"
 ) -> Array:
-    """Join arrays along the second axis, or vectors end to end."""
+    """Join arrays along the second axis, or vectors end to end.
+
+    >>> print(hstack([[1, 2], 3]))
+    [1 2 3]
+    """
     parts = [with_axes(x, 1) for x in _cast_all("hstack", parts_of("hstack", tup), dtype, casting)]
     return wrap_mutable(joined("hstack", parts, int(parts[0].ndim > 1)))
 
 
 @composite
 def dstack(tup: Sequence[Array]) -> Array:
-    """Join arrays along the third axis."""
+    """Join arrays along the third axis.
+
+    >>> dstack([[1, 2], [3, 4]]).shape
+    (1, 2, 2)
+    """
     return wrap_mutable(joined("dstack", [with_axes(x, 3) for x in parts_of("dstack", tup)], 2))
 
 
 @composite
 def column_stack(tup: Sequence[Array]) -> Array:
-    """Join arrays along the second axis. Vectors are columns."""
+    """Join arrays along the second axis. Vectors are columns.
+
+    >>> column_stack([[1, 2], [3, 4]]).tolist()
+    [[1, 3], [2, 4]]
+    """
     parts = [x if x.ndim > 1 else x.reshape((x.size, 1)) for x in parts_of("column_stack", tup)]
     return wrap_mutable(joined("column_stack", parts, 1))
 
 
 @composite
 def append(arr: Array, values: Any, axis: int | None = None) -> Array:
-    """A new array with ``values`` after ``arr``: along ``axis``, or with both flattened."""
+    """A new array with ``values`` after ``arr``: along ``axis``, or with both flattened.
+
+    >>> print(append([1, 2], 3))
+    [1 2 3]
+    """
     parts = tensors_of("append", (arr, values))
     if axis is None:
         parts, axis = [x.reshape((x.size,)) for x in parts], 0
@@ -188,19 +220,31 @@ def _split(name: str, ary: Array, cuts: Any, axis: int, *, evenly: bool) -> list
 
 @composite
 def split(ary: Array, indices_or_sections: int | Sequence[int], axis: int = 0) -> list[Array]:
-    """Views of so many equal parts along ``axis``, or of the parts between these indices."""
+    """Views of so many equal parts along ``axis``, or of the parts between these indices.
+
+    >>> print(split(arange(4), [1])[1])
+    [1 2 3]
+    """
     return _split("split", ary, indices_or_sections, axis, evenly=True)
 
 
 @composite
 def array_split(ary: Array, indices_or_sections: int | Sequence[int], axis: int = 0) -> list[Array]:
-    """Like ``split``, but the first parts may be one longer than the rest."""
+    """Like ``split``, but the first parts may be one longer than the rest.
+
+    >>> print(array_split(arange(5), 2)[0])
+    [0 1 2]
+    """
     return _split("array_split", ary, indices_or_sections, axis, evenly=False)
 
 
 @composite
 def tile(x: Array, repetitions: int | Sequence[int], /) -> Array:
-    """``x`` repeated so many times along each axis."""
+    """``x`` repeated so many times along each axis.
+
+    >>> print(tile([1, 2], 2))
+    [1 2 1 2]
+    """
     source, counts = viewed("tile", x), shape_of("tile", repetitions)
     counts = (1,) * (source.ndim - len(counts)) + counts
     source = source[(None,) * (len(counts) - source.ndim)]
@@ -238,6 +282,9 @@ def repeat(x: Array, repeats: int | Array, /, axis: int | None = None) -> Array:
     """Repeat each slice on ``axis``, or each element of the flattened array.
 
     ``repeats`` is one count, or a vector of them, whose sum is then waited for.
+
+    >>> print(repeat([1, 2], [2, 1]))
+    [1 1 2]
     """
     tensor = tensor_of("repeat", x)
     if axis is None or not tensor.ndim:

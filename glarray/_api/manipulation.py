@@ -49,14 +49,22 @@ __all__ = [
 
 
 def broadcast_shapes(*shapes: ShapeLike) -> Shape:
-    """The shape that all of ``shapes`` broadcast to."""
+    """The shape that all of ``shapes`` broadcast to.
+
+    >>> broadcast_shapes((2, 1), (3,))
+    (2, 3)
+    """
     name = "broadcast_shapes"
     return layout.broadcast_shapes(name, *[shape_of(name, shape) for shape in shapes])
 
 
 @composite
 def broadcast_arrays(*arrays: Array) -> tuple[Array, ...]:
-    """Views of the arrays with one shape. Those that repeat elements are read-only."""
+    """Views of the arrays with one shape. Those that repeat elements are read-only.
+
+    >>> print(broadcast_arrays([1, 2], 7)[1])
+    [7 7]
+    """
     sources = all_viewed("broadcast_arrays", arrays)
     shape = layout.broadcast_shapes("broadcast_arrays", *[x.shape for x in sources])
     return tuple([wrap_mutable(x if x.shape == shape else x.broadcast_to(shape)) for x in sources])
@@ -64,7 +72,11 @@ def broadcast_arrays(*arrays: Array) -> tuple[Array, ...]:
 
 @composite
 def broadcast_to(x: Array, /, shape: ShapeLike) -> Array:
-    """A read-only view that repeats ``x`` to fill ``shape``."""
+    """A read-only view that repeats ``x`` to fill ``shape``.
+
+    >>> print(broadcast_to(7, 3))
+    [7 7 7]
+    """
     source, sizes = viewed("broadcast_to", x), shape_of("broadcast_to", shape)
     try:
         return wrap_mutable(source.broadcast_to(sizes))
@@ -74,7 +86,11 @@ def broadcast_to(x: Array, /, shape: ShapeLike) -> Array:
 
 @composite
 def expand_dims(x: Array, /, axis: int | Sequence[int] = 0) -> Array:
-    """The view with axes of size 1 at these positions of the result."""
+    """The view with axes of size 1 at these positions of the result.
+
+    >>> expand_dims([1, 2], 1).shape
+    (2, 1)
+    """
     source, given = viewed("expand_dims", x), integers_of("expand_dims", "axis", axis)
     ndim = source.ndim + len(given)
     axes = axes_of("expand_dims", given, ndim)
@@ -83,7 +99,11 @@ def expand_dims(x: Array, /, axis: int | Sequence[int] = 0) -> Array:
 
 @composite
 def squeeze(x: Array, /, axis: Axes = None) -> Array:
-    """The view without these axes of size 1, or without all of them."""
+    """The view without these axes of size 1, or without all of them.
+
+    >>> print(squeeze([[1], [2]]))
+    [1 2]
+    """
     source = viewed("squeeze", x)
     ones = [k for k, size in enumerate(source.shape) if size == 1]
     axes = ones if axis is None else reduced_axes("squeeze", axis, source.ndim)
@@ -99,7 +119,11 @@ _BACKWARDS = slice(None, None, -1)
 
 @composite
 def flip(x: Array, /, axis: Axes = None) -> Array:
-    """The view with the order reversed along ``axis``, or along all axes."""
+    """The view with the order reversed along ``axis``, or along all axes.
+
+    >>> print(flip([1, 2, 3]))
+    [3 2 1]
+    """
     source = viewed("flip", x)
     if axis is None and source.layout.shape:
         return wrap_mutable(source[(_BACKWARDS,) * len(source.layout.shape)])
@@ -113,7 +137,11 @@ def flip(x: Array, /, axis: Axes = None) -> Array:
 
 @composite
 def moveaxis(x: Array, source: int | Sequence[int], destination: int | Sequence[int], /) -> Array:
-    """The view with some axes moved, and the rest in their order."""
+    """The view with some axes moved, and the rest in their order.
+
+    >>> moveaxis(ones((2, 3, 4)), 0, -1).shape
+    (3, 4, 2)
+    """
     tensor = viewed("moveaxis", x)
     moved, places = (axes_of("moveaxis", axes, tensor.ndim) for axes in (source, destination))
     if len(moved) != len(places):
@@ -128,7 +156,11 @@ def moveaxis(x: Array, source: int | Sequence[int], destination: int | Sequence[
 
 @composite
 def permute_dims(x: Array, /, axes: Sequence[int]) -> Array:
-    """The view with its axes in this order."""
+    """The view with its axes in this order.
+
+    >>> permute_dims(ones((2, 3, 4)), (1, 0, 2)).shape
+    (3, 2, 4)
+    """
     source = viewed("permute_dims", x)
     order = axes_of("permute_dims", integers_of("permute_dims", "axes", axes), source.ndim)
     if len(order) != source.ndim:
@@ -140,7 +172,11 @@ def permute_dims(x: Array, /, axes: Sequence[int]) -> Array:
 def reshape(
     x: Array, /, shape: ShapeLike, order: str | None = "C", *, copy: bool | None = None
 ) -> Array:
-    """The elements under another shape, in which one size may be -1. A view where possible."""
+    """The elements under another shape, in which one size may be -1. A view where possible.
+
+    >>> reshape(arange(6), (2, -1)).shape
+    (2, 3)
+    """
     if order != "C":
         letter = order_of("reshape", order, source := viewed("reshape", x))
         if letter == "K":
@@ -162,7 +198,11 @@ def reshape(
 
 @composite
 def roll(x: Array, /, shift: int | Sequence[int], axis: Axes = None) -> Array:
-    """Shift elements along ``axis``, or in flat order; those that leave come in at the start."""
+    """Shift elements along ``axis``, or in flat order; those that leave come in at the start.
+
+    >>> print(roll([1, 2, 3], 1))
+    [3 1 2]
+    """
     source = viewed("roll", x)
     if type(shift) is int and axis is None and source.ndim == 1:
         return wrap_mutable(indexing.roll(source, shift, 0))
@@ -182,7 +222,11 @@ def roll(x: Array, /, shift: int | Sequence[int], axis: Axes = None) -> Array:
 
 @composite
 def transpose(a: Array, axes: Sequence[int] | None = None) -> Array:
-    """The view with its axes in this order, or reversed."""
+    """The view with its axes in this order, or reversed.
+
+    >>> transpose(ones((2, 3))).shape
+    (3, 2)
+    """
     x = viewed("transpose", a)
     order = axes_of("transpose", axes, x.ndim)
     if len(order) != x.ndim:
@@ -192,7 +236,11 @@ def transpose(a: Array, axes: Sequence[int] | None = None) -> Array:
 
 @composite
 def swapaxes(a: Array, axis1: int, axis2: int) -> Array:
-    """The view with two axes swapped."""
+    """The view with two axes swapped.
+
+    >>> swapaxes(ones((2, 3, 4)), 0, 2).shape
+    (4, 3, 2)
+    """
     x = viewed("swapaxes", a)
     first, second = (axis_of("swapaxes", axis, x.ndim) for axis in (axis1, axis2))
     return wrap_mutable(
@@ -202,7 +250,11 @@ def swapaxes(a: Array, axis1: int, axis2: int) -> Array:
 
 @composite
 def ravel(a: Array, order: str | None = "C") -> Array:
-    """The elements along one axis: a view if they are contiguous, or else a copy."""
+    """The elements along one axis: a view if they are contiguous, or else a copy.
+
+    >>> print(ravel([[1, 2], [3, 4]], "F"))
+    [1 3 2 4]
+    """
     x = viewed("ravel", a)
     x = x if order == "C" else in_reading_order("ravel", x, order)
     return wrap_mutable((x if x.layout.dense else x.copy()).reshape((x.size,)))
@@ -215,13 +267,21 @@ def _flipped(name: str, m: Array, axis: int) -> Array:
 
 @composite
 def flipud(m: Array) -> Array:
-    """The view with the order of its rows reversed."""
+    """The view with the order of its rows reversed.
+
+    >>> print(flipud([1, 2]))
+    [2 1]
+    """
     return _flipped("flipud", m, 0)
 
 
 @composite
 def fliplr(m: Array) -> Array:
-    """The view with the order of its columns reversed."""
+    """The view with the order of its columns reversed.
+
+    >>> print(fliplr([[1, 2]]))
+    [[2 1]]
+    """
     return _flipped("fliplr", m, 1)
 
 
@@ -239,17 +299,29 @@ def _at_least(name: str, arrays: Sequence[Any], ndim: int) -> Any:
 
 @composite
 def atleast_1d(*arrays: Any) -> Any:
-    """A view with at least one axis, or a tuple of them for several arrays."""
+    """A view with at least one axis, or a tuple of them for several arrays.
+
+    >>> print(atleast_1d(5))
+    [5]
+    """
     return _at_least("atleast_1d", arrays, 1)
 
 
 @composite
 def atleast_2d(*arrays: Any) -> Any:
-    """A view with at least two axes, or a tuple of them. A vector becomes a row."""
+    """A view with at least two axes, or a tuple of them. A vector becomes a row.
+
+    >>> print(atleast_2d([1, 2]))
+    [[1 2]]
+    """
     return _at_least("atleast_2d", arrays, 2)
 
 
 @composite
 def atleast_3d(*arrays: Any) -> Any:
-    """A view with at least three axes, or a tuple of them. A matrix gains a last axis."""
+    """A view with at least three axes, or a tuple of them. A matrix gains a last axis.
+
+    >>> atleast_3d([1, 2]).shape
+    (1, 2, 1)
+    """
     return _at_least("atleast_3d", arrays, 3)

@@ -168,7 +168,11 @@ def _pair_into(name: str, results: tuple[Array, Array], out: Any) -> tuple[Array
 def divmod(
     x1: Operand, x2: Operand, out1: Out = None, out2: Out = None, /, *, out: Any = None
 ) -> tuple[Array, Array]:
-    """``x1 // x2`` and ``x1 % x2``."""
+    """``x1 // x2`` and ``x1 % x2``.
+
+    >>> print(divmod([7, -7], 2)[1])
+    [1 1]
+    """
     shapes = [tensor_of("divmod", x).shape for x in (x1, x2) if not np.isscalar(x)]
     broadcast_shapes("divmod", (), *shapes)
     return _pair_into(
@@ -183,7 +187,11 @@ def divmod(
 def modf(
     x: Array, out1: Out = None, out2: Out = None, /, *, out: Any = None
 ) -> tuple[Array, Array]:
-    """The fraction and the whole part, both with the sign of ``x``."""
+    """The fraction and the whole part, both with the sign of ``x``.
+
+    >>> print(modf([1.25])[0])
+    [0.25]
+    """
     real = _real_floating("modf", tensor_of("modf", x))
     whole = apply("trunc", real)
     fraction = apply("copysign", where(apply("isinf", real), 0, real - whole), real)
@@ -195,7 +203,11 @@ def modf(
 def frexp(
     x: Array, out1: Out = None, out2: Out = None, /, *, out: Any = None
 ) -> tuple[Array, Array]:
-    """A fraction whose size is in [0.5, 1), and the int32 power of two that makes it ``x``."""
+    """A fraction whose size is in [0.5, 1), and the int32 power of two that makes it ``x``.
+
+    >>> print(frexp([8.0])[1])
+    [4]
+    """
     real = _real_floating("frexp", tensor_of("frexp", x))
     exponent = floats.exponents(real) + (apply("isfinite", real) & (real != 0))
     return _pair_into(
@@ -207,7 +219,11 @@ def frexp(
 
 @composite
 def fix(x: Array, out: Out = None) -> Array:
-    """``x`` rounded towards zero."""
+    """``x`` rounded towards zero.
+
+    >>> print(fix([1.7, -1.7]))
+    [ 1. -1.]
+    """
     source = array_of("fix", x)
     require_dtype("fix", source._tensor, _REAL)
     return elementwise.trunc(source) if out is None else call_into("fix", out, fix, source)

@@ -72,7 +72,11 @@ def _index_of_extreme(name: str, op: str, x: Array, axis: int | None, keepdims: 
 def argmax(
     x: Array, /, axis: int | None = None, out: Out = None, *, keepdims: bool = False
 ) -> Array:
-    """The index of the first NaN or else the first greatest element; flat if ``axis`` is None."""
+    """The index of the first NaN or else the first greatest element; flat if ``axis`` is None.
+
+    >>> print(argmax([3, 9, 9]))
+    1
+    """
     if out is not None:
         return call_into("argmax", out, argmax, x, axis, keepdims=keepdims)
     return _index_of_extreme("argmax", "maximum", x, axis, keepdims)
@@ -82,7 +86,11 @@ def argmax(
 def argmin(
     x: Array, /, axis: int | None = None, out: Out = None, *, keepdims: bool = False
 ) -> Array:
-    """The index of the first NaN or else the first least element; flat if ``axis`` is None."""
+    """The index of the first NaN or else the first least element; flat if ``axis`` is None.
+
+    >>> print(argmin([3, 1, 1]))
+    1
+    """
     if out is not None:
         return call_into("argmin", out, argmin, x, axis, keepdims=keepdims)
     return _index_of_extreme("argmin", "minimum", x, axis, keepdims)
@@ -90,7 +98,11 @@ def argmin(
 
 @composite
 def count_nonzero(x: Array, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
-    """How many elements over ``axis`` are not zero."""
+    """How many elements over ``axis`` are not zero.
+
+    >>> print(count_nonzero([0, 5, 7]))
+    2
+    """
     source = tensor_of("count_nonzero", x)
     axes, dtype = axes_of("count_nonzero", axis, source.ndim), source.device.config.default_int
     counter = place_dtype(source.size)
@@ -110,7 +122,11 @@ def where(condition: Array, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
 def where(
     condition: Array, x1: Array | Scalar | None = None, x2: Array | Scalar | None = None, /
 ) -> Array | tuple[Array, ...]:
-    """``x1`` where ``condition`` is true, and ``x2`` elsewhere. With neither, ``nonzero``."""
+    """``x1`` where ``condition`` is true, and ``x2`` elsewhere. With neither, ``nonzero``.
+
+    >>> print(where([True, False], [1, 2], 0))
+    [1 0]
+    """
     if flags.CHECK_NUMERICS and is_outermost():
         return call_checked("where", where, condition, x1, x2)
     try:
@@ -144,7 +160,11 @@ def _where_after_conversion(condition: object, x1: object, x2: object) -> Array 
 
 @composite
 def nonzero(x: Array, /) -> tuple[Array, ...]:
-    """For each axis, the indices of the non-zero elements. Waits for their number."""
+    """For each axis, the indices of the non-zero elements. Waits for their number.
+
+    >>> print(nonzero([0, 5, 7])[0])
+    [1 2]
+    """
     tensor = tensor_of("nonzero", x)
     if not tensor.ndim:
         raise ValueError("nonzero: x needs at least 1 axis, got a 0-d array; use x[None]")
@@ -193,6 +213,9 @@ def searchsorted(
     """Where each of ``x2`` would go in the sorted vector ``x1``: left or right of its equals.
 
     ``sorter`` gives the indices that sort ``x1``, if it is not sorted itself.
+
+    >>> print(searchsorted([1, 3, 5], [3, 4], "right"))
+    [2 2]
     """
     if side not in ("left", "right"):
         raise ValueError(f"searchsorted: side must be 'left' or 'right', got {side!r}")
@@ -210,11 +233,19 @@ def searchsorted(
 
 @composite
 def flatnonzero(a: Array) -> Array:
-    """The flat indices of the non-zero elements. Waits for their number."""
+    """The flat indices of the non-zero elements. Waits for their number.
+
+    >>> print(flatnonzero([0, 5, 7]))
+    [1 2]
+    """
     return nonzero(array_of("flatnonzero", a).reshape(-1))[0]
 
 
 @composite
 def argwhere(a: Array) -> Array:
-    """A row of indices for each non-zero element. Waits for their number."""
+    """A row of indices for each non-zero element. Waits for their number.
+
+    >>> print(argwhere([[0, 5]]))
+    [[0 1]]
+    """
     return joining.stack(nonzero(array_of("argwhere", a)[None]), axis=1)[:, 1:]

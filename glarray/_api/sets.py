@@ -53,7 +53,11 @@ class UniqueInverseResult(NamedTuple):
 def isin(
     x1: Array | Scalar, x2: Array | Scalar, /, assume_unique: bool = False, invert: bool = False
 ) -> Array:
-    """Whether each element of ``x1`` is in ``x2``, or with ``invert`` is not. Sorts ``x2``."""
+    """Whether each element of ``x1`` is in ``x2``, or with ``invert`` is not. Sorts ``x2``.
+
+    >>> print(isin([1, 2, 3], [3, 1]))
+    [ True False  True]
+    """
     elements, members = operands("isin", x1, x2)
     if not isinstance(members, Tensor):
         found = elements == members
@@ -66,7 +70,13 @@ def isin(
 
 @composite
 def unique_all(x: Array, /) -> UniqueAllResult:
-    """The unique values, where each first occurs, which one each element is, and their counts."""
+    """The unique values, where each first occurs, which one each element is, and their counts.
+
+    Waits for the size of the result.
+
+    >>> print(unique_all([3, 1, 3]).indices)
+    [1 0]
+    """
     runs = sets.distinct(tensor_of("unique_all", x), with_order=True)
     parts = runs.values(), runs.first_indices(), runs.inverse(), runs.counts()
     return UniqueAllResult(*map(wrap_mutable, parts))
@@ -74,21 +84,39 @@ def unique_all(x: Array, /) -> UniqueAllResult:
 
 @composite
 def unique_counts(x: Array, /) -> UniqueCountsResult:
-    """The unique values of ``x``, and how often each occurs."""
+    """The unique values of ``x``, and how often each occurs.
+
+    Waits for the size of the result.
+
+    >>> print(unique_counts([3, 1, 3]).counts)
+    [1 2]
+    """
     runs = sets.distinct(tensor_of("unique_counts", x), with_order=False)
     return UniqueCountsResult(wrap(runs.values()), wrap(runs.counts()))
 
 
 @composite
 def unique_inverse(x: Array, /) -> UniqueInverseResult:
-    """The unique values of ``x``, and indices into them that rebuild ``x``."""
+    """The unique values of ``x``, and indices into them that rebuild ``x``.
+
+    Waits for the size of the result.
+
+    >>> print(unique_inverse([3, 1, 3]).inverse_indices)
+    [1 0 1]
+    """
     runs = sets.distinct(tensor_of("unique_inverse", x), with_order=True)
     return UniqueInverseResult(wrap(runs.values()), wrap_mutable(runs.inverse()))
 
 
 @composite
 def unique_values(x: Array, /) -> Array:
-    """The unique values of ``x``."""
+    """The unique values of ``x``.
+
+    Waits for the size of the result.
+
+    >>> print(unique_values([3, 1, 3]))
+    [1 3]
+    """
     return wrap(sets.distinct(tensor_of("unique_values", x), with_order=False).values())
 
 
@@ -103,7 +131,13 @@ def unique(
     equal_nan: bool = True,
     sorted: bool = True,
 ) -> Any:
-    """The distinct values, or slices along ``axis``, in order; in a tuple if more is asked for."""
+    """The distinct values, or slices along ``axis``, in order; in a tuple if more is asked for.
+
+    Waits for the size of the result.
+
+    >>> print(unique([3, 1, 3], return_counts=True)[1])
+    [1 2]
+    """
     x = wrap(tensor_of("unique", ar))
     wanted = {"indices": return_index, "inverse_indices": return_inverse, "counts": return_counts}
     if axis is not None and axis_of("unique", axis, x.ndim) + x.ndim > 1:

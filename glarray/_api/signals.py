@@ -51,7 +51,11 @@ def convolve(a: Array, v: Array, mode: Mode = "full") -> Array:
 
 @composite
 def correlate(a: Array, v: Array, mode: Mode = "valid") -> Array:
-    """The sums of ``a[n + k] * conj(v[n])`` for each ``k``, summed directly."""
+    """The sums of ``a[n + k] * conj(v[n])`` for each ``k``, summed directly.
+
+    >>> print(correlate([1, 2, 3], [1, 1]))
+    [3 5]
+    """
     first, second, before, after = _vectors("correlate", a, v, mode)
     second = apply("conj", second) if second.dtype in dtypes.COMPLEX else second
     if second.size > first.size:
@@ -72,6 +76,9 @@ def interp(
 
     Beyond the ends it is ``left`` and ``right``, by default the end values. With a ``period`` it
     repeats instead, and ``xp`` may be in any order.
+
+    >>> print(interp([0.5, 9], [0, 1], [10, 20]))
+    [15. 20.]
     """
     points, knots, heights = tensors_of("interp", [x, xp, fp])
     for tensor in (points, knots):
@@ -103,7 +110,11 @@ def interp(
 
 @composite
 def polyval(p: Array, x: Array) -> Array:
-    """The polynomial with coefficients ``p``, highest power first, at each of ``x``."""
+    """The polynomial with coefficients ``p``, highest power first, at each of ``x``.
+
+    >>> print(polyval([1, 0, -1], [2, 3]))
+    [3 8]
+    """
     coefficients, points = tensors_of("polyval", (p, x))
     if not coefficients.ndim:
         raise TypeError("polyval: p must be a sequence of coefficients, got a 0-d array")

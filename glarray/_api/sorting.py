@@ -40,7 +40,11 @@ def argsort(
     descending: bool = False,
     stable: bool = True,
 ) -> Array:
-    """The indices that sort ``x`` along ``axis``. Equal elements keep their order."""
+    """The indices that sort ``x`` along ``axis``. Equal elements keep their order.
+
+    >>> print(argsort([7, 1, 5]))
+    [1 2 0]
+    """
     return wrap(algorithm.argsort(*_along("argsort", x, axis, kind), bool(descending)))
 
 
@@ -54,7 +58,11 @@ def sort(
     descending: bool = False,
     stable: bool = True,
 ) -> Array:
-    """A sorted copy of ``x``. Many integers are sorted faster if their range is narrow."""
+    """A sorted copy of ``x``. Many integers are sorted faster if their range is narrow.
+
+    >>> print(sort([7, 1, 5], descending=True))
+    [7 5 1]
+    """
     return wrap(algorithm.sort(*_along("sort", x, axis, kind), bool(descending)))
 
 
@@ -75,7 +83,11 @@ def _around(
 def argpartition(
     a: Array, kth: int | Sequence[int] | Array, axis: int | None = -1, kind: str = "introselect"
 ) -> Array:
-    """The indices that put ``a`` in the order of ``partition``."""
+    """The indices that put ``a`` in the order of ``partition``.
+
+    >>> print(argpartition([7, 1, 5], 0)[0])
+    1
+    """
     return wrap(algorithm.argpartition(*_around("argpartition", a, kth, axis, kind)))
 
 

@@ -38,6 +38,20 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 _new = object.__new__
 
 
+def _with_usage(name: str, doc: str | None, module: str, operands: str) -> str:
+    """A docstring with what all elementwise ufuncs share."""
+    path = f"special.{name}" if module.endswith("special") else name
+    return f"""{doc}
+
+``out`` receives the result wherever ``where`` is true, and ``dtype`` is the one to compute in.
+
+>>> x = arange(1, 4)
+>>> y = {path}({operands})
+>>> {path}({operands}, out=y, where=x > 1) is y
+True
+"""
+
+
 def _single_operand(name: str, inputs: Sequence[Any]) -> Sequence[Tensor]:
     return [tensor_of(name, inputs[0])]
 
@@ -65,7 +79,7 @@ class UnaryUfunc(ufunc):
     def __init__(
         self, name: str, doc: str | None, compute: Callable[[Tensor], Tensor], module: str
     ) -> None:
-        super().__init__(name, doc, module)
+        super().__init__(name, _with_usage(name, doc, module, "x"), module)
         self.compute = compute
 
     def __call__(
@@ -121,7 +135,7 @@ class BinaryUfunc(ufunc):
     def __init__(
         self, name: str, doc: str | None, compute: Callable[..., Tensor], module: str
     ) -> None:
-        super().__init__(name, doc, module)
+        super().__init__(name, _with_usage(name, doc, module, "x, 2"), module)
         self.compute = compute
         self.ready_types: frozenset[type] = READY  # what `compute` takes as it is
 

@@ -22,7 +22,11 @@ def _lines(x: Array, axis: int | None, bitorder: str) -> tuple[Array, int, Array
 
 @composed
 def packbits(a: Array, /, axis: int | None = None, bitorder: str = "big") -> Array:
-    """A byte for each eight elements along ``axis``, with a bit set for those that are not zero."""
+    """A byte for each eight elements along ``axis``, with a bit set for those that are not zero.
+
+    >>> print(packbits([1, 0, 1]))
+    [160]
+    """
     lines, axis, shifts = _lines(xp.asarray(a), axis, bitorder)
     if lines.dtype.kind not in "biu":
         raise TypeError(f"needs integers or booleans, got {lines.dtype}")
@@ -35,7 +39,11 @@ def packbits(a: Array, /, axis: int | None = None, bitorder: str = "big") -> Arr
 def unpackbits(
     a: Array, /, axis: int | None = None, count: int | None = None, bitorder: str = "big"
 ) -> Array:
-    """The bits of bytes along ``axis``: the first ``count``, or all but the last ``-count``."""
+    """The bits of bytes along ``axis``: the first ``count``, or all but the last ``-count``.
+
+    >>> print(unpackbits(asarray([5], uint8)))
+    [0 0 0 0 0 1 0 1]
+    """
     lines, axis, shifts = _lines(xp.asarray(a), axis, bitorder)
     if lines.dtype is not xp.uint8:
         raise TypeError(f"needs uint8, got {lines.dtype}")

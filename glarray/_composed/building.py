@@ -39,7 +39,11 @@ def logspace(
     dtype: DTypeLike | None = None,
     axis: int = 0,
 ) -> Array:
-    """``base`` to each power in ``linspace(start, stop, num, endpoint)``."""
+    """``base`` to each power in ``linspace(start, stop, num, endpoint)``.
+
+    >>> print(logspace(0, 2, 3))
+    [  1.  10. 100.]
+    """
     if not np.isscalar(base):
         start, stop, base = xp.broadcast_arrays(start, stop, base)
     result = xp.moveaxis(xp.pow(base, xp.linspace(start, stop, num, endpoint)), 0, axis)
@@ -55,7 +59,11 @@ def geomspace(
     dtype: DTypeLike | None = None,
     axis: int = 0,
 ) -> Array:
-    """Numbers in a constant ratio, with exact ends. It reads back whether an end is zero."""
+    """Numbers in a constant ratio, with exact ends. It reads back whether an end is zero.
+
+    >>> print(geomspace(1, 4, 3))
+    [1. 2. 4.]
+    """
     first, last = arrays_of("geomspace", (start, stop))
     if ((first == 0) | (last == 0)).any():
         raise ValueError("a geometric sequence cannot include zero")
@@ -71,13 +79,21 @@ def geomspace(
 
 @composed
 def tri(N: int, M: int | None = None, k: int = 0, dtype: DTypeLike = float) -> Array:  # noqa: N803
-    """A matrix with ones on and under diagonal ``k``, and zeros elsewhere."""
+    """A matrix with ones on and under diagonal ``k``, and zeros elsewhere.
+
+    >>> tri(2).tolist()
+    [[1.0, 0.0], [1.0, 1.0]]
+    """
     return xp.tril(xp.ones((N, N if M is None else M), dtype), k)
 
 
 @composed
 def vander(x: Array, N: int | None = None, increasing: bool = False) -> Array:  # noqa: N803
-    """The matrix whose columns are the first ``N`` powers of a vector, the highest first."""
+    """The matrix whose columns are the first ``N`` powers of a vector, the highest first.
+
+    >>> print(vander([2], 4))
+    [[8 4 2 1]]
+    """
     vector = xp.asarray(x)
     if vector.ndim != 1:
         raise ValueError(f"x must be a vector, got shape {vector.shape}")
@@ -90,7 +106,11 @@ def vander(x: Array, N: int | None = None, increasing: bool = False) -> Array:  
 
 @composed
 def diagflat(v: Array, k: int = 0) -> Array:
-    """The matrix with all the elements of ``v`` on diagonal ``k``."""
+    """The matrix with all the elements of ``v`` on diagonal ``k``.
+
+    >>> diagflat([[1, 2]]).tolist()
+    [[1, 0], [0, 2]]
+    """
     return xp.diag(xp.ravel(v), k)
 
 
@@ -111,7 +131,11 @@ def _leaves(item: Any) -> list[Any]:
 
 @composed
 def block(arrays: Any) -> Array:
-    """Join nested lists of arrays: the innermost along the last axis, and so on outwards."""
+    """Join nested lists of arrays: the innermost along the last axis, and so on outwards.
+
+    >>> block([[1, 2], [3, 4]]).tolist()
+    [[1, 2], [3, 4]]
+    """
     depth, leaves = _depth(arrays), arrays_of("block", _leaves(arrays))
     ndim, unused = max(depth, *[x.ndim for x in leaves]), iter(leaves)
 
@@ -127,25 +151,41 @@ def block(arrays: Any) -> Array:
 def fromfunction(
     function: Callable[..., Any], shape: ShapeLike, *, dtype: DTypeLike = float, **kwargs: Any
 ) -> Any:
-    """``function`` of the arrays that hold each element's index on each axis."""
+    """``function`` of the arrays that hold each element's index on each axis.
+
+    >>> print(fromfunction(lambda i: i * i, (3,)))
+    [0. 1. 4.]
+    """
     return function(*indices(shape, dtype), **kwargs)
 
 
 @composed
 def fromiter(iter: Iterable[Any], dtype: DTypeLike, count: int = -1) -> Array:
-    """A vector of the numbers that an iterable gives, or of its first ``count``."""
+    """A vector of the numbers that an iterable gives, or of its first ``count``.
+
+    >>> print(fromiter(range(3), float32))
+    [0. 1. 2.]
+    """
     return xp.asarray(np.fromiter(iter, dtype_of("fromiter", dtype).dtype, count))
 
 
 @composed
 def frombuffer(buffer: Any, dtype: DTypeLike = float, count: int = -1, offset: int = 0) -> Array:
-    """A vector with a copy of some bytes."""
+    """A vector with a copy of some bytes.
+
+    >>> print(frombuffer(b"ab", uint8))
+    [97 98]
+    """
     return xp.asarray(np.frombuffer(buffer, np.dtype(dtype), count, offset))
 
 
 @composed
 def asarray_chkfinite(a: Any, dtype: DTypeLike | None = None, order: str | None = None) -> Array:
-    """``asarray``, which raises for an infinity or NaN. It reads a flag back."""
+    """``asarray``, which raises for an infinity or NaN. It reads a flag back.
+
+    >>> print(asarray_chkfinite([1, 2]))
+    [1 2]
+    """
     x = xp.asarray(a, dtype, order)
     if not xp.isfinite(inexact(x)).all():
         raise ValueError("the array must not hold an infinity or NaN")
@@ -154,5 +194,9 @@ def asarray_chkfinite(a: Any, dtype: DTypeLike | None = None, order: str | None 
 
 @composed
 def asfortranarray(a: Any, dtype: DTypeLike | None = None) -> Array:
-    """``a`` with at least one axis, copied if its elements do not lie in Fortran's order."""
+    """``a`` with at least one axis, copied if its elements do not lie in Fortran's order.
+
+    >>> asfortranarray(ones((2, 3))).flags.f_contiguous
+    True
+    """
     return xp.ascontiguousarray(xp.asarray(a, dtype).T).T

@@ -75,7 +75,11 @@ def gradient(f: Array, *varargs: Any, axis: Axes = None, edge_order: int = 1) ->
 
 @composed
 def trapezoid(y: Array, x: Array | None = None, dx: Any = 1.0, axis: int = -1) -> Array:
-    """The trapezoidal integral along ``axis``, over coordinates ``x`` or steps ``dx``."""
+    """The trapezoidal integral along ``axis``, over coordinates ``x`` or steps ``dx``.
+
+    >>> print(trapezoid([0, 1, 4]))
+    3.0
+    """
     heights = xp.asarray(y)
     number = axis_of("trapezoid", axis, heights.ndim)
     if x is not None:
@@ -90,7 +94,11 @@ def trapezoid(y: Array, x: Array | None = None, dx: Any = 1.0, axis: int = -1) -
 def unwrap(
     p: Array, discont: float | None = None, axis: int = -1, *, period: float = math.tau
 ) -> Array:
-    """``p`` plus whole periods, so that no step is over both half a period and ``discont``."""
+    """``p`` plus whole periods, so that no step is over both half a period and ``discont``.
+
+    >>> print(unwrap([0, 3, 1], period=4))
+    [ 0 -1 -3]
+    """
     phases = xp.asarray(p)
     axis, dtype = axis_of("unwrap", axis, phases.ndim), xp.result_type(phases, period)
     steps, half = xp.diff(phases, axis=axis), period // 2 if dtype.kind in "iu" else period / 2
@@ -105,7 +113,11 @@ def unwrap(
 
 @composed
 def ediff1d(ary: Array, to_end: Any = None, to_begin: Any = None) -> Array:
-    """The differences of neighbours in flat order, between ``to_begin`` and ``to_end``."""
+    """The differences of neighbours in flat order, between ``to_begin`` and ``to_end``.
+
+    >>> print(ediff1d([1, 4, 9], to_end=0))
+    [3 5 0]
+    """
     flat = xp.ravel(ary)
     parts = [to_begin, flat[1:] - flat[:-1], to_end]
     return xp.concat([beside(flat, x) for x in parts if x is not None], None, dtype=flat.dtype)

@@ -34,7 +34,12 @@ def _promoted(model: Array, choices: Sequence[Any]) -> list[Array]:
 
 @composed
 def select(condlist: Sequence[Any], choicelist: Sequence[Any], default: Any = 0) -> Array:
-    """Each element from the choice of the first condition that holds there, or else ``default``."""
+    """Each element from the choice of the first condition that holds there, or else ``default``.
+
+    >>> x = asarray([-2, 1, 3])
+    >>> print(select([x < 0, x > 1], [-1, 1]))
+    [-1  0  1]
+    """
     if not len(condlist) == len(choicelist) > 0:
         raise ValueError("there must be as many choices as conditions, and at least one")
     conditions = arrays_of("select", condlist)
@@ -48,7 +53,11 @@ def select(condlist: Sequence[Any], choicelist: Sequence[Any], default: Any = 0)
 
 @composed
 def choose(a: Any, choices: Sequence[Any], out: Out = None, mode: str = "raise") -> Array:
-    """Each element from the choice that ``a`` names. ``mode`` is "raise", "wrap" or "clip"."""
+    """Each element from the choice that ``a`` names. ``mode`` is "raise", "wrap" or "clip".
+
+    >>> print(choose([1, 0], [[1, 2], [3, 4]]))
+    [3 2]
+    """
     if out is not None:
         return call_into("choose", out, choose, a, choices, mode=mode)
     numbers = whole(given := xp.asarray(a), given)
@@ -59,7 +68,11 @@ def choose(a: Any, choices: Sequence[Any], out: Out = None, mode: str = "raise")
 
 @composed
 def compress(condition: Any, a: Array, axis: int | None = None, out: Out = None) -> Array:
-    """The slices along ``axis`` where a vector is true. It reads their number back."""
+    """The slices along ``axis`` where a vector is true. It reads their number back.
+
+    >>> print(compress([0, 1, 1], [5, 6, 7]))
+    [6 7]
+    """
     x = xp.asarray(a)
     chosen = beside(x, condition)
     if chosen.ndim != 1:
@@ -69,14 +82,25 @@ def compress(condition: Any, a: Array, axis: int | None = None, out: Out = None)
 
 @composed
 def extract(condition: Any, arr: Array) -> Array:
-    """The elements where ``condition`` is true, in flat order. It reads their number back."""
+    """The elements where ``condition`` is true, in flat order. It reads their number back.
+
+    >>> print(extract([0, 1, 1], [5, 6, 7]))
+    [6 7]
+    """
     x = xp.asarray(arr)
     return compress(beside(x, condition).ravel(), x)
 
 
 @composite
 def piecewise(x: Array, condlist: Any, funclist: Sequence[Any], *args: Any, **kw: Any) -> Array:
-    """Where each condition holds, its constant or function of ``x``. One more is the default."""
+    """Where each condition holds, its constant or function of ``x``. One more is the default.
+
+    Waits for the number of elements that each function gets.
+
+    >>> x = asarray([-2, 3])
+    >>> print(piecewise(x, [x < 0], [0, square]))
+    [0 9]
+    """
     source = xp.asarray(x)
     masks = beside(source, condlist).astype(bool)
     masks = masks[None] if masks.ndim == source.ndim else masks
@@ -96,7 +120,11 @@ def piecewise(x: Array, condlist: Any, funclist: Sequence[Any], *args: Any, **kw
 
 @composed
 def digitize(x: Any, bins: Any, right: bool = False) -> Array:
-    """The bin of each element, among edges that ascend or descend. It reads back which they do."""
+    """The bin of each element, among edges that ascend or descend. It reads back which they do.
+
+    >>> print(digitize([0.5, 2.5], [1, 2]))
+    [0 2]
+    """
     values, edges = arrays_of("digitize", (x, bins))
     if "c" in (values.dtype.kind, edges.dtype.kind):
         raise TypeError("not defined for complex numbers")
@@ -115,7 +143,11 @@ def digitize(x: Any, bins: Any, right: bool = False) -> Array:
 
 @composed
 def lexsort(keys: Any, axis: int = -1) -> Array:
-    """The indices that sort by the last key, and break ties by the ones before it."""
+    """The indices that sort by the last key, and break ties by the ones before it.
+
+    >>> print(lexsort([[2, 1, 0], [5, 5, 9]]))
+    [1 0 2]
+    """
     columns = arrays_of("lexsort", keys)
     if not columns:
         raise TypeError("at least one key is needed")
@@ -133,7 +165,11 @@ def lexsort(keys: Any, axis: int = -1) -> Array:
 
 @composed
 def sort_complex(a: Array) -> Array:
-    """A sorted copy along the last axis, as complex numbers."""
+    """A sorted copy along the last axis, as complex numbers.
+
+    >>> print(sort_complex([2, 1j]))
+    [0.+1.j 2.+0.j]
+    """
     x = xp.sort(a)
     is_narrow = x.dtype.kind in "iu" and x.itemsize <= 2
     return x if x.dtype.kind == "c" else x.astype(xp.complex64 if is_narrow else complex)

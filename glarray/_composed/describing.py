@@ -50,47 +50,79 @@ def _stand_in(value: Any) -> Any:
 
 
 def array2string(a: Array, *options: Any, **named: Any) -> str:
-    """The elements as text, with NumPy's options. They are all read back."""
+    """The elements as text, with NumPy's options. They are all read back.
+
+    >>> array2string(arange(3), separator=",")
+    '[0,1,2]'
+    """
     return np.array2string(np.asarray(a), *options, **named)
 
 
 def array_str(a: Array, *options: Any, **named: Any) -> str:
-    """``str``, with NumPy's options. The elements are all read back."""
+    """``str``, with NumPy's options. The elements are all read back.
+
+    >>> array_str(asarray([0.126]), precision=2)
+    '[0.13]'
+    """
     return np.array_str(np.asarray(a), *options, **named)
 
 
 def array_repr(arr: Array, *options: Any, **named: Any) -> str:
-    """NumPy's ``repr``, with its options. The elements are all read back."""
+    """NumPy's ``repr``, with its options. The elements are all read back.
+
+    >>> array_repr(arange(3.0))
+    'array([0., 1., 2.])'
+    """
     return np.array_repr(np.asarray(arr), *options, **named)
 
 
 @composed
 def common_type(*arrays: Array) -> DType:
-    """The floating dtype that holds all the arrays. Integers count as float64."""
+    """The floating dtype that holds all the arrays. Integers count as float64.
+
+    >>> common_type(ones(1, float32))
+    glarray.float32
+    """
     found = np.common_type(*map(_stand_in, arrays))
     return dtype_of("common_type", np.promote_types(found, np.float32))
 
 
 @composed
 def min_scalar_type(a: Any, /) -> DType:
-    """The narrowest dtype that holds a number, which is read back; or an array's own."""
+    """The narrowest dtype that holds a number, which is read back; or an array's own.
+
+    >>> min_scalar_type(300)
+    glarray.uint16
+    """
     found = np.min_scalar_type(_stand_in(a) if getattr(a, "ndim", 0) else on_host(a))
     return dtype_of("min_scalar_type", np.float32 if found == np.float16 else found)
 
 
 def mintypecode(typechars: Iterable[Any], typeset: str = "GDFgdf", default: str = "d") -> str:
-    """The character of the narrowest type in ``typeset`` that holds these arrays or characters."""
+    """The character of the narrowest type in ``typeset`` that holds these arrays or characters.
+
+    >>> mintypecode("fF")
+    'F'
+    """
     return np.mintypecode(map(_stand_in, typechars), typeset, default)
 
 
 def einsum_path(*operands: Any, optimize: Any = "greedy", einsum_call: Any = False) -> Any:
-    """NumPy's order of contraction for these shapes, and its report. ``einsum`` chooses its own."""
+    """NumPy's order of contraction for these shapes, and its report. ``einsum`` chooses its own.
+
+    >>> einsum_path("ij,j", eye(2), ones(2))[0]
+    ['einsum_path', (0, 1)]
+    """
     return np.einsum_path(*map(_stand_in, operands), optimize=optimize, einsum_call=einsum_call)
 
 
 @composed
 def require(a: Any, dtype: DTypeLike | None = None, requirements: Any = None) -> Array:
-    """``a``, or a copy if it lacks a requirement: order "C" or "F", "W" to write, "O" to own."""
+    """``a``, or a copy if it lacks a requirement: order "C" or "F", "W" to write, "O" to own.
+
+    >>> require(eye(2), requirements="F").flags.f_contiguous
+    True
+    """
     wanted = {_LONG_NAMES.get(key.upper(), key.upper()) for key in requirements or ()}
     if not wanted <= set(_LONG_NAMES.values()) or {"C", "F"} <= wanted:
         raise ValueError(f"cannot meet the requirements {requirements!r}")
@@ -100,7 +132,11 @@ def require(a: Any, dtype: DTypeLike | None = None, requirements: Any = None) ->
 
 
 class broadcast:  # noqa: N801 - NumPy's name
-    """The shape that some arrays broadcast to, and an iterator over their elements there."""
+    """The shape that some arrays broadcast to, and an iterator over their elements there.
+
+    >>> broadcast([1, 2], [[1], [2], [3]]).shape
+    (3, 2)
+    """
 
     def __init__(self, *arrays: Any) -> None:
         self._arrays = xp.broadcast_arrays(*arrays)

@@ -38,7 +38,11 @@ def _with_axis(arr: Array, axis: int | None) -> tuple[Array, int]:
 
 @composed
 def delete(arr: Array, obj: Any, axis: int | None = None) -> Array:
-    """``arr`` without the slices that ``obj`` chooses. Unless that is one index, it reads back."""
+    """``arr`` without the slices that ``obj`` chooses. Unless that is one index, it reads back.
+
+    >>> print(delete([5, 6, 7], 1))
+    [5 7]
+    """
     x, axis = _with_axis(arr, axis)
     length = x.shape[axis]
     if type(obj) is int and -length <= obj < length:
@@ -54,7 +58,11 @@ def delete(arr: Array, obj: Any, axis: int | None = None) -> Array:
 
 @composed
 def insert(arr: Array, obj: Any, values: Any, axis: int | None = None) -> Array:
-    """``arr`` with ``values`` before the slices that ``obj`` chooses. It reads ``obj`` back."""
+    """``arr`` with ``values`` before the slices that ``obj`` chooses. It reads ``obj`` back.
+
+    >>> print(insert([5, 7], 1, 6))
+    [5 6 7]
+    """
     x, axis = _with_axis(arr, axis)
     length, new = x.shape[axis], xp.asarray(values, x.dtype, device=x.device)
     places = beside(x, range(*obj.indices(length)) if isinstance(obj, slice) else obj)
@@ -85,7 +93,11 @@ def insert(arr: Array, obj: Any, values: Any, axis: int | None = None) -> Array:
 
 @composed
 def resize(a: Array, new_shape: ShapeLike) -> Array:
-    """An array of a new shape, filled with the elements of ``a`` over and over."""
+    """An array of a new shape, filled with the elements of ``a`` over and over.
+
+    >>> print(resize([1, 2], 5))
+    [1 2 1 2 1]
+    """
     flat, shape = xp.ravel(a), shape_of("resize", new_shape)
     size = math.prod(shape)
     if not (flat.size and size):
@@ -95,7 +107,11 @@ def resize(a: Array, new_shape: ShapeLike) -> Array:
 
 @composed
 def trim_zeros(filt: Array, trim: str = "fb", axis: Axes = None) -> Array:
-    """The view without the zeros at the front ("f") and back ("b"). It reads their number back."""
+    """The view without the zeros at the front ("f") and back ("b"). It reads their number back.
+
+    >>> print(trim_zeros([0, 1, 0, 2, 0]))
+    [1 0 2]
+    """
     x, sides = xp.asarray(filt), trim.lower()
     if sides not in ("f", "b", "fb", "bf"):
         raise ValueError(f"trim must be 'f', 'b' or 'fb', got {trim!r}")
@@ -112,7 +128,11 @@ def trim_zeros(filt: Array, trim: str = "fb", axis: Axes = None) -> Array:
 
 @composed
 def rot90(m: Array, k: int = 1, axes: Sequence[int] = (0, 1)) -> Array:
-    """The view turned by ``k`` right angles, from the first of ``axes`` towards the second."""
+    """The view turned by ``k`` right angles, from the first of ``axes`` towards the second.
+
+    >>> rot90([[1, 2], [3, 4]]).tolist()
+    [[2, 4], [1, 3]]
+    """
     x = xp.asarray(m)
     pair, turns = axes_of("rot90", axes, x.ndim), integer_of("rot90", "k", k) % 4
     if len(pair) != 2:
@@ -123,7 +143,11 @@ def rot90(m: Array, k: int = 1, axes: Sequence[int] = (0, 1)) -> Array:
 
 @composed
 def rollaxis(a: Array, axis: int, start: int = 0) -> Array:
-    """The view with one axis moved to just before the one that is now at ``start``."""
+    """The view with one axis moved to just before the one that is now at ``start``.
+
+    >>> rollaxis(ones((2, 3, 4)), 2).shape
+    (4, 2, 3)
+    """
     x = xp.asarray(a)
     axis, start = axis_of("rollaxis", axis, x.ndim), integer_of("rollaxis", "start", start)
     start = start if start == x.ndim else axis_of("rollaxis", start, x.ndim)
@@ -139,17 +163,29 @@ def _split(ary: Array, cuts: Any, axis: int, ndim: int) -> list[Array]:
 
 @composed
 def vsplit(ary: Array, indices_or_sections: int | Sequence[int]) -> list[Array]:
-    """``split`` along the first axis."""
+    """``split`` along the first axis.
+
+    >>> print(vsplit(eye(2), 2)[1])
+    [[0. 1.]]
+    """
     return _split(ary, indices_or_sections, 0, 2)
 
 
 @composed
 def hsplit(ary: Array, indices_or_sections: int | Sequence[int]) -> list[Array]:
-    """``split`` along the second axis, or along a vector."""
+    """``split`` along the second axis, or along a vector.
+
+    >>> print(hsplit(arange(4), 2)[1])
+    [2 3]
+    """
     return _split(ary, indices_or_sections, 1, 1)
 
 
 @composed
 def dsplit(ary: Array, indices_or_sections: int | Sequence[int]) -> list[Array]:
-    """``split`` along the third axis."""
+    """``split`` along the third axis.
+
+    >>> dsplit(ones((1, 1, 4)), 2)[0].shape
+    (1, 1, 2)
+    """
     return _split(ary, indices_or_sections, 2, 3)

@@ -65,7 +65,12 @@ class Archive(Mapping[str, Array]):
 
 @composite
 def load(file: Any, mmap_mode: str | None = None, *options: Any, **named: Any) -> Any:
-    """The array of an ``.npy`` file, or a mapping of those in an ``.npz`` file."""
+    """The array of an ``.npy`` file, or a mapping of those in an ``.npz`` file.
+
+    >>> save("x", arange(3))
+    >>> print(load("x.npy"))
+    [0 1 2]
+    """
     if mmap_mode not in (None, "r", "c"):
         raise ValueError(f"load: writes would not reach the file, got mmap_mode={mmap_mode!r}")
     data = np.load(file, mmap_mode, *options, **named)  # type: ignore[arg-type]
@@ -74,43 +79,81 @@ def load(file: Any, mmap_mode: str | None = None, *options: Any, **named: Any) -
 
 @composite
 def loadtxt(fname: Any, *options: Any, **named: Any) -> Array:
-    """The numbers in a text file whose rows are equally long."""
+    """The numbers in a text file whose rows are equally long.
+
+    >>> print(loadtxt(["1 2"]))
+    [1. 2.]
+    """
     return _uploaded("loadtxt", np.loadtxt(fname, *options, **named))
 
 
 @composite
 def genfromtxt(fname: Any, *options: Any, **named: Any) -> Array:
-    """The numbers in a text file, with NaN or a filler for those that are missing."""
+    """The numbers in a text file, with NaN or a filler for those that are missing.
+
+    >>> print(genfromtxt(["1,", "3,4"], delimiter=",")[0])
+    [ 1. nan]
+    """
     return _uploaded("genfromtxt", np.genfromtxt(fname, *options, **named))
 
 
 @composite
 def fromfile(file: Any, *options: Any, **named: Any) -> Array:
-    """A vector of the raw or separated numbers in a file."""
+    """A vector of the raw or separated numbers in a file.
+
+    >>> arange(3, dtype=int8).tofile("x.bin")
+    >>> print(fromfile("x.bin", int8))
+    [0 1 2]
+    """
     return _uploaded("fromfile", np.fromfile(file, *options, **named))
 
 
 @composite
 def fromstring(string: Any, *options: Any, **named: Any) -> Array:
-    """A vector of the numbers in a text, between which ``sep`` stands."""
+    """A vector of the numbers in a text, between which ``sep`` stands.
+
+    >>> print(fromstring("1 2", sep=" "))
+    [1. 2.]
+    """
     return _uploaded("fromstring", np.fromstring(string, *options, **named))
 
 
 @composite
 def save(file: Any, arr: Any, allow_pickle: bool = True) -> None:
-    """Write an array to an ``.npy`` file."""
+    """Write an array to an ``.npy`` file.
+
+    The elements are read back.
+
+    >>> save("x", arange(3))
+    >>> print(load("x.npy"))
+    [0 1 2]
+    """
     np.save(file, on_host(arr), allow_pickle)
 
 
 @composite
 def savez(file: Any, *args: Any, **kwds: Any) -> None:
-    """Write arrays to an ``.npz`` file, under their keywords or else as ``arr_0`` and so on."""
+    """Write arrays to an ``.npz`` file, under their keywords or else as ``arr_0`` and so on.
+
+    The elements are read back.
+
+    >>> savez("x", y=arange(3))
+    >>> print(load("x.npz")["y"])
+    [0 1 2]
+    """
     np.savez(file, *on_host(args), **on_host(kwds))
 
 
 @composite
 def savez_compressed(file: Any, *args: Any, **kwds: Any) -> None:
-    """``savez``, with compression."""
+    """``savez``, with compression.
+
+    The elements are read back.
+
+    >>> savez_compressed("x", y=arange(3))
+    >>> print(load("x.npz")["y"])
+    [0 1 2]
+    """
     np.savez_compressed(file, *on_host(args), **on_host(kwds))
 
 
@@ -126,5 +169,12 @@ def savetxt(
     comments: str = "# ",
     encoding: str | None = None,
 ) -> None:
-    """Write a vector or a matrix as text."""
+    """Write a vector or a matrix as text.
+
+    The elements are read back.
+
+    >>> savetxt("x.txt", arange(3))
+    >>> print(loadtxt("x.txt"))
+    [0. 1. 2.]
+    """
     np.savetxt(fname, on_host(X), fmt, delimiter, newline, header, footer, comments, encoding)

@@ -78,7 +78,11 @@ r_, c_ = Concatenator("r_", (0, 1, -1)), Concatenator("c_", (-1, 2, 0))
 
 @composed
 def ix_(*args: Any) -> tuple[Array, ...]:
-    """Indices that choose every combination of some vectors' entries. A mask is read back."""
+    """Indices that choose every combination of some vectors' entries. A mask is read back.
+
+    >>> ix_([0, 1], [2])[0].shape
+    (2, 1)
+    """
     result = []
     for axis, vector in enumerate(arrays_of("ix_", args)):
         if vector.ndim != 1:
@@ -90,7 +94,11 @@ def ix_(*args: Any) -> tuple[Array, ...]:
 
 @composed
 def indices(dimensions: ShapeLike, dtype: DTypeLike = int, sparse: bool = False) -> Any:
-    """Each element's index on each axis: stacked, or with ``sparse`` as arrays that broadcast."""
+    """Each element's index on each axis: stacked, or with ``sparse`` as arrays that broadcast.
+
+    >>> print(indices((1, 3))[1])
+    [[0 1 2]]
+    """
     shape = shape_of("indices", dimensions)
     lines = [oriented(xp.arange(n).astype(dtype), k, len(shape)) for k, n in enumerate(shape)]
     if sparse:
@@ -100,13 +108,21 @@ def indices(dimensions: ShapeLike, dtype: DTypeLike = int, sparse: bool = False)
 
 @composed
 def diag_indices(n: int, ndim: int = 2) -> tuple[Array, ...]:
-    """The indices of the main diagonal of an array with ``ndim`` axes of size ``n``."""
+    """The indices of the main diagonal of an array with ``ndim`` axes of size ``n``.
+
+    >>> print(diag_indices(2)[0])
+    [0 1]
+    """
     return (xp.arange(integer_of("diag_indices", "n", n)),) * ndim
 
 
 @composed
 def diag_indices_from(arr: Array) -> tuple[Array, ...]:
-    """``diag_indices`` for the shape of ``arr``."""
+    """``diag_indices`` for the shape of ``arr``.
+
+    >>> print(diag_indices_from(eye(2))[0])
+    [0 1]
+    """
     x = xp.asarray(arr)
     if x.ndim < 2 or len(set(x.shape)) > 1:
         raise ValueError(f"arr needs two or more axes of one size, got shape {x.shape}")
@@ -115,19 +131,35 @@ def diag_indices_from(arr: Array) -> tuple[Array, ...]:
 
 @composite
 def mask_indices(n: int, mask_func: Callable[..., Array], k: int = 0) -> tuple[Array, ...]:
-    """Where ``mask_func(ones((n, n)), k)`` is not zero. It reads their number back."""
+    """Where ``mask_func(ones((n, n)), k)`` is not zero. It reads their number back.
+
+    >>> print(mask_indices(2, triu)[1])
+    [0 1 1]
+    """
     return xp.nonzero(mask_func(xp.ones((n, n), int), k))
 
 
 @composed
 def tril_indices(n: int, k: int = 0, m: int | None = None) -> tuple[Array, ...]:
-    """The indices on and under diagonal ``k`` of an ``n`` by ``m`` matrix."""
+    """The indices on and under diagonal ``k`` of an ``n`` by ``m`` matrix.
+
+    Waits for the size of the result.
+
+    >>> print(tril_indices(2)[0])
+    [0 1 1]
+    """
     return xp.nonzero(xp.tril(xp.ones((n, n if m is None else m), bool), k))
 
 
 @composed
 def triu_indices(n: int, k: int = 0, m: int | None = None) -> tuple[Array, ...]:
-    """The indices on and over diagonal ``k`` of an ``n`` by ``m`` matrix."""
+    """The indices on and over diagonal ``k`` of an ``n`` by ``m`` matrix.
+
+    Waits for the size of the result.
+
+    >>> print(triu_indices(3, 1)[1])
+    [1 2 2]
+    """
     return xp.nonzero(xp.triu(xp.ones((n, n if m is None else m), bool), k))
 
 
@@ -140,13 +172,25 @@ def _ones_of_matrix(arr: Array) -> Array:
 
 @composed
 def tril_indices_from(arr: Array, k: int = 0) -> tuple[Array, ...]:
-    """``tril_indices`` for the shape of ``arr``."""
+    """``tril_indices`` for the shape of ``arr``.
+
+    Waits for the size of the result.
+
+    >>> print(tril_indices_from(eye(2))[0])
+    [0 1 1]
+    """
     return xp.nonzero(xp.tril(_ones_of_matrix(arr), k))
 
 
 @composed
 def triu_indices_from(arr: Array, k: int = 0) -> tuple[Array, ...]:
-    """``triu_indices`` for the shape of ``arr``."""
+    """``triu_indices`` for the shape of ``arr``.
+
+    Waits for the size of the result.
+
+    >>> print(triu_indices_from(eye(3), 1)[1])
+    [1 2 2]
+    """
     return xp.nonzero(xp.triu(_ones_of_matrix(arr), k))
 
 
@@ -161,7 +205,11 @@ def _steps(model: Array, shape: tuple[int, ...], order: str) -> list[int]:
 
 @composed
 def unravel_index(indices: Any, shape: ShapeLike, order: str = "C") -> tuple[Array, ...]:
-    """The index on each axis of the elements with these flat indices. It checks their range."""
+    """The index on each axis of the elements with these flat indices. It checks their range.
+
+    >>> print(unravel_index([5], (2, 3))[1])
+    [2]
+    """
     flat, sizes = whole(given := xp.asarray(indices), given), shape_of("unravel_index", shape)
     steps, flat = _steps(flat, sizes, order), by_mode(flat, math.prod(sizes), "raise")
     return tuple([flat // step % size for step, size in zip(steps, sizes, strict=True)])
@@ -174,7 +222,11 @@ def ravel_multi_index(
     mode: str | Sequence[str] = "raise",
     order: str = "C",
 ) -> Array:
-    """The flat indices of elements. ``mode`` is "raise", "wrap" or "clip", or one for each axis."""
+    """The flat indices of elements. ``mode`` is "raise", "wrap" or "clip", or one for each axis.
+
+    >>> print(ravel_multi_index(([1], [2]), (2, 3)))
+    [5]
+    """
     lines, sizes = arrays_of("ravel_multi_index", multi_index), shape_of("ravel_multi_index", dims)
     modes = [mode] * len(sizes) if isinstance(mode, str) else mode
     if not len(lines) == len(modes) == len(sizes) > 0:
@@ -187,5 +239,9 @@ def ravel_multi_index(
 
 @composite
 def ndenumerate(arr: Array) -> Iterator[tuple[tuple[int, ...], Any]]:
-    """Each index with its element, as a NumPy scalar. The array is read back once, at the call."""
+    """Each index with its element, as a NumPy scalar. The array is read back once, at the call.
+
+    >>> next(ndenumerate([[7]]))[0]
+    (0, 0)
+    """
     return np.ndenumerate(xp.asarray(arr).to_numpy())

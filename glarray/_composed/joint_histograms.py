@@ -21,7 +21,13 @@ __all__ = ["histogram2d", "histogram_bin_edges", "histogramdd"]
 def histogram_bin_edges(
     a: Array, bins: Any = 10, range: Any = None, weights: Array | None = None
 ) -> Array:
-    """The edges that ``histogram`` would use."""
+    """The edges that ``histogram`` would use.
+
+    Waits for the data's range unless that is given, and to check the edges.
+
+    >>> print(histogram_bin_edges([0, 1], 2))
+    [0.  0.5 1. ]
+    """
     return xp.histogram(a, bins, range, weights=weights)[1]
 
 
@@ -40,6 +46,11 @@ def histogramdd(
     """The count, weight or density in each cell of a grid, and the edges along each axis.
 
     ``sample`` is a matrix with a row for each point, or a sequence of coordinate vectors.
+
+    Waits for the data's range unless that is given, and to check the edges.
+
+    >>> histogramdd(eye(2), 2)[0].tolist()
+    [[0.0, 1.0], [1.0, 0.0]]
     """
     points = xp.array(sample, ndmin=2)
     columns = list(points.T if getattr(sample, "ndim", 0) == 2 else points)
@@ -76,7 +87,13 @@ def histogram2d(
     density: bool | None = None,
     weights: Array | None = None,
 ) -> tuple[Array, Array, Array]:
-    """``histogramdd`` of two vectors, with the two vectors of edges apart."""
+    """``histogramdd`` of two vectors, with the two vectors of edges apart.
+
+    Waits for the data's range unless that is given, and to check the edges.
+
+    >>> histogram2d([0, 1], [0, 1], 2)[0].tolist()
+    [[1.0, 0.0], [0.0, 1.0]]
+    """
     bins = [bins, bins] if _has_axes(bins) and len(bins) != 2 else bins
     totals, edges = histogramdd(arrays_of("histogram2d", (x, y)), bins, range, density, weights)
     return totals, edges[0], edges[1]

@@ -19,7 +19,13 @@ __all__ = ["cond", "multi_dot", "tensorinv", "tensorsolve"]
 
 @composed
 def cond(x: Array, p: Any = None) -> Array:
-    """The norm of each matrix times that of its inverse, by default the 2-norm."""
+    """The norm of each matrix times that of its inverse, by default the 2-norm.
+
+    Waits to learn whether the iteration has converged.
+
+    >>> print(linalg.cond([[4, 0], [0, 2]]))
+    2.0
+    """
     matrices = inexact(x)
     if matrices.ndim < 2 or 0 in matrices.shape[-2:]:
         raise LinAlgError(f"needs matrices with elements, got shape {matrices.shape}")
@@ -38,7 +44,11 @@ def cond(x: Array, p: Any = None) -> Array:
 
 @composed
 def multi_dot(arrays: Sequence[Array], *, out: Out = None) -> Array:
-    """The product of matrices, in the order with the least work. The ends may be vectors."""
+    """The product of matrices, in the order with the least work. The ends may be vectors.
+
+    >>> print(linalg.multi_dot([ones((2, 9)), ones((9, 3)), ones(3)]))
+    [27. 27.]
+    """
     if out is not None:
         return call_into("multi_dot", out, multi_dot, arrays)
     factors = arrays_of("multi_dot", arrays)
@@ -73,7 +83,13 @@ def multi_dot(arrays: Sequence[Array], *, out: Out = None) -> Array:
 
 @composed
 def tensorinv(a: Array, ind: int = 2) -> Array:
-    """The inverse under ``tensordot`` over ``ind`` axes."""
+    """The inverse under ``tensordot`` over ``ind`` axes.
+
+    Waits to learn whether the factorization has failed.
+
+    >>> linalg.tensorinv(eye(4).reshape(2, 2, 4)).shape
+    (4, 2, 2)
+    """
     x, count = xp.asarray(a), integer_of("tensorinv", "ind", ind)
     if count < 1:
         raise ValueError(f"ind must be positive, got {count}")
@@ -83,7 +99,13 @@ def tensorinv(a: Array, ind: int = 2) -> Array:
 
 @composed
 def tensorsolve(a: Array, b: Array, axes: Sequence[int] | None = None) -> Array:
-    """The ``x`` with ``tensordot(a, x, x.ndim) == b``, after ``axes`` of ``a`` are moved last."""
+    """The ``x`` with ``tensordot(a, x, x.ndim) == b``, after ``axes`` of ``a`` are moved last.
+
+    Waits to learn whether the factorization has failed.
+
+    >>> linalg.tensorsolve(eye(4).reshape(4, 2, 2), ones(4)).shape
+    (2, 2)
+    """
     x, target = arrays_of("tensorsolve", (a, b))
     if axes is not None:
         moved = axes_of("tensorsolve", axes, x.ndim)

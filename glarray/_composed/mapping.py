@@ -25,7 +25,11 @@ __all__ = ["apply_along_axis", "apply_over_axes", "vectorize"]
 def apply_along_axis(
     func1d: Callable[..., Any], axis: int, arr: Array, *args: Any, **kwargs: Any
 ) -> Array:
-    """``func1d`` of each line along ``axis``. Its results' axes take the place of that one."""
+    """``func1d`` of each line along ``axis``. Its results' axes take the place of that one.
+
+    >>> print(apply_along_axis(sum, 0, [[1, 2], [3, 4]]))
+    [4 6]
+    """
     x = xp.asarray(arr)
     axis = axis_of("apply_along_axis", axis, x.ndim)
     lines = xp.moveaxis(x, axis, -1)
@@ -40,7 +44,11 @@ def apply_along_axis(
 
 @composite
 def apply_over_axes(func: Callable[[Array, int], Array], a: Array, axes: Axes) -> Array:
-    """``func(x, axis)`` for each axis in turn. An axis that it removes is put back, with size 1."""
+    """``func(x, axis)`` for each axis in turn. An axis that it removes is put back, with size 1.
+
+    >>> print(apply_over_axes(sum, ones((2, 3)), [0]))
+    [[2. 2. 2.]]
+    """
     x = xp.asarray(a)
     for given in integers_of("apply_over_axes", "axes", axes):
         axis = axis_of("apply_over_axes", given, x.ndim)
@@ -64,6 +72,9 @@ def vectorize(pyfunc: Callable[..., Any] | None = None, *options: Any, **named: 
 
     Python code cannot run on a GPU: each call reads its arrays back and uploads the results.
     ``elementwise`` makes a kernel in its place.
+
+    >>> print(vectorize(lambda k: k % 3 or 9)(arange(4)))
+    [9 1 2 9]
     """
     if pyfunc is None:
         return lambda function: vectorize(function, *options, **named)

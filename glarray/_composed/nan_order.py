@@ -36,7 +36,11 @@ def _nan_filled(a: Array, axis: int | None, filler: float) -> Array:
 def nanargmax(
     a: Array, axis: int | None = None, out: Out = None, *, keepdims: bool = False
 ) -> Array:
-    """``argmax`` without NaN. It reads a flag back, to raise for a slice with nothing else."""
+    """``argmax`` without NaN. It reads a flag back, to raise for a slice with nothing else.
+
+    >>> print(nanargmax([2, nan, 3]))
+    2
+    """
     return xp.argmax(_nan_filled(a, axis, -math.inf), axis, out, keepdims=keepdims)
 
 
@@ -44,7 +48,11 @@ def nanargmax(
 def nanargmin(
     a: Array, axis: int | None = None, out: Out = None, *, keepdims: bool = False
 ) -> Array:
-    """``argmin`` without NaN. It reads a flag back, to raise for a slice with nothing else."""
+    """``argmin`` without NaN. It reads a flag back, to raise for a slice with nothing else.
+
+    >>> print(nanargmin([2, nan, 3]))
+    0
+    """
     return xp.argmin(_nan_filled(a, axis, math.inf), axis, out, keepdims=keepdims)
 
 
@@ -120,7 +128,13 @@ def nanquantile(
     *,
     weights: Array | None = None,
 ) -> Array:
-    """``quantile`` of the elements that are not NaN. It sorts them."""
+    """``quantile`` of the elements that are not NaN. It sorts them.
+
+    May wait, to check the indices that it computes.
+
+    >>> print(nanquantile([2, nan, 3], 0.25))
+    2.25
+    """
     given = a, q, 1, axis, method, keepdims, weights
     return _quantile(*given) if out is None else call_into("nanquantile", out, _quantile, *given)
 
@@ -137,7 +151,13 @@ def nanpercentile(
     *,
     weights: Array | None = None,
 ) -> Array:
-    """``nanquantile``, with ``q`` from 0 to 100."""
+    """``nanquantile``, with ``q`` from 0 to 100.
+
+    May wait, to check the indices that it computes.
+
+    >>> print(nanpercentile([2, nan, 3], 25))
+    2.25
+    """
     given = a, q, 100, axis, method, keepdims, weights
     return _quantile(*given) if out is None else call_into("nanpercentile", out, _quantile, *given)
 
@@ -150,7 +170,13 @@ def nanmedian(
     overwrite_input: bool = False,
     keepdims: bool = False,
 ) -> Array:
-    """``median`` of the elements that are not NaN. It sorts them."""
+    """``median`` of the elements that are not NaN. It sorts them.
+
+    May wait, to check the indices that it computes.
+
+    >>> print(nanmedian([2, nan, 3]))
+    2.5
+    """
     if out is not None:
         return call_into("nanmedian", out, nanmedian, a, axis, keepdims=keepdims)
     x = xp.asarray(a)

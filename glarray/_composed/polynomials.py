@@ -47,27 +47,45 @@ def _aligned(a1: Any, a2: Any) -> list[Array]:
 
 @composed
 def polyadd(a1: Any, a2: Any) -> Any:
-    """The sum of two polynomials."""
+    """The sum of two polynomials.
+
+    >>> print(polyadd([1, 0], [5]))
+    [1 5]
+    """
     first, second = _aligned(a1, a2)
     return _like(first + second, a1, a2)
 
 
 @composed
 def polysub(a1: Any, a2: Any) -> Any:
-    """The difference of two polynomials."""
+    """The difference of two polynomials.
+
+    >>> print(polysub([1, 0], [5]))
+    [ 1 -5]
+    """
     first, second = _aligned(a1, a2)
     return _like(first - second, a1, a2)
 
 
 @composed
 def polymul(a1: Any, a2: Any) -> Any:
-    """The product of two polynomials. It reads their leading zeros back."""
+    """The product of two polynomials. It reads their leading zeros back.
+
+    >>> print(polymul([1, 1], [1, -1]))
+    [ 1  0 -1]
+    """
     return _like(xp.convolve(poly1d(a1).coeffs, poly1d(a2).coeffs), a1, a2)
 
 
 @composed
 def polydiv(u: Any, v: Any) -> tuple[Any, Any]:
-    """The quotient and the remainder, without its leading coefficients under 1e-8."""
+    """The quotient and the remainder, without its leading coefficients under 1e-8.
+
+    Waits, to find the zeros at the ends.
+
+    >>> print(polydiv([1, 0, -1], [1, 1])[0])
+    [ 1. -1.]
+    """
     divisor, rest = inexact(_coefficients(v)), inexact(_coefficients(u))
     rest = rest.astype(xp.result_type(rest, divisor))
     quotient = xp.zeros_like(rest, shape=max(len(rest) - len(divisor) + 1, 1))
@@ -87,7 +105,11 @@ def _order(m: int) -> int:
 
 @composed
 def polyder(p: Any, m: int = 1) -> Any:
-    """The derivative of order ``m``."""
+    """The derivative of order ``m``.
+
+    >>> print(polyder([1, 0, 0]))
+    [2 0]
+    """
     result = _coefficients(p)
     for _ in range(_order(m)):
         result = result[:-1] * xp.arange(len(result) - 1, 0, -1, device=result.device)
@@ -96,7 +118,11 @@ def polyder(p: Any, m: int = 1) -> Any:
 
 @composed
 def polyint(p: Any, m: int = 1, k: Any = None) -> Any:
-    """The antiderivative of order ``m``. ``k`` has the constant of each integration."""
+    """The antiderivative of order ``m``. ``k`` has the constant of each integration.
+
+    >>> print(polyint([2, 0]))
+    [1. 0. 0.]
+    """
     result, order = _coefficients(p), _order(m)
     constants = xp.ravel(beside(result, 0.0 if k is None else k))
     if 1 != len(constants) < order:
@@ -109,7 +135,11 @@ def polyint(p: Any, m: int = 1, k: Any = None) -> Any:
 
 @composed
 def poly(seq_of_zeros: Array) -> Array:
-    """The polynomial with these roots, or a matrix's characteristic one; real if it can be."""
+    """The polynomial with these roots, or a matrix's characteristic one; real if it can be.
+
+    >>> print(poly([1, 2]))
+    [ 1. -3.  2.]
+    """
     zeros = inexact(xp.array(seq_of_zeros, ndmin=1))
     if zeros.ndim == 2 and zeros.shape[0] == zeros.shape[1] > 0:
         zeros = xp.eigvals(zeros)
@@ -124,7 +154,13 @@ def poly(seq_of_zeros: Array) -> Array:
 
 @composed
 def roots(p: Any) -> Array:
-    """The roots, in no particular order. Those of a real polynomial are real if all of them are."""
+    """The roots, in no particular order. Those of a real polynomial are real if all of them are.
+
+    Waits, to find the zeros at the ends.
+
+    >>> print(roots([2, -1]))
+    [0.5]
+    """
     leading = trim_zeros(inexact(_coefficients(p)), "f")
     trimmed = trim_zeros(leading, "b")
     found = trimmed[:0]
@@ -149,6 +185,8 @@ def polyfit(
     """The least-squares polynomial of degree ``deg`` through the points, or through each column.
 
     ``w`` weighs the residuals. ``full`` adds what ``lstsq`` gives, and ``cov`` the covariance.
+
+    Waits to learn whether the iteration has converged.
 
     >>> polyfit([0, 1, 2], [1, 3, 5], 1).round(4).tolist()
     [2.0, 1.0]

@@ -18,7 +18,13 @@ def _sets(ar1: Array, ar2: Array, assume_unique: bool) -> list[Array]:
 
 @composed
 def union1d(ar1: Array, ar2: Array) -> Array:
-    """The sorted distinct values of either array."""
+    """The sorted distinct values of either array.
+
+    Waits for the size of the result.
+
+    >>> print(union1d([1, 2], [3, 1]))
+    [1 2 3]
+    """
     result: Array = xp.unique(xp.concat([ar1, ar2], None))
     return result
 
@@ -27,7 +33,13 @@ def union1d(ar1: Array, ar2: Array) -> Array:
 def intersect1d(
     ar1: Array, ar2: Array, assume_unique: bool = False, return_indices: bool = False
 ) -> Any:
-    """The sorted values of both arrays, and with ``return_indices`` where each first occurs."""
+    """The sorted values of both arrays, and with ``return_indices`` where each first occurs.
+
+    Waits for the size of the result.
+
+    >>> print(intersect1d([1, 2, 3], [3, 1]))
+    [1 3]
+    """
     (first, places1), (second, places2) = (
         xp.unique(x, return_index=True) for x in arrays_of("intersect1d", (ar1, ar2))
     )
@@ -42,14 +54,26 @@ def intersect1d(
 
 @composed
 def setdiff1d(ar1: Array, ar2: Array, assume_unique: bool = False) -> Array:
-    """The values of ``ar1`` that ``ar2`` lacks. They are sorted unless ``assume_unique``."""
+    """The values of ``ar1`` that ``ar2`` lacks. They are sorted unless ``assume_unique``.
+
+    Waits for the size of the result.
+
+    >>> print(setdiff1d([1, 2, 3], [3, 1]))
+    [2]
+    """
     first, second = _sets(ar1, ar2, assume_unique)
     return first[xp.isin(first, second, invert=True)]
 
 
 @composed
 def setxor1d(ar1: Array, ar2: Array, assume_unique: bool = False) -> Array:
-    """The sorted values that exactly one of the arrays has."""
+    """The sorted values that exactly one of the arrays has.
+
+    Waits for the size of the result.
+
+    >>> print(setxor1d([1, 2], [3, 1]))
+    [2 3]
+    """
     both = xp.sort(xp.concat(_sets(ar1, ar2, assume_unique)))
     differs = xp.pad(both[1:] != both[:-1], 1, constant_values=True)
     return both[differs[1:] & differs[:-1]] if both.size else both

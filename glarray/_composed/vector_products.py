@@ -19,7 +19,11 @@ def _require_axes(matrices: Array, vectors: Array) -> None:
 @as_ufunc(2, signature="(m,n),(n)->(m)")
 @composed
 def matvec(x1: Array, x2: Array, /, out: Out = None) -> Array:
-    """Each matrix of ``x1`` times the vector along the last axis of ``x2``."""
+    """Each matrix of ``x1`` times the vector along the last axis of ``x2``.
+
+    >>> print(matvec([[1, 2], [3, 4]], [1, 1]))
+    [3 7]
+    """
     if out is not None:
         return call_into("matvec", out, matvec, x1, x2)
     matrices, vectors = arrays_of("matvec", (x1, x2))
@@ -30,7 +34,11 @@ def matvec(x1: Array, x2: Array, /, out: Out = None) -> Array:
 @as_ufunc(2, signature="(n),(n,m)->(m)")
 @composed
 def vecmat(x1: Array, x2: Array, /, out: Out = None) -> Array:
-    """The conjugate of each vector along the last axis of ``x1`` times the matrix of ``x2``."""
+    """The conjugate of each vector along the last axis of ``x1`` times the matrix of ``x2``.
+
+    >>> print(vecmat([1, 1], [[1, 2], [3, 4]]))
+    [4 6]
+    """
     if out is not None:
         return call_into("vecmat", out, vecmat, x1, x2)
     vectors, matrices = arrays_of("vecmat", (x1, x2))

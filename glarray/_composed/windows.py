@@ -25,39 +25,63 @@ def _positions(points: int) -> Array:
 
 @composed
 def bartlett(M: int) -> Array:  # noqa: N803
-    """The triangular window of ``M`` points."""
+    """The triangular window of ``M`` points.
+
+    >>> print(bartlett(5))
+    [0.  0.5 1.  0.5 0. ]
+    """
     return 1 - abs(_positions(M))
 
 
 @composed
 def blackman(M: int) -> Array:  # noqa: N803
-    """Blackman's window of ``M`` points."""
+    """Blackman's window of ``M`` points.
+
+    >>> print(blackman(5)[1:4])
+    [0.34 1.   0.34]
+    """
     angle = math.pi * _positions(M)
     return 0.42 + 0.5 * xp.cos(angle) + 0.08 * xp.cos(2 * angle)
 
 
 @composed
 def hamming(M: int) -> Array:  # noqa: N803
-    """Hamming's window of ``M`` points."""
+    """Hamming's window of ``M`` points.
+
+    >>> print(hamming(3))
+    [0.08 1.   0.08]
+    """
     return 0.54 + 0.46 * xp.cos(math.pi * _positions(M))
 
 
 @composed
 def hanning(M: int) -> Array:  # noqa: N803
-    """Hann's window of ``M`` points."""
+    """Hann's window of ``M`` points.
+
+    >>> print(hanning(5))
+    [0.  0.5 1.  0.5 0. ]
+    """
     return 0.5 + 0.5 * xp.cos(math.pi * _positions(M))
 
 
 @composed
 def kaiser(M: int, beta: float) -> Array:  # noqa: N803
-    """Kaiser's window of ``M`` points, which a larger ``beta`` makes narrower."""
+    """Kaiser's window of ``M`` points, which a larger ``beta`` makes narrower.
+
+    >>> print(kaiser(3, 1))
+    [0.78984831 1.         0.78984831]
+    """
     width = xp.asarray(real_of("kaiser", "beta", beta))
     return i0(width * xp.sqrt(1 - _positions(M) ** 2)) / i0(width)
 
 
 @composed
 def i0(x: Array) -> Array:
-    """The modified Bessel function of the first kind, of order 0."""
+    """The modified Bessel function of the first kind, of order 0.
+
+    >>> print(i0([0, 1]))
+    [1.         1.26606588]
+    """
     real = inexact(x)
     if real.dtype.kind == "c":
         raise TypeError(f"not defined for {real.dtype}")
@@ -74,6 +98,10 @@ def i0(x: Array) -> Array:
 
 @composed
 def sinc(x: Array) -> Array:
-    """``sin(pi * x) / (pi * x)``, which is 1 at 0."""
+    """``sin(pi * x) / (pi * x)``, which is 1 at 0.
+
+    >>> print(sinc([0, 0.5]))
+    [1.         0.63661977]
+    """
     angle = math.pi * inexact(x)
     return scalar_if_0d(xp.where(angle == 0, 1, xp.sin(angle) / angle))

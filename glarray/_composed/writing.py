@@ -31,7 +31,13 @@ def _mask_for(target: Array, mask: Any) -> Array:
 
 @composed
 def copyto(dst: Array, src: Any, casting: Any = "same_kind", where: Any = True) -> None:
-    """Write ``src`` to ``dst``, wherever ``where`` is true. A NumPy ``dst`` gets a download."""
+    """Write ``src`` to ``dst``, wherever ``where`` is true. A NumPy ``dst`` gets a download.
+
+    >>> x = arange(3)
+    >>> copyto(x, 7, where=x > 0)
+    >>> print(x)
+    [0 7 7]
+    """
     if isinstance(dst, np.ndarray):
         source = src.to_numpy() if isinstance(src, Array) else src
         np.copyto(dst, source, casting, np.asarray(where))
@@ -49,7 +55,13 @@ def copyto(dst: Array, src: Any, casting: Any = "same_kind", where: Any = True) 
 
 @composed
 def put(a: Array, ind: Any, v: Any, mode: str = "raise") -> None:
-    """Write ``v``, repeated as needed, at flat indices. ``mode`` is "raise", "wrap" or "clip"."""
+    """Write ``v``, repeated as needed, at flat indices. ``mode`` is "raise", "wrap" or "clip".
+
+    >>> x = arange(3)
+    >>> put(x, [0, 2], 7)
+    >>> print(x)
+    [7 1 7]
+    """
     target = writable("a", a)
     places, values = whole(target, ind).ravel(), _flat_values(target, v)
     if places.size and not target.size:
@@ -64,7 +76,13 @@ def put(a: Array, ind: Any, v: Any, mode: str = "raise") -> None:
 
 @composed
 def putmask(a: Array, /, mask: Any, values: Any) -> None:
-    """Where ``mask`` is true, write what ``resize(values, a.shape)`` has there."""
+    """Where ``mask`` is true, write what ``resize(values, a.shape)`` has there.
+
+    >>> x = arange(4)
+    >>> putmask(x, x > 0, [7, 8])
+    >>> print(x)
+    [0 8 7 8]
+    """
     target = writable("a", a)
     chosen, source = _mask_for(target, mask), _flat_values(target, values)
     if source.size:
@@ -74,7 +92,13 @@ def putmask(a: Array, /, mask: Any, values: Any) -> None:
 
 @composed
 def place(arr: Array, mask: Any, vals: Any) -> None:
-    """Write ``vals`` in order, repeated as needed, to the elements where ``mask`` is true."""
+    """Write ``vals`` in order, repeated as needed, to the elements where ``mask`` is true.
+
+    >>> x = arange(4)
+    >>> place(x, x > 0, [7, 8])
+    >>> print(x)
+    [0 7 8 7]
+    """
     target = writable("arr", arr)
     chosen, source = _mask_for(target, mask), _flat_values(target, vals)
     if source.size:
@@ -87,7 +111,15 @@ def place(arr: Array, mask: Any, vals: Any) -> None:
 
 @composed
 def fill_diagonal(a: Array, val: Any, wrap: bool = False) -> None:
-    """Write ``val`` along the main diagonal. With ``wrap`` it starts again down a tall matrix."""
+    """Write ``val`` along the main diagonal. With ``wrap`` it starts again down a tall matrix.
+
+    May wait, to check the indices that it computes.
+
+    >>> x = zeros((2, 2))
+    >>> fill_diagonal(x, 7)
+    >>> x.tolist()
+    [[7.0, 0.0], [0.0, 7.0]]
+    """
     target = writable("a", a)
     if target.ndim == 2:
         rows, columns = target.shape

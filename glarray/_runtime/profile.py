@@ -21,7 +21,7 @@ from glarray._gl.driver import Driver
 from glarray._gl.timers import Stopwatch
 from glarray._runtime.device import used_devices
 
-HostWork = Literal["compile", "upload", "download"]
+HostWork = Literal["compile", "upload", "download", "fallback"]
 Description = tuple[str, tuple[str, ...], str]  # a kernel's name, ops and source
 
 _MOST_UNREAD_BATCHES = 256
@@ -52,7 +52,7 @@ class _Span(NamedTuple):
     work: HostWork
     start: int
     end: int
-    amount: int  # programs or bytes
+    amount: int  # programs, bytes or calls
 
 
 class _Batch:
@@ -111,6 +111,21 @@ class Profile:
     def compiles(self) -> int:
         """How many programs were compiled, or loaded from the cache on disk."""
         return self._amount("compile")
+
+    @property
+    def uploads(self) -> int:
+        """How many copies went to a device."""
+        return sum(span.work == "upload" for span in self._spans)
+
+    @property
+    def read_backs(self) -> int:
+        """How many copies came from a device. Each waits for the work before it."""
+        return sum(span.work == "download" for span in self._spans)
+
+    @property
+    def fallbacks(self) -> int:
+        """How many calls on large arrays ``glarray.numpy`` left to NumPy."""
+        return self._amount("fallback")
 
     @property
     def kernel_ms(self) -> float:
@@ -180,7 +195,7 @@ class Profile:
             events.append({"name": name, "ph": "X", **place, **span, "args": details})
 
         for work, start, end, amount in self._spans:
-            unit = "programs" if work == "compile" else "bytes"
+            unit = {"compile": "programs", "fallback": "calls"}.get(work, "bytes")
             add("host", work, start, (end - start) / _NANOSECONDS_PER_MS, **{unit: amount})
         for batch in self._batches:
             clock = "gpu" if batch.on_gpu else "wall"

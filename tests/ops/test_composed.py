@@ -122,6 +122,7 @@ x.setfield(64, "uint8", 1), x; (y := v.copy()).resize(2, 4, refcheck=False), y; 
 x.setflags(write=False), x.fill(1); x.flags["C"]; x.astype("int8", casting="safe"); x.flat[None]
 x.astype("complex64", "F").flags.f_contiguous; x.copy("F").ravel("A"); x.copy("F").flatten("K")
 x.copy("F").reshape(-1, order="A"); m.reshape(x, -1, order="K"); x.ravel("Q")
+m.broadcast_to(x[:, None], (3, 2, 4)).ravel("K"); m.broadcast_to(x.T, (2, 4, 3)).ravel("K")
 m.zeros_like(x.copy("F"), order="A").flags.f_contiguous; m.add(x, 1, order="F").flags.f_contiguous
 m.add(x, 0.5, out=v[:4].copy(), casting="no"); m.less(x, 2, dtype=bool); m.add(x, 1, subok=False)
 m.multiply(x, 1.5, out=m.zeros((3, 4), "int8"), casting="unsafe"); m.add(x, x.real, casting="no")

@@ -56,10 +56,20 @@ def in_reading_order(name: str, x: Tensor, order: object) -> Tensor:
     """The view whose C order is ``order`` of ``x``."""
     letter = order_of(name, order, x)
     if letter == "K":
-        steps = x.layout.strides
-        moving = [axis for axis in range(x.ndim) if steps[axis]]
-        ranked = iter(sorted(moving, key=lambda axis: -abs(steps[axis])))
-        return x.permute([next(ranked) if steps[axis] else axis for axis in range(x.ndim)])
+        steps = [
+            abs(step) * (size > 1) for size, step in zip(x.shape, x.layout.strides, strict=True)
+        ]
+        axes: list[int] = []
+        for axis in range(x.ndim)[
+            ::-1
+        ]:  # NumPy's insertion sort, which a stride of 0 does not stop
+            place = 0
+            for k, other in enumerate(axes):
+                if 0 < steps[other] <= steps[axis]:
+                    break
+                place = k + 1 if steps[other] and steps[axis] else place
+            axes.insert(place, axis)
+        return x.permute(axes)
     return turned(x) if letter == "F" else x
 
 

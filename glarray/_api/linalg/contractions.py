@@ -100,6 +100,9 @@ def matmul(
     """The matrix product. Leading axes broadcast; a vector is a row on the left, else a column.
 
     ``axes`` names the matrices' axes in ``x1``, ``x2`` and the result, if they are not the last.
+
+    >>> print(matmul([[1, 2], [3, 4]], [1, 1]))
+    [3 7]
     """
     if out is None and dtype is None and axes is None and (casting, order) == ("same_kind", "K"):
         first, second = tensors_of("matmul", (x1, x2))
@@ -138,7 +141,11 @@ def _contract(
 def tensordot(
     x1: Array, x2: Array, /, axes: int | tuple[Sequence[int], Sequence[int]] = 2
 ) -> Array:
-    """Sum products over pairs of axes: the last ``axes`` of ``x1`` and the first of ``x2``."""
+    """Sum products over pairs of axes: the last ``axes`` of ``x1`` and the first of ``x2``.
+
+    >>> tensordot(ones((2, 3, 4)), ones((3, 4, 5))).shape
+    (2, 5)
+    """
     first, second = tensors_of("tensordot", (x1, x2))
     if not isinstance(axes, tuple | list):
         count = integer_of("tensordot", "axes", axes)
@@ -158,7 +165,11 @@ def tensordot(
 
 @composite
 def dot(a: Array, b: Array, out: Out = None) -> Array:
-    """NumPy's dot product: over the last axis of ``a`` and the last but one of ``b``."""
+    """NumPy's dot product: over the last axis of ``a`` and the last but one of ``b``.
+
+    >>> print(dot([1, 2], [3, 4]))
+    11
+    """
     if out is not None:
         return call_into("dot", out, dot, a, b)
     first, second = tensors_of("dot", (a, b))
@@ -198,14 +209,22 @@ def vecdot(
     dtype: DTypeLike | None = None,
     subok: bool = True,
 ) -> Array:
-    """The sum of ``conj(x1) * x2`` along ``axis``. The other axes broadcast."""
+    """The sum of ``conj(x1) * x2`` along ``axis``. The other axes broadcast.
+
+    >>> print(vecdot([[1, 2], [3, 4]], [1, 1]))
+    [3 7]
+    """
     compute = functools.partial(_vector_product, axis, keepdims)
     return call_ufunc("vecdot", compute, tensors_of, (x1, x2), out, True, casting, order, dtype)
 
 
 @composite
 def outer(a: Array, b: Array, out: Out = None) -> Array:
-    """The matrix of ``a[i] * b[j]``, with both flattened."""
+    """The matrix of ``a[i] * b[j]``, with both flattened.
+
+    >>> outer([1, 2], [3, 4]).tolist()
+    [[3, 4], [6, 8]]
+    """
     if out is not None:
         return call_into("outer", out, outer, a, b)
     first, second = tensors_of("outer", (a, b))
@@ -214,7 +233,11 @@ def outer(a: Array, b: Array, out: Out = None) -> Array:
 
 @composite
 def inner(a: Array, b: Array, /) -> Array:
-    """The sums of products over the last axis of each."""
+    """The sums of products over the last axis of each.
+
+    >>> print(inner([1, 2], [3, 4]))
+    11
+    """
     first, second = tensors_of("inner", (a, b))
     if not (first.ndim and second.ndim):
         return wrap(first * second)
@@ -223,7 +246,11 @@ def inner(a: Array, b: Array, /) -> Array:
 
 @composite
 def vdot(a: Array, b: Array, /) -> Array:
-    """The sum of ``conj(a) * b``, with both flattened."""
+    """The sum of ``conj(a) * b``, with both flattened.
+
+    >>> print(vdot([1j], [1j]))
+    (1+0j)
+    """
     first, second = tensors_of("vdot", (a, b))
     if first.size != second.size:
         raise ValueError(f"vdot: shapes {first.shape} and {second.shape} differ in size")
@@ -232,7 +259,11 @@ def vdot(a: Array, b: Array, /) -> Array:
 
 @composite
 def kron(a: Array, b: Array) -> Array:
-    """The Kronecker product: a block ``a[i, j] * b`` for each element of ``a``."""
+    """The Kronecker product: a block ``a[i, j] * b`` for each element of ``a``.
+
+    >>> print(kron([1, 10], [1, 2]))
+    [ 1  2 10 20]
+    """
     given = tensors_of("kron", (a, b))
     ndim = max(x.ndim for x in given)
     first, second = (x[(None,) * (ndim - x.ndim)] for x in given)
@@ -254,6 +285,9 @@ def cross(
     """The cross product of the 3-vectors along ``axis``. The other axes broadcast.
 
     Without ``axis``, ``x1``, ``x2`` and the result each have their own.
+
+    >>> print(cross([1, 0, 0], [0, 1, 0]))
+    [0 0 1]
     """
     axes = (axisa, axisb, axisc) if axis is None else (axis,) * 3
     given = tensors_of("cross", [x1, x2])

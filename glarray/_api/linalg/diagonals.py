@@ -23,7 +23,11 @@ def _diagonal(name: str, x: Tensor, offset: int, axis1: int, axis2: int) -> Tens
 
 @composite
 def diagonal(a: Array, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
-    """A read-only view whose last axis is the diagonal ``offset`` above the main one."""
+    """A read-only view whose last axis is the diagonal ``offset`` above the main one.
+
+    >>> print(diagonal([[1, 2], [3, 4]]))
+    [1 4]
+    """
     return wrap(_diagonal("diagonal", tensor_of("diagonal", a), offset, axis1, axis2).read_only())
 
 
@@ -36,7 +40,11 @@ def trace(
     dtype: DTypeLike | None = None,
     out: Out = None,
 ) -> Array:
-    """The sum along a diagonal."""
+    """The sum along a diagonal.
+
+    >>> print(trace([[1, 2], [3, 4]]))
+    5
+    """
     if out is not None:
         return call_into("trace", out, trace, a, offset, axis1, axis2, dtype=dtype)
     entries = _diagonal("trace", tensor_of("trace", a), offset, axis1, axis2)
@@ -45,7 +53,11 @@ def trace(
 
 @composite
 def diag(v: Array, k: int = 0) -> Array:
-    """A read-only view of diagonal ``k`` of a matrix, or the matrix with a vector there."""
+    """A read-only view of diagonal ``k`` of a matrix, or the matrix with a vector there.
+
+    >>> diag([1, 2]).tolist()
+    [[1, 0], [0, 2]]
+    """
     x, offset = tensor_of("diag", v), integer_of("diag", "k", k)
     if x.ndim == 2:
         return wrap(matrices.diagonal(x, offset).read_only())

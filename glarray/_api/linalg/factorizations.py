@@ -53,6 +53,11 @@ def cholesky(x: Array, /, *, upper: bool = False) -> Array:
 
     Only that triangle of ``x`` is read. Raises ``LinAlgError`` unless every matrix is positive
     definite.
+
+    Waits to learn whether the factorization has failed.
+
+    >>> linalg.cholesky([[4, 2], [2, 2]]).tolist()
+    [[2.0, 0.0], [1.0, 1.0]]
     """
     matrices, batch = stack("cholesky", tensor_of("cholesky", x), square=True)
     factor = cholesky_factor.cholesky(matrices.mT if upper else matrices)
@@ -75,6 +80,9 @@ def qr(x: Array, /, mode: householder.Mode = "reduced") -> QRResult | Array:
 
     ``Q`` has as many columns as the shorter side of ``x``, or is square if ``mode`` is "complete".
     Mode "r" returns ``R`` alone, in about half the time.
+
+    >>> print(linalg.qr([[3], [4]]).R)
+    [[-5.]]
     """
     if not isinstance(mode, str) or mode not in ("reduced", "complete", "r"):
         raise ValueError(f"qr: mode must be 'reduced', 'complete' or 'r', got {mode!r}")
@@ -126,6 +134,11 @@ def solve(x1: Array, x2: Array, /) -> Array:
 
     ``x2`` is one vector, or a stack of matrices that broadcasts against ``x1``. Raises
     ``LinAlgError`` if a pivot is exactly zero.
+
+    Waits to learn whether the factorization has failed.
+
+    >>> print(linalg.solve([[2, 0], [1, 1]], [2, 3]))
+    [1. 2.]
     """
     a, b = tensors_of("solve", [x1, x2])
     return wrap(_solutions("solve", a, b, lambda a, b: _solve("solve", a, b)))
@@ -146,6 +159,9 @@ def solve_triangular(
     The arguments are SciPy's. ``trans`` 1 or "T" solves with the transpose, and 2 or "C" with the
     adjoint. ``b`` is never overwritten. Raises ``LinAlgError`` for a zero on the diagonal, and
     ``ValueError`` for an infinity or NaN unless ``check_finite`` is off.
+
+    >>> print(linalg.solve_triangular([[2, 1], [0, 1]], [4, 2]))
+    [1. 2.]
     """
     name = "solve_triangular"
     if trans not in (0, 1, 2, "N", "T", "C"):
@@ -177,13 +193,23 @@ def _inverse(name: str, x: Tensor) -> Tensor:
 
 @composite
 def inv(x: Array, /) -> Array:
-    """The inverse of each matrix. Raises ``LinAlgError`` if a pivot is exactly zero."""
+    """The inverse of each matrix. Raises ``LinAlgError`` if a pivot is exactly zero.
+
+    Waits to learn whether the factorization has failed.
+
+    >>> linalg.inv([[2, 0], [0, 4]]).tolist()
+    [[0.5, 0.0], [0.0, 0.25]]
+    """
     return wrap(_inverse("inv", tensor_of("inv", x)))
 
 
 @composite
 def matrix_power(x: Array, n: int, /) -> Array:
-    """Each matrix to the power ``n``, by repeated squaring. A negative ``n`` inverts it first."""
+    """Each matrix to the power ``n``, by repeated squaring. A negative ``n`` inverts it first.
+
+    >>> print(linalg.matrix_power([[1, 1], [1, 0]], 5)[0])
+    [8 5]
+    """
     base, n = tensor_of("matrix_power", x), integer_of("matrix_power", "n", n)
     require_matrices("matrix_power", base, square=True)
     if n == 0:
@@ -195,13 +221,21 @@ def matrix_power(x: Array, n: int, /) -> Array:
 
 @composite
 def det(x: Array, /) -> Array:
-    """The determinant of each matrix. It overflows only if the result itself does."""
+    """The determinant of each matrix. It overflows only if the result itself does.
+
+    >>> print(linalg.det([[2, 0], [1, 4]]))
+    8.0
+    """
     matrices, batch = stack("det", tensor_of("det", x), square=True)
     return wrap(unstack(lu.determinant(matrices), batch))
 
 
 @composite
 def slogdet(x: Array, /) -> SlogdetResult:
-    """The sign of each determinant and the logarithm of its size: 0 and -inf if it is zero."""
+    """The sign of each determinant and the logarithm of its size: 0 and -inf if it is zero.
+
+    >>> print(linalg.slogdet([[-1.0]]).sign)
+    -1.0
+    """
     matrices, batch = stack("slogdet", tensor_of("slogdet", x), square=True)
     return SlogdetResult(*(wrap(unstack(part, batch)) for part in lu.log_determinant(matrices)))

@@ -24,13 +24,21 @@ def _diagonal(name: str, x: Array, offset: int) -> Tensor:
 
 @composite
 def diagonal(x: Array, /, *, offset: int = 0) -> Array:
-    """A read-only view of the diagonal that lies ``offset`` above each matrix's main one."""
+    """A read-only view of the diagonal that lies ``offset`` above each matrix's main one.
+
+    >>> print(linalg.diagonal([[1, 2], [3, 4]]))
+    [1 4]
+    """
     return wrap(_diagonal("diagonal", x, offset).read_only())
 
 
 @composite
 def trace(x: Array, /, *, offset: int = 0, dtype: DTypeLike | None = None) -> Array:
-    """The sum of ``diagonal(x, offset=offset)``. Narrow integers widen, as in ``sum``."""
+    """The sum of ``diagonal(x, offset=offset)``. Narrow integers widen, as in ``sum``.
+
+    >>> print(linalg.trace([[1, 2], [3, 4]]))
+    5
+    """
     entries = _diagonal("trace", x, offset)
     entries = cast("trace", entries, accumulator("trace", entries, dtype))
     return wrap(reduce("add", entries, [entries.ndim - 1]))
@@ -38,7 +46,11 @@ def trace(x: Array, /, *, offset: int = 0, dtype: DTypeLike | None = None) -> Ar
 
 @composite
 def outer(x1: Array, x2: Array, /) -> Array:
-    """The matrix of ``x1[i] * x2[j]``, for two vectors."""
+    """The matrix of ``x1[i] * x2[j]``, for two vectors.
+
+    >>> print(linalg.outer([1], [3, 4]))
+    [[3 4]]
+    """
     a, b = tensors_of("outer", [x1, x2])
     if a.ndim != 1 or b.ndim != 1:
         raise ValueError(f"outer: needs two vectors, got shapes {a.shape} and {b.shape}")

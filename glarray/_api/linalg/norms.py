@@ -63,6 +63,9 @@ def vector_norm(x: Array, /, *, axis: Axes = None, keepdims: bool = False, ord: 
     """``sum(abs(x) ** ord) ** (1 / ord)`` over ``axis``, by default all axes.
 
     ``ord`` 0 counts the elements that are not zero; inf and -inf give the largest and least size.
+
+    >>> print(linalg.vector_norm([3, -4], ord=1))
+    7.0
     """
     tensor = tensor_of("vector_norm", x)
     axes = axes_of("vector_norm", axis, tensor.ndim)
@@ -75,6 +78,9 @@ def matrix_norm(x: Array, /, *, keepdims: bool = False, ord: MatrixOrder | None 
 
     ``ord`` is "fro" (Frobenius), 1 (the largest sum of a column's sizes), inf (of a row's), 2 (the
     largest singular value) or "nuc" (the sum of those). The last two cost as much as ``svdvals``.
+
+    >>> print(linalg.matrix_norm([[3, 4]]))
+    5.0
     """
     tensor = tensor_of("matrix_norm", x)
     require_matrices("matrix_norm", tensor)
@@ -89,6 +95,9 @@ def norm(
     """NumPy's ``norm``: ``vector_norm`` over one axis, and ``matrix_norm`` over two.
 
     With neither ``ord`` nor ``axis`` it is the 2-norm of all elements.
+
+    >>> print(linalg.norm([3, 4]))
+    5.0
     """
     tensor = tensor_of("norm", x)
     axes = axes_of("norm", axis, tensor.ndim)

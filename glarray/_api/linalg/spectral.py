@@ -79,13 +79,24 @@ def eig(x: Array, /) -> EigResult:
     """The eigenvalues, in no particular order, and their eigenvectors as columns of unit length.
 
     Both are always complex. Raises ``LinAlgError`` if ``x`` has an infinity or NaN.
+
+    Waits to learn whether the iteration has converged.
+
+    >>> print(linalg.eig([[2, 1], [0, 3]]).eigenvalues)
+    [2.+0.j 3.+0.j]
     """
     return EigResult(*_general("eig", x, vectors=True))
 
 
 @composite
 def eigvals(x: Array, /) -> Array:
-    """The eigenvalues that ``eig`` returns."""
+    """The eigenvalues that ``eig`` returns.
+
+    Waits to learn whether the iteration has converged.
+
+    >>> print(linalg.eigvals([[2, 1], [0, 3]]))
+    [2.+0.j 3.+0.j]
+    """
     return _general("eigvals", x, vectors=False)[0]
 
 
@@ -103,13 +114,24 @@ def eigh(x: Array, /, UPLO: Triangle = "L") -> EighResult:  # noqa: N803
 
     Only the lower triangle is read, or with ``UPLO="U"`` the upper one. NaN in it raises
     ``LinAlgError``, and an infinity gives NaN.
+
+    Waits to learn whether the iteration has converged.
+
+    >>> print(linalg.eigh([[2, 1], [1, 2]]).eigenvalues)
+    [1. 3.]
     """
     return EighResult(*_hermitian("eigh", x, UPLO, vectors=True))
 
 
 @composite
 def eigvalsh(x: Array, /, UPLO: Triangle = "L") -> Array:  # noqa: N803
-    """The eigenvalues that ``eigh`` returns, up to rounding. No vectors are computed."""
+    """The eigenvalues that ``eigh`` returns, up to rounding. No vectors are computed.
+
+    Waits to learn whether the iteration has converged.
+
+    >>> print(linalg.eigvalsh([[2, 1], [1, 2]]))
+    [1. 3.]
+    """
     return _hermitian("eigvalsh", x, UPLO, vectors=False)[0]
 
 
@@ -158,6 +180,11 @@ def svd(
     With ``full_matrices``, ``U`` and ``Vh`` are square; without, they have one vector for each
     singular value. Without ``compute_uv`` the result is ``S`` alone. NaN in ``x`` raises
     ``LinAlgError``, and an infinity gives NaN.
+
+    Waits to learn whether the iteration has converged.
+
+    >>> print(linalg.svd([[3], [4]]).S)
+    [5.]
     """
     matrices, batch = stack("svd", _completed("svd", x, hermitian))
     if not compute_uv:
@@ -168,7 +195,13 @@ def svd(
 
 @composite
 def svdvals(x: Array, /) -> Array:
-    """The singular values that ``svd`` returns."""
+    """The singular values that ``svd`` returns.
+
+    Waits to learn whether the iteration has converged.
+
+    >>> print(linalg.svdvals([[3], [4]]))
+    [5.]
+    """
     matrices, batch = stack("svdvals", tensor_of("svdvals", x))
     return _narrowed(singular.singular_values(_precise(matrices), "svdvals"), matrices, batch)
 
@@ -199,6 +232,11 @@ def matrix_rank(
 
     ``rtol`` broadcasts with the stack, and defaults to the longer side times the dtype's epsilon.
     Raises ``LinAlgError`` if ``x`` has an infinity or NaN.
+
+    Waits to learn whether the iteration has converged.
+
+    >>> print(linalg.matrix_rank([[1, 2], [2, 4]]))
+    1
     """
     if tol is not None and rtol is not None:
         raise ValueError("matrix_rank: give tol or rtol, not both")
@@ -229,7 +267,13 @@ def pinv(
     *,
     rtol: float | Array | None = None,
 ) -> Array:
-    """The Moore-Penrose pseudo-inverse. ``rtol``, or ``rcond``, is that of ``matrix_rank``."""
+    """The Moore-Penrose pseudo-inverse. ``rtol``, or ``rcond``, is that of ``matrix_rank``.
+
+    Waits to learn whether the iteration has converged.
+
+    >>> print(linalg.pinv([[1], [1]]))
+    [[0.5 0.5]]
+    """
     if rcond is not None and rtol is not None:
         raise ValueError("pinv: give rcond or rtol, not both")
     tensor = _completed("pinv", x, hermitian)
@@ -260,6 +304,11 @@ def lstsq(a: Array, b: Array, rcond: float | None = None) -> tuple[Array, Array,
     NumPy, the sums are empty unless ``a`` is tall and of full rank. ``rcond`` is the ``rtol`` of
     ``matrix_rank``; one outside (0, 1) stands for epsilon. The work is done in double precision
     where that is native, as it is in NumPy.
+
+    Waits to learn whether the iteration has converged.
+
+    >>> print(linalg.lstsq([[1], [1]], [1, 3])[0])
+    [2.]
     """
     matrix, given = tensors_of("lstsq", [a, b])
     if matrix.ndim != 2 or given.ndim not in (1, 2) or matrix.shape[0] != given.shape[0]:

@@ -50,6 +50,9 @@ def cumulative_sum(
 
     Floats are added in blocks, so they round less than in NumPy, and the same way on every run.
     Narrow integers are summed in the default integer's width.
+
+    >>> print(cumulative_sum([2, 3], include_initial=True))
+    [0 2 5]
     """
     if out is not None:
         return call_into(
@@ -77,6 +80,9 @@ def cumulative_prod(
     """The running product along ``axis``, which only a vector may omit.
 
     Narrow integers are multiplied in the default integer's width.
+
+    >>> print(cumulative_prod([2, 3], include_initial=True))
+    [1 2 6]
     """
     if out is not None:
         return call_into(
@@ -103,7 +109,11 @@ def running_or_flat(
 def cumsum(
     a: Array, axis: int | None = None, dtype: DTypeLike | None = None, out: Out = None
 ) -> Array:
-    """The running sum along ``axis``, or in flat order."""
+    """The running sum along ``axis``, or in flat order.
+
+    >>> print(cumsum([1, 2, 3]))
+    [1 3 6]
+    """
     if out is not None:
         return call_into("cumsum", out, cumsum, a, axis, dtype=dtype)
     return running_or_flat("cumsum", "add", a, axis, dtype)
@@ -113,7 +123,11 @@ def cumsum(
 def cumprod(
     a: Array, axis: int | None = None, dtype: DTypeLike | None = None, out: Out = None
 ) -> Array:
-    """The running product along ``axis``, or in flat order."""
+    """The running product along ``axis``, or in flat order.
+
+    >>> print(cumprod([1, 2, 3]))
+    [1 2 6]
+    """
     if out is not None:
         return call_into("cumprod", out, cumprod, a, axis, dtype=dtype)
     return running_or_flat("cumprod", "multiply", a, axis, dtype)
@@ -141,7 +155,11 @@ def diff(
     prepend: Array | Scalar | None = None,
     append: Array | Scalar | None = None,
 ) -> Array:
-    """The ``n``-th forward difference along ``axis``. For booleans, whether neighbours differ."""
+    """The ``n``-th forward difference along ``axis``. For booleans, whether neighbours differ.
+
+    >>> print(diff([1, 4, 9], prepend=0))
+    [1 3 5]
+    """
     source, order = tensor_of("diff", x), integer_of("diff", "n", n)
     axis = axis_of("diff", axis, source.ndim)
     if order < 0:

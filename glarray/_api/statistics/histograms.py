@@ -50,7 +50,13 @@ def _weights_for(name: str, x: Tensor, weights: Array) -> Tensor:
 
 @composite
 def bincount(x: Array, /, weights: Array | None = None, minlength: int = 0) -> Array:
-    """How often each number from 0 up occurs in the vector ``x``, or the sum of its weights."""
+    """How often each number from 0 up occurs in the vector ``x``, or the sum of its weights.
+
+    Waits for the least and the greatest number.
+
+    >>> print(bincount([0, 2, 2]))
+    [1 0 2]
+    """
     places, length = tensor_of("bincount", x), integer_of("bincount", "minlength", minlength)
     if places.ndim != 1:
         raise ValueError(f"bincount: x must have 1 axis, got shape {places.shape}")
@@ -143,6 +149,11 @@ def histogram(
 
     ``bins`` is a number of equal bins over ``range``, one of NumPy's rules for that number (all
     but "stone"), or the edges. A bin holds its left edge, and the last one its right edge too.
+
+    Waits for the data's range unless that is given, and to check the edges.
+
+    >>> print(histogram([1, 2, 2, 4], 3)[0])
+    [1 2 1]
     """
     data = tensor_of("histogram", a)
     require_dtype("histogram", data, dtypes.ALL - dtypes.COMPLEX)

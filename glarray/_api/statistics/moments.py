@@ -72,7 +72,11 @@ def mean(
     *,
     where: Any = True,
 ) -> Array:
-    """The mean over ``axis``. Integers give the default float dtype."""
+    """The mean over ``axis``. Integers give the default float dtype.
+
+    >>> print(mean([[1, 2], [3, 6]], 0))
+    [2. 4.]
+    """
     if out is not None:
         return call_into("mean", out, mean, x, axis, dtype=dtype, keepdims=keepdims, where=where)
     if dtype is not None and dtype_of("mean", dtype) in dtypes.INTEGER:
@@ -160,7 +164,11 @@ def var(
     mean: Array | None = None,
     correction: float = 0.0,
 ) -> Array:
-    """The variance over ``axis``, in two passes. ``ddof`` is NumPy's name for ``correction``."""
+    """The variance over ``axis``, in two passes. ``ddof`` is NumPy's name for ``correction``.
+
+    >>> print(var([1, 5], ddof=1))
+    8.0
+    """
     return spread("var", x, axis, dtype, out, ddof, keepdims, where, mean, correction)
 
 
@@ -178,7 +186,11 @@ def std(
     mean: Array | None = None,
     correction: float = 0.0,
 ) -> Array:
-    """The standard deviation over ``axis``: the square root of ``var``."""
+    """The standard deviation over ``axis``: the square root of ``var``.
+
+    >>> print(std([1, 5]))
+    2.0
+    """
     return spread("std", x, axis, dtype, out, ddof, keepdims, where, mean, correction)
 
 
@@ -195,6 +207,9 @@ def average(
 
     ``weights`` has the shape of ``a``, or of the axes that ``axis`` names.
     ``returned`` adds those sums to the result.
+
+    >>> print(average([1, 3], weights=[3, 1]))
+    1.5
     """
     x = array_of("average", a)
     axes = axes_of("average", axis, x.ndim)
@@ -268,6 +283,9 @@ def cov(
     """The covariance matrix of the rows of ``m`` and ``y``, or of their columns.
 
     ``fweights`` counts each observation and ``aweights`` weighs it. Checking them waits.
+
+    >>> print(cov([0, 1, 2], [4, 2, 0])[0])
+    [ 1. -2.]
     """
     rows = _variables("cov", m, y, rowvar, dtype)
     correction = real_of("cov", "ddof", (not bias) if ddof is None else ddof)
@@ -282,5 +300,9 @@ def cov(
 def corrcoef(
     x: Array, y: Array | None = None, rowvar: bool = True, *, dtype: DTypeLike | None = None
 ) -> Array:
-    """The matrix of Pearson's correlations between the rows of ``x`` and ``y``, or the columns."""
+    """The matrix of Pearson's correlations between the rows of ``x`` and ``y``, or the columns.
+
+    >>> print(corrcoef([0, 1, 2], [2, 1, 0])[0])
+    [ 1. -1.]
+    """
     return wrap(_squeezed(correlation(_variables("corrcoef", x, y, rowvar, dtype))))

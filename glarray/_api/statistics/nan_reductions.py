@@ -42,7 +42,11 @@ def nansum(
     initial: Any = None,
     where: Any = True,
 ) -> Array:
-    """The sum over ``axis``, with NaN counted as 0."""
+    """The sum over ``axis``, with NaN counted as 0.
+
+    >>> print(nansum([2, nan, 3]))
+    5.0
+    """
     if out is not None:
         return call_into(
             "nansum",
@@ -69,7 +73,11 @@ def nanprod(
     initial: Any = None,
     where: Any = True,
 ) -> Array:
-    """The product over ``axis``, with NaN counted as 1."""
+    """The product over ``axis``, with NaN counted as 1.
+
+    >>> print(nanprod([2, nan, 3]))
+    6.0
+    """
     if out is not None:
         return call_into(
             "nanprod",
@@ -90,7 +98,11 @@ def nanprod(
 def nancumsum(
     a: Array, axis: int | None = None, dtype: DTypeLike | None = None, out: Out = None
 ) -> Array:
-    """The running sum along ``axis``, or in flat order, with NaN counted as 0."""
+    """The running sum along ``axis``, or in flat order, with NaN counted as 0.
+
+    >>> print(nancumsum([2, nan, 3]))
+    [2. 2. 5.]
+    """
     if out is not None:
         return call_into("nancumsum", out, nancumsum, a, axis, dtype=dtype)
     x = wrap(nan_replaced(tensor_of("nancumsum", a), 0))
@@ -101,7 +113,11 @@ def nancumsum(
 def nancumprod(
     a: Array, axis: int | None = None, dtype: DTypeLike | None = None, out: Out = None
 ) -> Array:
-    """The running product along ``axis``, or in flat order, with NaN counted as 1."""
+    """The running product along ``axis``, or in flat order, with NaN counted as 1.
+
+    >>> print(nancumprod([2, nan, 3]))
+    [2. 2. 6.]
+    """
     if out is not None:
         return call_into("nancumprod", out, nancumprod, a, axis, dtype=dtype)
     x = wrap(nan_replaced(tensor_of("nancumprod", a), 1))
@@ -132,7 +148,11 @@ def nanmin(
     initial: Any = None,
     where: Any = True,
 ) -> Array:
-    """The least element over ``axis`` that is not NaN, or NaN if there is none."""
+    """The least element over ``axis`` that is not NaN, or NaN if there is none.
+
+    >>> print(nanmin([2, nan, 3]))
+    2.0
+    """
     if out is not None:
         return call_into("nanmin", out, nanmin, a, axis, None, keepdims, initial, where)
     return _extreme("nanmin", "minimum", a, axis, keepdims, initial, where)
@@ -147,7 +167,11 @@ def nanmax(
     initial: Any = None,
     where: Any = True,
 ) -> Array:
-    """The greatest element over ``axis`` that is not NaN, or NaN if there is none."""
+    """The greatest element over ``axis`` that is not NaN, or NaN if there is none.
+
+    >>> print(nanmax([2, nan, 3]))
+    3.0
+    """
     if out is not None:
         return call_into("nanmax", out, nanmax, a, axis, None, keepdims, initial, where)
     return _extreme("nanmax", "maximum", a, axis, keepdims, initial, where)
@@ -169,7 +193,11 @@ def nanmean(
     *,
     where: Any = True,
 ) -> Array:
-    """The mean over ``axis`` of the elements that are not NaN."""
+    """The mean over ``axis`` of the elements that are not NaN.
+
+    >>> print(nanmean([2, nan, 3]))
+    2.5
+    """
     if out is not None:
         return call_into(
             "nanmean", out, nanmean, a, axis, dtype=dtype, keepdims=keepdims, where=where
@@ -192,7 +220,11 @@ def nanvar(
     mean: Array | None = None,
     correction: float = 0.0,
 ) -> Array:
-    """The variance over ``axis`` of the elements that are not NaN."""
+    """The variance over ``axis`` of the elements that are not NaN.
+
+    >>> print(nanvar([2, nan, 3]))
+    0.25
+    """
     x = tensor_of("nanvar", a)
     numbers = wrap(_numbers("nanvar", x, where))
     return spread("nanvar", wrap(x), axis, dtype, out, ddof, keepdims, numbers, mean, correction)
@@ -211,7 +243,11 @@ def nanstd(
     mean: Array | None = None,
     correction: float = 0.0,
 ) -> Array:
-    """The standard deviation over ``axis`` of the elements that are not NaN."""
+    """The standard deviation over ``axis`` of the elements that are not NaN.
+
+    >>> print(nanstd([2, nan, 3]))
+    0.5
+    """
     x = tensor_of("nanstd", a)
     numbers = wrap(_numbers("nanstd", x, where))
     return spread("nanstd", wrap(x), axis, dtype, out, ddof, keepdims, numbers, mean, correction)

@@ -42,7 +42,11 @@ def median(
     overwrite_input: bool = False,
     keepdims: bool = False,
 ) -> Array:
-    """The middle value over ``axis``, or the mean of the middle two. ``a`` is never changed."""
+    """The middle value over ``axis``, or the mean of the middle two. ``a`` is never changed.
+
+    >>> print(median([1, 2, 4, 9]))
+    3.0
+    """
     if out is not None:
         return call_into(
             "median", out, median, a, axis, overwrite_input=overwrite_input, keepdims=keepdims
@@ -125,6 +129,9 @@ def quantile(
     """The values below which the shares ``q`` of the data lie. The axes of ``q`` come first.
 
     ``method`` is any of NumPy's thirteen, and ``weights`` go with "inverted_cdf" alone.
+
+    >>> print(quantile([1, 2, 4], [0.25, 0.5]))
+    [1.5 2. ]
     """
     if out is not None:
         return call_into(
@@ -155,7 +162,11 @@ def percentile(
     *,
     weights: Array | None = None,
 ) -> Array:
-    """``quantile``, with ``q`` from 0 to 100."""
+    """``quantile``, with ``q`` from 0 to 100.
+
+    >>> print(percentile([1, 2, 4], [25, 50]))
+    [1.5 2. ]
+    """
     if out is not None:
         return call_into(
             "percentile",

@@ -123,7 +123,11 @@ def sum(
     initial: Any = None,
     where: Any = True,
 ) -> Array:
-    """The sum over ``axis``, or over all axes."""
+    """The sum over ``axis``, or over all axes.
+
+    >>> print(sum([1, 2, 4], where=[True, False, True]))
+    5
+    """
     if out is not None:
         return call_into(
             "sum", out, sum, x, axis, dtype=dtype, keepdims=keepdims, initial=initial, where=where
@@ -144,7 +148,11 @@ def prod(
     initial: Any = None,
     where: Any = True,
 ) -> Array:
-    """The product over ``axis``, or over all axes."""
+    """The product over ``axis``, or over all axes.
+
+    >>> print(prod([2, 3, 4]))
+    24
+    """
     if out is not None:
         return call_into(
             "prod", out, prod, x, axis, dtype=dtype, keepdims=keepdims, initial=initial, where=where
@@ -181,7 +189,11 @@ def max(
     initial: Any = None,
     where: Any = True,
 ) -> Array:
-    """The greatest element over ``axis``, or NaN if there is one."""
+    """The greatest element over ``axis``, or NaN if there is one.
+
+    >>> print(max([[1, 5], [3, 2]], 0))
+    [3 5]
+    """
     if out is not None:
         return call_into("max", out, max, x, axis, keepdims=keepdims, initial=initial, where=where)
     if initial is not None or where is not True:
@@ -199,7 +211,11 @@ def min(
     initial: Any = None,
     where: Any = True,
 ) -> Array:
-    """The least element over ``axis``, or NaN if there is one."""
+    """The least element over ``axis``, or NaN if there is one.
+
+    >>> print(min([4, 2], initial=3))
+    2
+    """
     if out is not None:
         return call_into("min", out, min, x, axis, keepdims=keepdims, initial=initial, where=where)
     if initial is not None or where is not True:
@@ -209,7 +225,11 @@ def min(
 
 @composite
 def ptp(a: Array, axis: Axes = None, out: Out = None, keepdims: bool = False) -> Array:
-    """The greatest element over ``axis`` less the least. Integers wrap around."""
+    """The greatest element over ``axis`` less the least. Integers wrap around.
+
+    >>> print(ptp([4, 9, 2]))
+    7
+    """
     if out is not None:
         return call_into("ptp", out, ptp, a, axis, keepdims=keepdims)
     x = array_of("ptp", a)
@@ -234,7 +254,11 @@ def _test(name: str, op: str, x: Array, axis: Axes, keepdims: bool) -> Array:
 def all(
     x: Array, /, axis: Axes = None, out: Out = None, keepdims: bool = False, *, where: Any = True
 ) -> Array:
-    """Whether every element over ``axis`` is true. NaN is true."""
+    """Whether every element over ``axis`` is true. NaN is true.
+
+    >>> print(all([[1, 0], [1, 1]], 1))
+    [False  True]
+    """
     if out is not None:
         return call_into("all", out, all, x, axis, keepdims=keepdims, where=where)
     if where is not True:
@@ -246,7 +270,11 @@ def all(
 def any(
     x: Array, /, axis: Axes = None, out: Out = None, keepdims: bool = False, *, where: Any = True
 ) -> Array:
-    """Whether any element over ``axis`` is true. NaN is true."""
+    """Whether any element over ``axis`` is true. NaN is true.
+
+    >>> print(any([[1, 0], [0, 0]], 1))
+    [ True False]
+    """
     if out is not None:
         return call_into("any", out, any, x, axis, keepdims=keepdims, where=where)
     if where is not True:
