@@ -167,10 +167,11 @@ __all__ += _numpys_own.__all__
 
 
 def _missing(name: str) -> object:
-    # NumPy's assertions take as long to import as all the rest.
-    return (
-        _importlib.import_module("glarray.testing") if name == "testing" else _absent.refuse(name)
-    )
+    if name == "testing":  # NumPy's assertions take as long to import as all the rest
+        return _importlib.import_module("glarray.testing")
+    if name in ("load_ipython_extension", "unload_ipython_extension"):
+        return getattr(_importlib.import_module("glarray._offload.ipython"), name)
+    return _absent.refuse(name)
 
 
 globals()["__getattr__"] = _missing  # so that type checkers still report unknown names

@@ -110,6 +110,7 @@ _FLAGS = {
     "DEBUG": _integer(0, default=0),
     "DEFAULT_FLOAT": _choice("float32", "float64", detected=False),
     "DEVICE": _Flag(_device, "a device's index or a part of its name"),
+    "DEVICE_RANDOM": _switch(default=False),
     "DISABLE_EXTENSIONS": _Flag(
         _extensions, "'all' or comma-separated names that start with GL_", frozenset()
     ),
@@ -123,6 +124,8 @@ _FLAGS = {
     "MAX_UNIFORM_ELEMENTS": _integer(0, default=4),
     "MAX_WORK_GROUPS": _integer(1, detected=True),
     "MEMORY_LIMIT": _integer(0),
+    "OFFLOAD_FLOAT32": _switch(default=False),
+    "OFFLOAD_SIZE": _integer(1),
     "PACK": _switch(default=True),
     "PIPELINE": _choice("compute", "fragment"),
     "RENDER_FLOAT": _switch(default=None),
@@ -166,6 +169,7 @@ class Flags:
     DEBUG: int
     DEFAULT_FLOAT: Literal["float32", "float64"] | None
     DEVICE: int | str | None
+    DEVICE_RANDOM: bool
     DISABLE_EXTENSIONS: frozenset[str]
     DOWNLOAD_FLOAT: bool
     FORCE_F16: bool
@@ -177,6 +181,8 @@ class Flags:
     MAX_UNIFORM_ELEMENTS: int
     MAX_WORK_GROUPS: int
     MEMORY_LIMIT: int | None
+    OFFLOAD_FLOAT32: bool
+    OFFLOAD_SIZE: int | None
     PACK: bool
     PIPELINE: Pipeline
     RENDER_FLOAT: bool

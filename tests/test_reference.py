@@ -40,7 +40,12 @@ def test_every_public_function_and_class_has_a_docstring():
 def test_no_name_is_public_by_accident():
     for module in tool.namespaces().values():
         visible = {name for name in vars(module) if not name.startswith("_")}
-        assert visible <= {*module.__all__, "dask", "testing"}  # which are imported on demand
+        assert visible <= {
+            *module.__all__,
+            "dask",
+            "numpy",
+            "testing",
+        }  # which are imported on demand
 
 
 def test_each_name_of_numpys_is_here_or_has_a_reason():

@@ -121,7 +121,7 @@ def _many_axes(
     steps = _steps(name, tensor, s, axes, kind)
     if not steps:
         _scale(name, norm, 1, inverse=inverse)
-        return x if type(x) is Array else wrap_mutable(tensor_of(name, x))  # as in NumPy
+        return wrap_mutable(tensor_of(name, x).copy())  # in its own dtype, as in NumPy
     scaled = [(axis, n, own, _scale(name, norm, n, inverse=inverse)) for axis, n, own in steps]
     return wrap(transform(name, tensor, tuple(scaled), inverse=inverse))
 

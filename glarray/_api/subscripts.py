@@ -294,6 +294,8 @@ def write(x: Tensor, key: Any, value: Any) -> None:
         assign(view, source)
     elif type(value) in SCALAR_TYPES:
         assign(view, value)
+    elif type(value) is layout.dtype.type:  # a NumPy scalar then needs no upload
+        assign(view, value.item())
     else:
         assign(view, assigned("assignment", x, storable("assignment", x, value), layout.shape))
 

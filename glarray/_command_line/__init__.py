@@ -1,4 +1,4 @@
-"""``python -m glarray``: reports on the device, fit to paste into a bug report."""
+"""``python -m glarray``: runs a program, or reports on the device for a bug report."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import json
 import sys
 from collections.abc import Sequence
 
-from glarray._command_line import check, info
+from glarray._command_line import check, info, run
 from glarray._errors import DriverError
 
 
@@ -18,6 +18,7 @@ def _parser() -> argparse.ArgumentParser:
     checked = commands.add_parser(
         "check", help="compare every maths function and family of kernels with NumPy"
     )
+    commands.add_parser("run", help="run a NumPy program with its large arrays on the GPU")
     for command in (described, checked):
         command.add_argument("--json", action="store_true", help="print JSON in place of a table")
     checked.add_argument(
@@ -33,7 +34,10 @@ def _parser() -> argparse.ArgumentParser:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command line, and return the exit status."""
-    options = _parser().parse_args(arguments)
+    given = sys.argv[1:] if arguments is None else list(arguments)
+    if given[:1] == ["run"]:  # what follows the program's name is not for this parser
+        return run.main(given[1:])
+    options = _parser().parse_args(given)
     try:
         facts = info.facts()
     except (DriverError, ValueError) as error:

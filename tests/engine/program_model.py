@@ -185,11 +185,11 @@ class Model:
         # Equal elements would hide a wrong index, so only generators may make them.
         require(x.size < 4 or np.any(x != x.flat[0]) or _GENERATOR.search(text))
 
-    def disagreement(self):
-        """What differs when glarray runs the statements, or None."""
+    def disagreement(self, module=xp):
+        """What differs when glarray, or ``glarray.numpy``, runs the statements, or None."""
         seen = []
         names = {
-            "xp": xp,
+            "xp": module,
             **_SHARED,
             **dict.fromkeys(_GUARDS, lambda x, *_: x),
             **_CONTROLS,
@@ -197,6 +197,11 @@ class Model:
             "look": lambda x: seen.append(np.asarray(x)),
             "look_later": lambda x: seen.append(xp.read_async(x)),
         }
+        if module is not xp:  # whose arrays `asarray` shares, and glarray's functions do not take
+            names |= dict.fromkeys(["look", "look_later"], lambda x: seen.append(np.array(x)))
+            names |= dict.fromkeys(["starve", "evaluate"], lambda *_: None)
+            names |= {"new": lambda x: module.array(x, order="C") if np.ndim(x) else x[()]}
+            names |= {"storable": lambda x, _: module.array(x, order="C")}
         xp.synchronize()  # so that the tape is cut at the same places, whatever ran before
         for number, statement in enumerate(self.statements):
             try:

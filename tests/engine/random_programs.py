@@ -16,6 +16,7 @@ from program_model import Model
 from program_writer import write_program
 
 import glarray as xp
+import glarray.numpy
 from glarray._runtime import runner
 
 LENGTHS = [150, 150, 300, 300, 300, 600, 600, 1500]  # in statements
@@ -60,13 +61,14 @@ def main():
     parser.add_argument("--length", type=int, help="statements in each; by default 150 to 1,500")
     parser.add_argument("--show", action="store_true", help="print each program")
     parser.add_argument("--shrink", action="store_true", help="print a short form of each failure")
+    parser.add_argument("--drop-in", type=int, metavar="SIZE", help="glarray.numpy's threshold")
     options = parser.parse_args()
-    failed = False
+    xp.flags.OFFLOAD_SIZE, failed = options.drop_in, False
     for seed in options.seeds:
         with program_of(seed, options.length) as (model, mode):
             if options.show:
                 print(model)
-            problem = model.disagreement()
+            problem = model.disagreement(glarray.numpy if options.drop_in else xp)
             outcome = problem or f"{len(model.statements)} statements agree"
             print(f"seed {seed} ({mode}): {outcome}", flush=True)
             if problem and options.shrink:

@@ -5,6 +5,7 @@ from program_model import Model, Statement
 from random_programs import program_of, shrunk
 
 import glarray as xp
+import glarray.numpy
 from glarray._runtime import runner
 
 
@@ -18,6 +19,12 @@ def test_a_long_random_program_agrees_with_numpy(seed):
 def test_a_random_program_agrees_under_other_limits(seed, name):
     outcome = run_seed(seed, DEVICES[name], "--length=80")
     assert outcome.failure is None and outcome.statements >= 80
+
+
+@pytest.mark.parametrize("seed, size", [(20, 16), (21, 256)])
+def test_a_random_program_agrees_on_both_sides_of_the_threshold(seed, size):
+    with xp.flags.override(OFFLOAD_SIZE=size), program_of(seed, length=150) as (model, _):
+        assert model.disagreement(glarray.numpy) is None
 
 
 def test_a_wrong_value_is_found_and_shrunk_to_its_cause(monkeypatch):

@@ -248,6 +248,8 @@ def test_bad_input_raises(name):
     a[3, 2, 1] = np.nan
     with pytest.raises(xp.linalg.LinAlgError, match=f"{name}: .*NaN"):
         function(xp.asarray(a))
+    if name == "matrix_rank":  # which, as in NumPy, takes a vector
+        return
     with pytest.raises(xp.linalg.LinAlgError, match=rf"{name}: .*\(2, 3\)|\(3,\)"):
         function(xp.ones((2, 3) if "eig" in name else (3,), dtype=xp.float32))
 

@@ -6,6 +6,7 @@ import pkgutil
 
 import glarray as xp
 from glarray._api import array
+from glarray._composed.absent import ARRAY_REASONS
 
 (CLASS,) = [n for n in ast.parse(inspect.getsource(array)).body if isinstance(n, ast.ClassDef)]
 (DECLARATIONS,) = [node.body for node in CLASS.body if isinstance(node, ast.If)]
@@ -19,7 +20,7 @@ def names(statements):
 
 def test_the_declared_methods_are_the_bound_ones():
     members = {k for k, v in vars(xp.Array).items() if inspect.isfunction(v) or type(v) is property}
-    assert members - names(CLASS.body) == names(DECLARATIONS)
+    assert members - names(CLASS.body) - ARRAY_REASONS.keys() == names(DECLARATIONS)
 
 
 def test_each_declaration_names_the_function_that_is_bound():

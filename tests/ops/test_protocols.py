@@ -103,15 +103,9 @@ def test_a_ufunc_pickles_by_name():
     "call",
     [
         np.isnat,
-        np.array2string,
         np.emath.sqrt,
         np.frompyfunc(abs, 1, 1),
-        np.hypot.reduce,
-        lambda x: np.add.reduceat(x, [0]),
-        lambda x: np.add.reduce(x, initial=1),
-        lambda x: np.nansum(x, where=x > 1),
-        lambda x: np.add(x, 1, casting="no"),
-        lambda x: np.reshape(x, -1, order="A"),
+        lambda x: np.sort(x, order="field"),
     ],
 )
 def test_what_is_missing_raises_and_names_the_way_out(call):

@@ -69,7 +69,8 @@ def _matrix_product(first: Tensor, second: Tensor) -> Tensor:
 
 def _product_on_axes(axes: Sequence[Sequence[int]], *factors: Tensor) -> Tensor:
     if not isinstance(axes, list | tuple) or len(axes) != 3:
-        raise ValueError(f"matmul: axes must list those of x1, x2 and the result, got {axes!r}")
+        error = ValueError if isinstance(axes, list | tuple) else TypeError
+        raise error(f"matmul: axes must list those of x1, x2 and the result, got {axes!r}")
 
     def to_end(x: Tensor, given: Sequence[int], count: int) -> list[int]:
         own = axes_of("matmul", given, x.ndim)

@@ -1,0 +1,181 @@
+"""Weighs a call, and makes it with glarray or with NumPy."""
+
+from __future__ import annotations
+
+import contextlib
+import inspect
+from collections.abc import Callable, Iterable, Sequence
+from time import perf_counter_ns
+from types import EllipsisType, NoneType
+from typing import Any
+
+import numpy as np
+
+from glarray._errors import is_interrupt
+from glarray._flags import flags
+from glarray._offload import memory, policy, report, sizes
+from glarray._offload.corrections import DeclinedError
+from glarray._offload.kinds import DeviceArray, HostArray
+from glarray._offload.on_device import call_with_glarray
+from glarray._offload.on_host import call_with_numpy
+from glarray._offload.policy import state
+from glarray._offload.table import Entry
+from glarray._runtime import profile
+
+NUMBERS = frozenset({bool, int, float, complex, *(np.dtype(code).type for code in "?bBhHiIlLfFdD")})
+PLAIN = NUMBERS | {str, NoneType, EllipsisType, slice, type, range, type(np.dtype)}
+PLAIN |= {type(np.dtype(code)) for code in np.typecodes["All"]}
+_MOST_NESTED = 64
+_NO_KEYWORDS: dict[str, Any] = {}
+# What glarray raises for a call that NumPy may still take, or refuse in its own words.
+REFUSALS = (ArithmeticError, AttributeError, LookupError, MemoryError, TypeError, ValueError)
+
+
+def _collect(values: Iterable[Any], arrays: list[Any], depth: int = 0) -> type | None:
+    """Append the arrays among nested values. Returns the type of any other kind of object."""
+    foreign = None
+    for value in values:
+        kind = type(value)
+        if kind is DeviceArray or kind is HostArray or kind is np.ndarray:
+            arrays.append(value)
+        elif (kind is list or kind is tuple) and depth < _MOST_NESTED:
+            if not PLAIN.issuperset(map(type, value)):
+                foreign = _collect(value, arrays, depth + 1) or foreign
+        elif kind not in PLAIN:
+            foreign = kind
+    return foreign
+
+
+def _place_of_out(entry: Entry) -> int | None:
+    if isinstance(entry.host, np.ufunc):
+        return entry.host.nin
+    if "out" not in entry.samples:
+        try:
+            parameters = inspect.signature(entry.device or entry.host).parameters
+        except ValueError:
+            parameters = {}  # type: ignore[assignment]
+        names = [name for name, p in parameters.items() if p.kind <= p.POSITIONAL_OR_KEYWORD]
+        entry.samples["out"] = names.index("out") if "out" in names else None
+    return entry.samples["out"]  # type: ignore[no-any-return]
+
+
+def _written(entry: Entry, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> list[Any]:
+    if entry.role == "write":
+        return [*arguments[:1]] or [*keywords.values()]
+    out = keywords.get("out")
+    if out is None and len(arguments) > 1 and (place := _place_of_out(entry)) is not None:
+        out = (
+            arguments[place:] if isinstance(entry.host, np.ufunc) else arguments[place : place + 1]
+        )
+    return [x for x in (out if type(out) is tuple else (out,)) if x is not None]
+
+
+def work_of(
+    entry: Entry,
+    arguments: tuple[Any, ...],
+    keywords: dict[str, Any] = _NO_KEYWORDS,
+    arrays: Sequence[Any] | None = None,
+) -> int:
+    """The elements that a call reads or makes."""
+    if entry.work is not None:
+        with contextlib.suppress(*REFUSALS):  # NumPy is to say what is wrong
+            return entry.work(*arguments, **keywords)  # type: ignore[no-any-return]
+    if arrays is None:
+        _collect((*arguments, *keywords.values()), arrays := [])
+    return max(map(sizes.size_of, arrays), default=0)
+
+
+def ready_on_device(value: Any) -> Any:
+    """An operand as glarray can take it at once, or None."""
+    if type(value) is DeviceArray:
+        return value._device if value._memory.on_device else None
+    return value if type(value) in NUMBERS else None
+
+
+def attempt(function: Callable[..., Any], *operands: Any) -> Any:
+    """glarray's result, or ``NotImplemented`` if ``call`` is to see to the error."""
+    try:
+        return function(*operands)
+    except (DeclinedError, *REFUSALS) as error:
+        if is_interrupt(error):
+            raise
+        return NotImplemented
+
+
+def _stays_on_device(entry: Entry, arrays: Sequence[Any], *, is_large: bool) -> bool:
+    """Whether a view or a small op is better made there than its operands are fetched."""
+    memories = [x._memory for x in arrays if type(x) is DeviceArray and not x._memory.on_host]
+    if is_large:
+        return any(type(x) is DeviceArray and x._memory.on_device for x in arrays)
+    if not memories or not policy.is_worth_moving(0):
+        return bool(memories)
+    owners = {id(x._own_memory()): x._memory for x in arrays if type(x) is DeviceArray}
+    nbytes = sum(own.nbytes for own in owners.values() if not own.on_host)
+    return not policy.is_worth_moving(nbytes)
+
+
+def _obstacle(entry: Entry, arrays: Sequence[Any], written: Sequence[Any]) -> str:
+    """Why the device cannot make a call, if that shows beforehand."""
+    if entry.device is None:
+        return "the device lacks this function"
+    if state.is_strict and entry.role != "view" and entry.name not in ("indexing", "assignment"):
+        return "errstate asks for floating-point errors"
+    dtypes = policy.device_dtypes()
+    for x in arrays:
+        if x.dtype not in dtypes and not (flags.OFFLOAD_FLOAT32 and x.dtype in policy.DOUBLES):
+            return f"the device has no {x.dtype}"
+    if not (policy.follows_numpy() or flags.OFFLOAD_FLOAT32) and entry.work is not None:
+        kinds = {x.dtype.kind for x in arrays if x.dtype.itemsize > 2}
+        if kinds & {"i", "u"} and len(kinds) > 1 and entry.name not in ("indexing", "assignment"):
+            return "the device has no float64"
+    if any(type(x) is not DeviceArray or x._memory.is_lent for x in written):
+        return "it writes to memory that other code holds"
+    return ""
+
+
+def call(
+    entry: Entry, arguments: tuple[Any, ...], keywords: dict[str, Any], *, is_users: bool = True
+) -> Any:
+    """The result of a call. One by a library gets NumPy's own arrays."""
+    arrays: list[Any] = []
+    foreign = _collect(arguments, arrays)
+    foreign = _collect(keywords.values(), arrays) or foreign
+    written = _written(entry, arguments, keywords) if entry.device else None
+    work = work_of(entry, arguments, keywords, arrays)
+    # Scalars are NumPy's, however low the threshold.
+    is_large = work >= policy.threshold() and (work > 1 or any(x.ndim for x in arrays))
+    reason = ""
+    if not is_users or entry.is_numpys_part:
+        reason = "a library asked"
+    elif (is_large and entry.role != "view") or _stays_on_device(entry, arrays, is_large=is_large):
+        reason = f"an argument is a {foreign.__name__}" if foreign else ""
+        with memory.lock:
+            reason = reason or _obstacle(entry, arrays, written or ())
+            if not reason and policy.device_dtypes():
+                try:
+                    result = call_with_glarray(entry, arguments, keywords, written or ())
+                except DeclinedError as error:
+                    reason = str(error)
+                except REFUSALS as error:
+                    if is_interrupt(error):
+                        raise
+                    reason = f"the device refused it ({error})"
+                else:
+                    state.streak = 0 if is_large and entry.role != "view" else state.streak + 1
+                    report.computed(entry.name)
+                    return result
+    start = perf_counter_ns()
+    result = call_with_numpy(
+        entry.host,
+        arguments,
+        keywords,
+        [x for x in arrays if type(x) is not DeviceArray],
+        written=None if foreign or reason.startswith("it may write") else written,
+        is_private=not foreign,
+        adopts=is_users,
+    )
+    if reason and is_large and not entry.is_numpys_part and policy.threshold() != policy.NEVER:
+        report.fell_back(entry.name, reason)
+        if profile.active:
+            profile.add_span("fallback", start, 1)
+    return result

@@ -1,0 +1,200 @@
+"""What stands for NumPy's functions, ufuncs and index tricks in ``glarray.numpy``."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+import glarray as xp
+from glarray._flags import flags
+from glarray._offload import dispatch, policy, sizes, table
+from glarray._offload.dispatch import NUMBERS, PLAIN
+from glarray._offload.kinds import DeviceArray, HostArray
+from glarray._offload.on_device import quick_result
+from glarray._offload.on_host import adopted, substituted
+from glarray._offload.policy import state
+from glarray._offload.table import Entry
+
+_ndarray = np.ndarray
+_CONVERTERS = ("array", "asarray", "asarray_chkfinite", "ascontiguousarray", "asfortranarray")
+
+
+def _found_again(module: str, name: str) -> Any:
+    return getattr(importlib.import_module(module), name)
+
+
+class Function:
+    """One of NumPy's functions. It equals that, so that tables of NumPy's functions find it."""
+
+    __wrapped__: Any
+
+    def __init__(self, entry: Entry, module: str = "", name: str = "") -> None:
+        functools.update_wrapper(self, entry.host, updated=())
+        self._entry, self._home = entry, (module, name)
+
+    def __repr__(self) -> str:
+        return repr(self.__wrapped__)
+
+    def __eq__(self, other: object) -> bool:
+        return other is self or self.__wrapped__ == other
+
+    def __hash__(self) -> int:
+        return hash(self.__wrapped__)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _found_again, self._home
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(object.__getattribute__(self, "__wrapped__"), name)
+
+    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
+        entry, limit, product = self._entry, flags.OFFLOAD_SIZE or state.size, 1
+        for value in (*arguments, *keywords.values()) if keywords else arguments:
+            kind = type(value)
+            if kind is HostArray or kind is _ndarray:
+                product *= value.size or 1
+            elif kind not in PLAIN:
+                return dispatch.call(entry, arguments, keywords)
+        may_be_large = product >= limit or (entry.work and not entry.is_bounded)
+        if may_be_large and dispatch.work_of(entry, arguments, keywords) >= limit:
+            return dispatch.call(entry, arguments, keywords)
+        result = entry.host(*arguments, **keywords)
+        if type(result) in NUMBERS or (type(result) is HostArray and result.size < limit):
+            return result
+        given = [x for x in (*arguments, *keywords.values()) if isinstance(x, _ndarray)]
+        return adopted(result, given, is_private=True)
+
+
+class Converter(Function):
+    """``asarray`` and its kin, for which a small array is already one of NumPy's own."""
+
+    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
+        result = super().__call__(*arguments, **keywords)
+        given = arguments[0] if arguments else None
+        if type(given) is HostArray and type(result) is HostArray and result.dtype == given.dtype:
+            is_view = result.shape == given.shape and np.may_share_memory(result, given)
+            return given if is_view else result
+        return result
+
+
+class Description(Function):
+    """A function that asks only for shapes and dtypes."""
+
+    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
+        def stand_in(x: Any) -> Any:
+            return np.broadcast_to(np.zeros((), x.dtype), x.shape)
+
+        return self.__wrapped__(*substituted(arguments, stand_in), **keywords)
+
+
+class Ufunc(Function):
+    """One of NumPy's ufuncs, with its methods."""
+
+    def __init__(self, ufunc: np.ufunc, module: str, name: str) -> None:
+        super().__init__(table.of_ufunc(ufunc), module, name)
+        self._is_quick = ufunc.nout == 1 and self._entry.device is not None
+        for method in ("accumulate", "at", "outer", "reduce", "reduceat"):
+            setattr(self, method, Function(table.of_ufunc(ufunc, method)))
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        return np.ufunc
+
+    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
+        ufunc = self.__wrapped__
+        if keywords or len(arguments) != ufunc.nin or not self._is_quick:
+            return Function.__call__(self, *arguments, **keywords)
+        product, first = 1, None
+        for value in arguments:
+            kind = type(value)
+            if kind is HostArray or kind is _ndarray:
+                product *= value.size or 1
+            elif kind is DeviceArray:
+                first = first if first is not None else value
+            elif kind not in NUMBERS:
+                return dispatch.call(self._entry, arguments, keywords)
+        if first is not None:
+            return self._on_device(first, arguments)
+        if product >= (flags.OFFLOAD_SIZE or state.size) and product > 1:
+            return Function.__call__(self, *arguments)
+        result = ufunc(*arguments, subok=False)
+        return result.view(HostArray) if type(result) is _ndarray else result
+
+    def _on_device(self, first: Any, arguments: tuple[Any, ...]) -> Any:
+        """Floats on the device give NumPy's dtype, with no rehearsal."""
+        operands = [dispatch.ready_on_device(value) for value in arguments]
+        is_ready = state.streak < state.quick_until and all(x is not None for x in operands)
+        if is_ready and first.dtype.kind in "fc" and not first._memory.on_host:
+            found = dispatch.attempt(self._entry.device, *operands)  # type: ignore[arg-type]
+            if found is not NotImplemented:
+                return quick_result(found, first._device)
+        return dispatch.call(self._entry, arguments, {})
+
+
+class IndexTrick:
+    """``mgrid``, ``r_`` and their kin."""
+
+    def __init__(self, name: str, theirs: Any) -> None:
+        self._theirs, self.__doc__ = theirs, theirs.__doc__
+        self._entry = Entry(name, theirs.__getitem__)
+        if name == "mgrid":
+            self._entry.device, self._entry.work = (lambda key: xp.mgrid[key]), sizes.of_grid
+            self._entry.checks_dtypes = False
+
+    def __getitem__(self, key: Any) -> Any:
+        if self._entry.device and not policy.follows_numpy() and state.is_opened:
+            return adopted(self._theirs[key], (), is_private=True)
+        return dispatch.call(self._entry, (key,), {})
+
+    def __len__(self) -> int:
+        return 0
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(object.__getattribute__(self, "_theirs"), name)
+
+
+class errstate(np.errstate):  # noqa: N801 - NumPy's name
+    """NumPy's. While it asks for more than warnings, NumPy computes, since kernels cannot tell."""
+
+    def __enter__(self) -> None:
+        super().__enter__()
+        policy.follow_error_modes()
+
+    def __exit__(self, *details: Any) -> None:
+        super().__exit__(*details)
+        policy.follow_error_modes()
+
+    def __call__(self, function: Callable[..., Any]) -> Any:
+        def inside(*arguments: Any, **keywords: Any) -> Any:
+            policy.follow_error_modes()
+            return function(*arguments, **keywords)
+
+        @functools.wraps(function)
+        def decorated(*arguments: Any, **keywords: Any) -> Any:
+            try:
+                return np.errstate.__call__(self, inside)(*arguments, **keywords)
+            finally:
+                policy.follow_error_modes()
+
+        return decorated
+
+
+@functools.wraps(np.seterr)
+def seterr(*arguments: Any, **keywords: Any) -> Any:
+    previous = np.seterr(*arguments, **keywords)
+    policy.follow_error_modes()
+    return previous
+
+
+def function_for(path: str, theirs: Any, module: str, name: str) -> Function:
+    """What stands for the function at ``path`` below ``numpy``, as ``name`` in ``module``."""
+    if isinstance(theirs, np.ufunc):
+        return Ufunc(theirs, module, name)
+    kind = (
+        Description if path in table.DESCRIPTIVE else Converter if path in _CONVERTERS else Function
+    )
+    return kind(table.of_function(path, theirs), module, name)

@@ -1,0 +1,157 @@
+"""Makes a call with glarray, and gives its results the types that NumPy's have."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+import glarray as xp
+from glarray._flags import flags
+from glarray._offload import memory, policy, rehearsal
+from glarray._offload.corrections import DeclinedError
+from glarray._offload.kinds import DeviceArray, HostArray, of_device
+from glarray._offload.policy import state
+from glarray._offload.rehearsal import UNKNOWN
+from glarray._offload.table import Entry
+
+_PYTHON_NUMBERS = (bool, int, float, complex)
+
+
+def scalar_of(x: xp.Array) -> Any:
+    """NumPy's scalar for a 0-d result, which is read back."""
+    state.streak += policy.READ_BACK_COST
+    if state.is_reporting:
+        return memory.download(x)[()]
+    return x.dtype.type(x.item())
+
+
+def quick_result(found: xp.Array, operand: xp.Array) -> Any:
+    """The result of an op on ``operand`` that is new and has NumPy's dtype, so needs no check."""
+    layout, limit = found._value.layout, flags.OFFLOAD_SIZE or state.size
+    is_large = layout.size >= limit or operand._value.layout.size >= limit
+    state.streak = 0 if is_large else state.streak + 1
+    if not layout.shape:
+        return scalar_of(found)
+    result = DeviceArray()
+    result._device = found
+    return result
+
+
+def _dtype_argument(value: Any) -> Any:
+    """A dtype as glarray must be told it. Any other argument stays as it is."""
+    is_named = type(value) is str and value.startswith(("<", ">", "float64", "complex128"))
+    if not (is_named or isinstance(value, np.dtype | type)):
+        return value
+    dtype = np.dtype(value)
+    if not dtype.isnative:
+        raise DeclinedError(f"the device has no {dtype}")
+    return policy.DOUBLES.get(dtype, dtype) if flags.OFFLOAD_FLOAT32 else dtype
+
+
+class _Call:
+    """The operands of one call on the device, by which its results are told from new arrays."""
+
+    def __init__(self, entry: Entry) -> None:
+        self.entry = entry
+        self.resident: list[tuple[xp.Array, DeviceArray]] = []
+        self.copies: list[xp.Array] = []
+        self.has_integers = False
+
+    def operand(self, value: Any) -> Any:
+        kind = type(value)
+        if kind is DeviceArray:
+            if not value._memory.on_device and (
+                value._memory.is_lent or value._most_elements() < policy.threshold()
+            ):
+                return self.operand(value._on_host())
+            x = value._on_device()
+            self.resident.append((x, value))
+        elif kind is HostArray or kind is np.ndarray:
+            narrow = policy.DOUBLES.get(value.dtype) if flags.OFFLOAD_FLOAT32 else None
+            x = memory.upload(np.asarray(value, narrow))
+            self.copies.append(x)
+        elif kind is list or kind is tuple:
+            return kind(map(self.operand, value))
+        else:
+            return (
+                value if kind is slice or isinstance(value, np.generic) else _dtype_argument(value)
+            )
+        self.has_integers |= x.dtype.kind in "iu"
+        return x
+
+    def result(self, found: Any, expected: Any) -> Any:
+        if type(found) is xp.Array:
+            return self._array(self._in_dtype(found, expected), expected)
+        if not isinstance(found, list | tuple):
+            return found
+        is_known = isinstance(expected, list | tuple) and len(expected) == len(found)
+        models = expected if is_known else [UNKNOWN] * len(found)
+        items = [self.result(*pair) for pair in zip(found, models, strict=True)]
+        kind = type(expected if isinstance(expected, list | tuple) else found)
+        return getattr(kind, "_make", kind)(items)
+
+    def _in_dtype(self, x: xp.Array, expected: Any) -> xp.Array:
+        own = x.dtype.dtype
+        if flags.OFFLOAD_FLOAT32 and own in policy.DOUBLES:
+            x = x.astype(own := policy.DOUBLES[own])
+        if expected is UNKNOWN:
+            if self.entry.checks_dtypes and not (policy.follows_numpy() or flags.OFFLOAD_FLOAT32):
+                raise DeclinedError("the device has no float64, which the result may need")
+            wanted = own
+        else:
+            wanted = np.asarray(expected).dtype
+        if flags.OFFLOAD_FLOAT32:
+            wanted = policy.DOUBLES.get(wanted, wanted)
+        if wanted not in policy.device_dtypes():
+            raise DeclinedError(f"the device has no {wanted}")
+        if own == wanted:
+            return x
+        is_index = not self.has_integers or "arg" in self.entry.name
+        if own.kind == wanted.kind == "i" and is_index and self.resident + self.copies:
+            return x.astype(wanted)
+        raise DeclinedError(f"NumPy gives {wanted}, and the device {own}")
+
+    def _array(self, x: xp.Array, expected: Any) -> Any:
+        for operand, original in self.resident:
+            if x is operand:
+                return original
+        cell = memory.cell_of(x)
+        if cell is None:
+            return of_device(x)
+        if xp.isscalar(x):
+            value = scalar_of(x)
+            return value.item() if type(expected) in _PYTHON_NUMBERS else value
+        if any(memory.cell_of(copy) is cell for copy in self.copies):
+            raise DeclinedError("the result is a view of an array on the host")
+        result = of_device(x)
+        for operand, original in self.resident:
+            if memory.cell_of(operand) is cell:
+                return original._viewed_by(result)
+        self.resident.append((x, result))  # a later result may be a view of the same elements
+        return result
+
+
+def call_with_glarray(
+    entry: Entry, arguments: tuple[Any, ...], keywords: dict[str, Any], written: Sequence[Any]
+) -> Any:
+    """Raises ``DeclinedError``, or what glarray does, before anything is written."""
+    if entry.device is None:
+        raise DeclinedError("the device lacks this function")
+    is_checked = entry.checks_dtypes and not written
+    expected = rehearsal.sample(entry, arguments, keywords) if is_checked else UNKNOWN
+    call = _Call(entry)
+    for target in written:
+        target._on_device()
+    named = {name: call.operand(value) for name, value in keywords.items()}
+    found = entry.device(*map(call.operand, arguments), **named)
+    for target in written:
+        target._memory.on_host = False
+    if written:
+        outputs = {id(x): original for x, original in call.resident}
+        if type(found) is tuple and all(id(x) in outputs for x in found):
+            return tuple([outputs[id(x)] for x in found])
+        if found is None or id(found) in outputs:
+            return outputs.get(id(found))
+    return call.result(found, expected)

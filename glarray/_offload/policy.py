@@ -1,0 +1,158 @@
+"""When work is worth the device, which dtypes it can take, and whose code is asking."""
+
+from __future__ import annotations
+
+import functools
+import site
+import sys
+import sysconfig
+import warnings
+from pathlib import Path
+from types import FrameType
+from typing import Any
+
+import numpy as np
+
+import glarray as xp
+from glarray._errors import is_internal, warn
+from glarray._flags import flags
+
+DEFAULT_SIZE = 1 << 16
+NEVER = sys.maxsize
+
+# Costs are counted in small launches, of about 10 microseconds each.
+READ_BACK_COST = 6
+_BYTES_PER_LAUNCH = 50_000
+_LEAST_PATIENCE = 256  # enough for the edges of a grid, between two sweeps of it
+
+DOUBLES = {np.dtype("float64"): np.dtype("float32"), np.dtype("complex128"): np.dtype("complex64")}
+
+
+class State:
+    """What the quick paths read. Threads may race on it: it changes places, never results."""
+
+    size = DEFAULT_SIZE  # the threshold, unless OFFLOAD_SIZE is set
+    streak = 0  # the cost of the small device work since the last large op
+    quick_until = 0  # the streak from which every call is weighed
+    user_globals: dict[str, Any] | None = None  # of the latest caller that was the user's code
+    is_reporting = False
+    is_strict = False  # NumPy is to raise, or to call back, on a floating-point error
+    is_opened = False
+    config: xp.TextureConfig | None = None
+
+
+state = State()
+
+
+def threshold() -> int:
+    """The least number of elements that the device computes."""
+    return flags.OFFLOAD_SIZE or state.size
+
+
+def is_worth_moving(nbytes: int) -> bool:
+    """Whether small work has cost as much on the device as fetching so many bytes would.
+
+    That wastes at most half of the time, whatever the program does next.
+    """
+    return state.streak >= _LEAST_PATIENCE + nbytes // _BYTES_PER_LAUNCH
+
+
+def _open() -> None:
+    state.is_opened, problem = True, ""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", xp.SoftwareRendererWarning)
+            state.config = xp.texture_config()
+    except xp.DriverError:
+        problem = "no usable OpenGL driver"
+    if state.config and state.config.software and not flags.OFFLOAD_SIZE:
+        problem = "only a software renderer"
+    if problem:
+        state.size = NEVER
+        warn(
+            f"glarray.numpy found {problem}, so NumPy computes everything."
+            " `python -m glarray info` says more.",
+            xp.SoftwareRendererWarning,
+        )
+    elif state.config and state.config.software:
+        state.size = NEVER  # should the flag be unset again
+    refresh()
+
+
+def close() -> None:
+    """Leave all further work to NumPy, as in a forked child, which cannot use the device."""
+    state.is_opened, state.config, state.size = True, None, NEVER
+    refresh()
+
+
+def device_dtypes() -> frozenset[np.dtype[Any]]:
+    """The dtypes that arrays on the device can have. The first call opens it."""
+    if not state.is_opened:
+        _open()
+    if state.config is None or threshold() == NEVER:
+        return frozenset()
+    return _dtypes_of(has_doubles=state.config.float64 == "native" and not flags.OFFLOAD_FLOAT32)
+
+
+@functools.cache
+def _dtypes_of(*, has_doubles: bool) -> frozenset[np.dtype[Any]]:
+    return frozenset(map(np.dtype, "?bBhHiIqQfF" + "dD" * has_doubles))
+
+
+def follows_numpy() -> bool:
+    """Whether the device has NumPy's default dtypes, so that it promotes as NumPy does."""
+    config = state.config
+    return bool(config and config.default_float is xp.float64 and not flags.OFFLOAD_FLOAT32)
+
+
+def refresh() -> None:
+    """Open or shut the quick paths, after a change to what they take for granted."""
+    is_plain = follows_numpy() and not (state.is_reporting or state.is_strict)
+    state.quick_until = _LEAST_PATIENCE if is_plain else 0
+
+
+def follow_error_modes() -> None:
+    """Note whether NumPy has been told to act on floating-point errors, as kernels cannot."""
+    state.is_strict = not {"ignore", "warn"}.issuperset(np.geterr().values())
+    refresh()
+
+
+def calling_frame() -> FrameType:
+    """The innermost frame that is not glarray's."""
+    frame = sys._getframe(1)
+    while frame.f_back is not None and is_internal(frame):
+        frame = frame.f_back
+    return frame
+
+
+@functools.cache
+def _installed_folders() -> list[Path]:
+    paths = [sysconfig.get_path(key) for key in ("stdlib", "platstdlib", "purelib", "platlib")]
+    return [Path(path).resolve() for path in (*paths, *site.getsitepackages())]
+
+
+@functools.lru_cache(maxsize=4096)
+def _is_installed(file: str) -> bool:
+    path = Path(file).resolve()
+    is_among_packages = not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
+    return is_among_packages or any(map(path.is_relative_to, _installed_folders()))
+
+
+def is_users(names: dict[str, Any]) -> bool:
+    """Whether these are the globals of the user's own code, and not of an installed library."""
+    name, file = str(names.get("__name__")), names.get("__file__")
+    if name.partition(".")[0] in ("glarray", "numpy"):
+        return names.get("np") is sys.modules.get("glarray.numpy", ...)
+    return name == "__main__" or not (file and _is_installed(str(file)))
+
+
+def has_opted_in() -> bool:
+    """Whether the caller can take an array that is on the device. A library expects NumPy's."""
+    names = calling_frame().f_globals
+    if names is state.user_globals:
+        return True
+    module = sys.modules.get("glarray.numpy", ...)
+    if is_users(names) or names.get("np") is module or names.get("numpy") is module:
+        state.user_globals = names
+        return True
+    return False

@@ -1,0 +1,159 @@
+"""Which of NumPy's functions the device computes, and how much work a call is.
+
+A name that is not here is NumPy's alone.
+"""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+import glarray as xp
+from glarray._offload import corrections, sizes
+from glarray._offload.kinds import HostArray
+
+Function = Callable[..., Any]
+# "view" goes where the elements are, and "write" changes its first argument.
+Role = Literal["compute", "view", "write"]
+
+
+@dataclass(eq=False)
+class Entry:
+    """A function of NumPy's, and what stands for it on the device."""
+
+    name: str
+    host: Function
+    device: Function | None = None
+    role: Role = "compute"
+    work: Function | None = None  # the elements of a call, if its largest operand does not tell
+    checks_dtypes: bool = True
+    is_bounded: bool = False  # the product of its operands' sizes bounds its work
+    is_numpys_part: bool = False  # it is meant to run on the host, and so is no fallback
+    samples: dict[object, Any] = field(default_factory=dict)  # see ``rehearsal``
+
+
+_COMPUTED = """
+    all allclose amax amin angle any append arange argmax argmin argpartition argsort argwhere
+    around array_equal array_equiv average bartlett bincount blackman block choose clip
+    column_stack compress concatenate convolve copy corrcoef correlate count_nonzero cov cross
+    cumprod cumsum cumulative_prod cumulative_sum delete diag diagflat diff digitize dot dstack
+    ediff1d einsum empty empty_like extract eye fix flatnonzero full full_like geomspace gradient
+    hamming hanning histogram histogram2d histogramdd hstack i0 identity indices inner insert
+    interp intersect1d isclose iscomplex isin isneginf isposinf isreal kaiser kron lexsort
+    linspace logspace max mean median meshgrid min nan_to_num nanargmax nanargmin nancumprod
+    nancumsum nanmax nanmean nanmedian nanmin nanpercentile nanprod nanquantile nanstd nansum
+    nanvar nonzero ones ones_like outer packbits pad partition percentile polyval prod ptp
+    quantile ravel_multi_index repeat resize roll round searchsorted select setdiff1d setxor1d
+    sinc sort sort_complex stack std sum take take_along_axis tensordot tile trace trapezoid tri
+    tril triu union1d unique unique_all unique_counts unique_inverse unique_values unpackbits
+    unravel_index unwrap vander var vdot vstack where zeros zeros_like fft.fft fft.fft2
+    fft.fftfreq fft.fftn fft.fftshift fft.hfft fft.ifft fft.ifft2 fft.ifftn fft.ifftshift
+    fft.ihfft fft.irfft fft.irfft2 fft.irfftn fft.rfft fft.rfft2 fft.rfftfreq fft.rfftn
+    linalg.cholesky linalg.cond linalg.cross linalg.det linalg.eigh linalg.eigvalsh linalg.inv
+    linalg.lstsq linalg.matmul linalg.matrix_norm linalg.matrix_power linalg.matrix_rank
+    linalg.multi_dot linalg.norm linalg.outer linalg.pinv linalg.qr linalg.slogdet linalg.solve
+    linalg.svd linalg.svdvals linalg.tensordot linalg.tensorinv linalg.tensorsolve linalg.trace
+    linalg.vecdot linalg.vector_norm
+"""
+_VIEWS = """
+    array array_split asanyarray asarray ascontiguousarray asfortranarray astype atleast_1d
+    atleast_2d atleast_3d broadcast_to diagonal dsplit expand_dims flip fliplr flipud hsplit imag
+    matrix_transpose moveaxis ravel real reshape rollaxis rot90 split squeeze swapaxes transpose
+    unstack vsplit lib.stride_tricks.sliding_window_view linalg.diagonal linalg.matrix_transpose
+"""
+_WRITES = "copyto fill_diagonal place put put_along_axis putmask"
+_COMPUTED_METHODS = """
+    all any argmax argmin argpartition argsort astype choose clip compress copy cumprod cumsum dot
+    flatten max mean min nonzero prod repeat round searchsorted std sum take trace var
+"""
+_VIEW_METHODS = "conj conjugate diagonal ravel reshape squeeze swapaxes transpose view"
+_WRITE_METHODS = "fill partition put sort"
+# They ask only for shapes and dtypes, so they get stand-ins and move nothing.
+_DESCRIPTIVE = """
+    can_cast common_type diag_indices_from einsum_path iscomplexobj isrealobj isscalar iterable
+    ndim result_type shape size tril_indices_from triu_indices_from
+"""
+DESCRIPTIVE = frozenset(_DESCRIPTIVE.split())
+# NumPy's results for them have the dtype of the argument, or one that was asked for.
+_UNCHECKED = frozenset({"astype", "resize", "view"})
+
+
+def _roles(*groups: str) -> dict[str, Role]:
+    roles: tuple[Role, ...] = ("compute", "view", "write")
+    return {name: role for role, names in zip(roles, groups, strict=True) for name in names.split()}
+
+
+_FUNCTION_ROLES = _roles(_COMPUTED, _VIEWS, _WRITES)
+_METHOD_ROLES = _roles(_COMPUTED_METHODS, _VIEW_METHODS, _WRITE_METHODS)
+_DIVMOD: Function = divmod  # which `operator` lacks
+_ALIASES = {"concat": "concatenate", "permute_dims": "transpose"}
+
+
+def _entry(name: str, host: Function, device: Function, role: Role) -> Entry:
+    device = corrections.BY_NAME.get(name, device)
+    is_checked = role == "compute" and name not in _UNCHECKED
+    work = sizes.BY_NAME.get(name)
+    is_bounded = work in (sizes.of_broadcast, sizes.of_product)
+    return Entry(name, host, device, role, work, is_checked, is_bounded)
+
+
+def of_function(path: str, host: Function) -> Entry:
+    """The entry for a name below ``numpy``, such as "linalg.solve"."""
+    path = _ALIASES.get(path, path)
+    if path not in _FUNCTION_ROLES:
+        return Entry(path, host)
+    return _entry(path, host, operator.attrgetter(path)(xp), _FUNCTION_ROLES[path])
+
+
+def of_method(name: str) -> Entry:
+    """The entry for a method of arrays."""
+    host = getattr(np.ndarray, name)
+    if name not in _METHOD_ROLES:
+        return Entry(name, host)
+    return _entry(name, host, getattr(xp.Array, name), _METHOD_ROLES[name])
+
+
+def of_ufunc(ufunc: np.ufunc, method: str = "__call__") -> Entry:
+    """The entry for a ufunc of any library, or for one of its methods."""
+    name, host = ufunc.__name__, getattr(ufunc, method)
+    ours = getattr(xp, name, None) if getattr(np, name, None) is ufunc else None
+    if ours is None:
+        return Entry(name, host)
+    if method == "__call__":
+        work = sizes.of_product if ufunc.signature else sizes.of_broadcast
+        return Entry(
+            name, ufunc, corrections.BY_NAME.get(name, ours), "compute", work, is_bounded=True
+        )
+    # The others take a pass for each element, or for each time that an index occurs.
+    is_quick = method == "outer" or name in ("maximum", "minimum", "fmax", "fmin")
+    is_quick |= ufunc.identity is not None if method != "at" else name in ("add", "subtract")
+    if not is_quick or name in corrections.BY_NAME:
+        return Entry(f"{name}.{method}", host)
+    role: Role = "write" if method == "at" else "compute"
+    outer = sizes.BY_NAME["outer"] if method == "outer" else None
+    return Entry(f"{name}.{method}", host, getattr(ours, method), role, outer, method != "at")
+
+
+def of_operator(stem: str, ufunc: np.ufunc, *, in_place: bool = False) -> Entry:
+    """The entry for ``operator.<stem>``, which stands for a ufunc."""
+    name = ufunc.__name__
+    function: Function = getattr(operator, f"__i{stem}__" if in_place else f"__{stem}__", _DIVMOD)
+
+    def host(*operands: Any) -> Any:
+        """A small array's own operator would weigh the call again."""
+        return function(*[x.view(np.ndarray) if type(x) is HostArray else x for x in operands])
+
+    work = sizes.of_product if ufunc.signature else sizes.of_broadcast
+    corrected = corrections.BY_NAME.get(name)
+    if not in_place:
+        return Entry(name, host, corrected or function, "compute", work)
+    device = corrections.in_place(corrected) if corrected else function
+    return Entry(name, host, device, "write", work, checks_dtypes=False)
+
+
+GET_ITEM = Entry("indexing", operator.getitem, operator.getitem, "compute", sizes.of_key, False)
+SET_ITEM = Entry("assignment", operator.setitem, operator.setitem, "write", sizes.of_key, False)

@@ -1,0 +1,103 @@
+"""What runs on the device, what NumPy runs, and what is moved."""
+
+import numpy
+import pytest
+from isolation import output_of, run_code
+
+import glarray as xp
+import glarray.numpy as np
+from glarray._offload.report import reporting
+
+each = pytest.mark.parametrize
+BIG = 20_000  # elements: more than stay on the host beside the device's copy
+
+
+def counts(text):
+    """Whether there were launches, and the uploads, read-backs and fallbacks."""
+    names = {"np": np, "numpy": numpy, "x": np.arange(float(BIG)), "s": np.ones(10)}
+    xp.synchronize()
+    with xp.profile() as profile:
+        exec(text, names)
+        xp.synchronize()
+    return bool(profile.kernels), profile.uploads, profile.read_backs, profile.fallbacks
+
+
+@each(
+    "text, expected",
+    [
+        ("y = np.sin(s) * s[::-1] + s.sum()", (False, 0, 0, 0)),
+        ("y = np.exp(x[1:] - x[:-1]); y[y > 1] *= 2; y[0] = 3", (True, 0, 0, 0)),
+        ("y = np.linspace(0, 1, 99) + np.ones((99, 99))", (True, 0, 0, 0)),
+        ("y = s[:, None] - s", (True, 2, 0, 0)),
+        ("y = (x * 2).sum()", (True, 0, 1, 0)),
+        ("y = np.random.rand(x.size); z = y + x; xp = z * y", (True, 1, 0, 0)),
+        ("np.array_repr(x); y = x + 1", (True, 1, 1, 1)),
+        ("np.sqrt(x, dtype='f2'); y = x + 1", (True, 0, 1, 1)),
+        ("k = numpy.asarray(x); del k; y = x + 1; z = x + 2", (True, 1, 1, 0)),
+        ("k = numpy.asarray(x); y = x + 1; z = x + 2", (True, 2, 1, 0)),
+        ("np.shape(x), np.iscomplexobj(x), x.T, x.reshape(2, -1), len(x)", (False, 0, 0, 0)),
+    ],
+)
+def test_where_work_runs(text, expected):
+    assert counts(text) == expected
+
+
+def test_a_loop_over_elements_moves_to_the_host_and_a_large_op_moves_back():
+    _, uploads, read_backs, _ = counts("for k in range(5000): x[k] += 1\ny = x * 2")
+    assert uploads == 1 and read_backs < 50
+
+
+def test_small_steps_between_large_ones_stay_on_the_device():
+    assert counts("for k in range(400): x += 1; x[:3] = x[3:6] * 2")[1:] == (0, 0, 0)
+
+
+def test_draws_on_the_device_repeat_under_a_seed():
+    with xp.flags.override(DEVICE_RANDOM=True):
+        assert counts("y = np.random.rand(x.size) + np.random.default_rng().normal(0, 1, x.size)")[
+            1:
+        ] == (0, 0, 0)
+        first, second = (np.random.default_rng(1).integers(0, 9, 99) for _ in range(2))
+        small = np.random.default_rng(1).random(3)
+    assert (first == second).all() and first.dtype == numpy.int64
+    assert (first != numpy.random.default_rng(1).integers(0, 9, 99)).any()
+    assert (small == numpy.random.default_rng(1).random(3)).all()
+
+
+def test_the_report_names_lines_causes_and_a_remedy():
+    with reporting() as report:
+        x = np.ones(BIG) * 2
+        np.array_repr(x)
+    text = str(report)
+    assert "x = np.ones(BIG) * 2\n    GPU: ones, multiply" in text
+    assert "NumPy: array_repr, as the device lacks this function" in text and "160 kB" in text
+    assert "To gain most:\n  test_placement.py" in text
+
+
+WORK = """
+    import glarray as xp, glarray.numpy as np
+    with xp.profile() as p:
+        x = np.arange(1e5) / 3; y = np.arange(10**5, dtype="i4") * 2**14; z = x.astype("f4") * 2
+        print(x.dtype, float(x[1]), y.sum().dtype, int(y.sum()), (y / 2).dtype, z.dtype, z[3])
+    print(bool(p.kernels))
+"""
+EXACT = "float64 0.3333333333333333 int64 81919180800000 float64 float32 2.0"
+
+
+@each("variables", [{}, {"GLARRAY_DEVICE": "no such GPU"}], ids=["software", "none"])
+def test_with_no_gpu_numpy_computes_after_one_notice(variables):
+    if not variables and not xp.texture_config().software:
+        variables = {"GLARRAY_DEVICE": "no such GPU"}
+    done = run_code(WORK, **variables)
+    assert done.stdout.split("\n")[:2] == [EXACT, "False"]
+    assert done.stderr.count("so NumPy computes everything") == 1
+
+
+def test_without_doubles_float64_stays_with_numpy_unless_float32_is_asked_for():
+    narrow = {"GLARRAY_DISABLE_EXTENSIONS": "GL_ARB_gpu_shader_fp64", "GLARRAY_OFFLOAD_SIZE": "64"}
+    assert output_of(WORK, **narrow) == f"{EXACT}\nTrue"
+    words = output_of(WORK, **narrow, GLARRAY_OFFLOAD_FLOAT32="1").split()
+    assert words[0] == words[4] == "float32" and words[2:4] == EXACT.split()[2:4]
+
+
+def test_importing_glarray_leaves_this_layer_out():
+    assert output_of("import sys, glarray; print('glarray._offload' in sys.modules)") == "False"
