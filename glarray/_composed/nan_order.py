@@ -25,7 +25,7 @@ _ALPHA_BETA = {
 
 def _nan_filled(a: Array, axis: int | None, filler: float) -> Array:
     x = xp.asarray(a)
-    if x.dtype.kind != "f" or not x.size:
+    if x.dtype.kind not in "fc" or not x.size:
         return x
     if xp.isnan(x).all(axis).any():
         raise ValueError("a slice has only NaN")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import importlib
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -74,6 +75,8 @@ class Converter(Function):
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
         result = super().__call__(*arguments, **keywords)
+        if type(result) is DeviceArray and sys._getframe(1).f_code.co_name == "__array__":
+            return result._lent()  # which must return one of NumPy's own
         given = arguments[0] if arguments else None
         if type(given) is HostArray and type(result) is HostArray and result.dtype == given.dtype:
             is_view = result.shape == given.shape and np.may_share_memory(result, given)

@@ -12,8 +12,8 @@ from glarray._graph.node import Host
 from glarray._offload import memory
 from glarray._offload.memory import Memory
 
-# It would keep what passes for an ndarray, and hand it to compiled code. Otherwise it converts.
-_NOT_TO_BE_MISLED = frozenset({"pandas.core.construction"})
+# They would hand what passes for an ndarray to compiled code. Any other array they convert.
+_NOT_TO_BE_MISLED = {"pandas.core.construction": None, "pandas.core.algorithms": "isin"}
 UNSHARED = memory.on_device(None)  # stands for the memory of a new result, until that needs its own
 
 
@@ -38,8 +38,9 @@ class DeviceArray:
     @property  # type: ignore[misc]
     def __class__(self) -> type:
         """What ``isinstance`` sees. Compiled code is not misled, and so asks for the elements."""
-        caller = sys._getframe(1).f_globals.get("__name__")
-        return DeviceArray if caller in _NOT_TO_BE_MISLED else np.ndarray
+        caller = sys._getframe(1)
+        function = _NOT_TO_BE_MISLED.get(caller.f_globals.get("__name__", ""), "")
+        return DeviceArray if function in (None, caller.f_code.co_name) else np.ndarray
 
     def _own_memory(self) -> Memory:
         if self._memory is UNSHARED:

@@ -194,6 +194,7 @@ def _shown(self: Any) -> Host:
 
 _bind(DeviceArray, "__repr__")(lambda self: repr(_shown(self)))
 _bind(DeviceArray, "__str__")(lambda self: str(_shown(self)))
+_bind(DeviceArray, "__array_wrap__")(lambda _, *given: np.empty(0).__array_wrap__(*given))
 _bind(DeviceArray, "__copy__")(lambda self: dispatch.call(_COPY, (self,), {}))
 _bind(DeviceArray, "__deepcopy__")(lambda self, _memo: self.__copy__())
 _bind(DeviceArray, "__buffer__")(lambda self, _flags: self._lent().data)

@@ -119,7 +119,7 @@ def of_method(name: str) -> Entry:
 
 def of_ufunc(ufunc: np.ufunc, method: str = "__call__") -> Entry:
     """The entry for a ufunc of any library, or for one of its methods."""
-    name, host = ufunc.__name__, getattr(ufunc, method)
+    name, host = ufunc.__name__, ufunc if method == "__call__" else getattr(ufunc, method)
     ours = getattr(xp, name, None) if getattr(np, name, None) is ufunc else None
     if ours is None:
         return Entry(name, host)

@@ -52,7 +52,7 @@ ELEMENT_LOOPS = frozenset(
 MEDIUM = frozenset(
     ["atax", "azimint_naive", "bicg", "cholesky2", "doitgen", "go_fast", "mlp", "mvt"]
 )
-LIBRARIES = ("glarray", "cupy", "jax")
+LIBRARIES = ("glarray", "glarray.numpy", "cupy", "jax")
 
 
 @dataclass(frozen=True)
@@ -70,6 +70,16 @@ def load_library(name: str) -> Library:
     module = importlib.import_module(name)
     if name == "glarray":
         return Library("numpy", module, module.array, lambda _: module.synchronize(), np.asarray)
+    if name == "glarray.numpy":
+        wait = importlib.import_module("glarray").synchronize
+        # A product puts a large input on the device before the clock starts, as for the others.
+        return Library(
+            "numpy",
+            module,
+            lambda x: module.multiply(module.array(x), x.dtype.type(1)),
+            lambda _: wait(),
+            np.array,
+        )
     if name == "cupy":
         wait = module.cuda.Device().synchronize
         return Library("cupy", None, module.asarray, lambda _: wait(), module.asnumpy)

@@ -43,6 +43,7 @@ r = np.asarray(x) is x, np.asarray(s) is s, np.array(x) is x, x[1:].base is x, s
 r = [isinstance(a, np.ndarray) for a in (x, h, s, x[0])], np.isscalar(x.sum()), np.shape(x), np.ndim(h)
 r = np.shares_memory(x, x.T), np.shares_memory(x, x.copy()), isinstance(np.add, np.ufunc), np.add.nin
 r = pickle.loads(pickle.dumps([x, s, np.sin(x)])), copy.deepcopy(x), pickle.loads(pickle.dumps(np.sin))(s)
+def __array__(self, dtype=None, copy=None): return np.asarray(x)\\nr = np.sum(type("A", (), {"__array__": __array__})()), np.isnat(np.datetime64("NaT"))
 f = io.BytesIO(); np.save(f, x); f.seek(0); r = np.load(f) + 1
 np.random.seed(3); r = np.random.rand(99) + 1, np.random.RandomState(2).normal(x), np.random.choice(x[0], 70)
 """
@@ -93,7 +94,7 @@ with np.errstate(divide="raise"): 1 / x
 def run(text, np):
     names = {**globals(), "np": np, "r": None}
     with warnings.catch_warnings(action="ignore"):
-        exec(SETUP + text, names)
+        exec(SETUP + text.replace(r"\n", "\n"), names)
     return [names[key] for key in "rxhs"]
 
 

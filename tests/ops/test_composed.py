@@ -65,7 +65,7 @@ m.sort(m.roots([1, 0, 4]).imag); m.roots([3]); m.polyfit([0, 1, 2, 4, 5], v * 1.
 m.polyfit([0, 1, 3], [[1, 2], [2, 0], [7, 1]], 1, w=[1, 2, 3], cov=True)
 m.polyfit([0, 1, 3], [1, 2, 7], 1, full=True)[1]; m.polyfit([0, 1], [1], 1); m.poly1d([0, 2, 1])(x)
 ((p := m.poly1d([1, -2])) ** 2 * 3 - p(p) + 1).deriv().integ().c; str(m.poly1d([1, 2], True))
-m.nanargmax(n.real, 1); m.nanargmin(n.real, keepdims=True); m.nanargmax([m.nan])
+m.nanargmax(n, 1); m.nanargmin(n, keepdims=True); m.nanargmax([m.nan])
 m.nanmedian(n.real); m.nanmedian(n.real, 0, keepdims=True); m.nanquantile(n.real, [0, 0.3, 1], 1)
 m.nanpercentile(n.real, 40, (0, 1), keepdims=True); m.nanquantile(n.real, 2)
 m.nanquantile(n.real, 0.5, 1, method="inverted_cdf", weights=x.real + 1)
