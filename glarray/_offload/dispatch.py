@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import inspect
 from collections.abc import Callable, Iterable, Sequence
 from time import perf_counter_ns
@@ -25,6 +24,7 @@ from glarray._runtime import profile
 NUMBERS = frozenset({bool, int, float, complex, *(np.dtype(code).type for code in "?bBhHiIlLfFdD")})
 PLAIN = NUMBERS | {str, NoneType, EllipsisType, slice, type, range, type(np.dtype)}
 PLAIN |= {type(np.dtype(code)) for code in np.typecodes["All"]}
+_FLAT = PLAIN | {HostArray, np.ndarray}
 _MOST_NESTED = 64
 _NO_KEYWORDS: dict[str, Any] = {}
 # What glarray raises for a call that NumPy may still take, or refuse in its own words.
@@ -44,6 +44,32 @@ def _collect(values: Iterable[Any], arrays: list[Any], depth: int = 0) -> type |
         elif kind not in PLAIN:
             foreign = kind
     return foreign
+
+
+def arrays_among(arguments: tuple[Any, ...], keywords: dict[str, Any]) -> list[Any]:
+    """The arrays of a call, in its lists and tuples too."""
+    arrays: list[Any] = []
+    _collect((*arguments, *keywords.values()), arrays)
+    return arrays
+
+
+def product_of_sizes(values: Iterable[Any]) -> int:
+    """Of the NumPy arrays among nested values. It is 0 if there is anything to be weighed."""
+    product = 1
+    for value in values:
+        kind = type(value)
+        if kind is HostArray or kind is np.ndarray:
+            product *= value.size or 1
+        elif kind is list or kind is tuple:
+            if PLAIN.issuperset(map(type, value)):
+                product *= len(value) or 1
+            elif len(value) > _MOST_NESTED or not _FLAT.issuperset(map(type, value)):
+                return 0
+            else:
+                product *= product_of_sizes(value)
+        elif kind not in PLAIN:
+            return 0
+    return product
 
 
 def _place_of_out(entry: Entry) -> int | None:
@@ -78,10 +104,12 @@ def work_of(
 ) -> int:
     """The elements that a call reads or makes."""
     if entry.work is not None:
-        with contextlib.suppress(*REFUSALS):  # NumPy is to say what is wrong
+        try:
             return entry.work(*arguments, **keywords)  # type: ignore[no-any-return]
-    if arrays is None:
-        _collect((*arguments, *keywords.values()), arrays := [])
+        except REFUSALS as error:  # NumPy is to say what is wrong
+            if is_interrupt(error):
+                raise
+    arrays = arrays_among(arguments, keywords) if arrays is None else arrays
     return max(map(sizes.size_of, arrays), default=0)
 
 

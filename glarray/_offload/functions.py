@@ -13,10 +13,10 @@ import numpy as np
 import glarray as xp
 from glarray._flags import flags
 from glarray._offload import dispatch, policy, sizes, table
-from glarray._offload.dispatch import NUMBERS, PLAIN
+from glarray._offload.dispatch import NUMBERS, arrays_among, product_of_sizes, work_of
 from glarray._offload.kinds import DeviceArray, HostArray
 from glarray._offload.on_device import quick_result
-from glarray._offload.on_host import adopted, substituted
+from glarray._offload.on_host import adopted, as_small, substituted
 from glarray._offload.policy import state
 from glarray._offload.table import Entry
 
@@ -53,28 +53,28 @@ class Function:
         return getattr(object.__getattribute__(self, "__wrapped__"), name)
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
-        entry, limit, product = self._entry, flags.OFFLOAD_SIZE or state.size, 1
-        for value in (*arguments, *keywords.values()) if keywords else arguments:
-            kind = type(value)
-            if kind is HostArray or kind is _ndarray:
-                product *= value.size or 1
-            elif kind not in PLAIN:
-                return dispatch.call(entry, arguments, keywords)
+        entry, limit = self._entry, flags.OFFLOAD_SIZE or state.size
+        product = product_of_sizes((*arguments, *keywords.values()) if keywords else arguments)
         may_be_large = product >= limit or (entry.work and not entry.is_bounded)
-        if may_be_large and dispatch.work_of(entry, arguments, keywords) >= limit:
+        if not product or (may_be_large and work_of(entry, arguments, keywords) >= limit):
             return dispatch.call(entry, arguments, keywords)
         result = entry.host(*arguments, **keywords)
-        if type(result) in NUMBERS or (type(result) is HostArray and result.size < limit):
+        kind = type(result)
+        if kind in NUMBERS or (kind is HostArray and result.size < limit):
             return result
-        given = [x for x in (*arguments, *keywords.values()) if isinstance(x, _ndarray)]
-        return adopted(result, given, is_private=True)
+        if kind is _ndarray and result.size < limit and "out" not in keywords:
+            for value in arguments:
+                if value is result:
+                    return result
+            return as_small(result)
+        return adopted(result, arrays_among(arguments, keywords), is_private=True)
 
 
 class Converter(Function):
     """``asarray`` and its kin, for which a small array is already one of NumPy's own."""
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
-        result = super().__call__(*arguments, **keywords)
+        result = Function.__call__(self, *arguments, **keywords)
         if type(result) is DeviceArray and sys._getframe(1).f_code.co_name == "__array__":
             return result._lent()  # which must return one of NumPy's own
         given = arguments[0] if arguments else None
@@ -99,7 +99,7 @@ class Ufunc(Function):
 
     def __init__(self, ufunc: np.ufunc, module: str, name: str) -> None:
         super().__init__(table.of_ufunc(ufunc), module, name)
-        self._is_quick = ufunc.nout == 1 and self._entry.device is not None
+        self._quick_inputs = ufunc.nin if ufunc.nout == 1 and self._entry.device else None
         for method in ("accumulate", "at", "outer", "reduce", "reduceat"):
             setattr(self, method, Function(table.of_ufunc(ufunc, method)))
 
@@ -108,9 +108,11 @@ class Ufunc(Function):
         return np.ufunc
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
-        ufunc = self.__wrapped__
-        if keywords or len(arguments) != ufunc.nin or not self._is_quick:
+        ufunc = self._entry.host
+        if keywords or len(arguments) != self._quick_inputs:
             return Function.__call__(self, *arguments, **keywords)
+        if len(arguments) == 1 and type(arguments[0]) in NUMBERS:
+            return ufunc(arguments[0])
         product, first = 1, None
         for value in arguments:
             kind = type(value)

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import contextlib
+import dis
 import functools
 import gc
 import os
+import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -25,6 +27,7 @@ _READERS = """
     __bool__ __bytes__ __complex__ __float__ __format__ __index__ __int__ dump dumps tobytes tofile
     tolist
 """
+_SUBSCRIPTS = ("BINARY_SUBSCR", "STORE_SLICE", "STORE_SUBSCR")
 _COPY = table.of_function("copy", np.copy)
 _ufunc_entry = functools.cache(table.of_ufunc)
 
@@ -96,6 +99,13 @@ def _set_flat(self: DeviceArray, value: Any) -> None:
     setattr(self._lent(), "flat", value)  # noqa: B010 - its stub is read-only
 
 
+def _struct(self: DeviceArray) -> Any:
+    # In `a[key] = x` and `a[x]` NumPy only reads, so the rest of a view's memory can stay.
+    caller = sys._getframe(1)
+    is_read = dis.opname[caller.f_code.co_code[caller.f_lasti]] in _SUBSCRIPTS
+    return (self._snapshot() if is_read else self._lent()).__array_struct__
+
+
 def _interface(self: DeviceArray) -> dict[str, Any]:
     view = self._lent()
     # With no strides, Pillow would ask for a buffer, which a Python class has only from 3.12.
@@ -113,6 +123,7 @@ _PROPERTIES = {
     "strides": property(_strides),
     "flags": property(_flags),
     "flat": property(lambda self: self._lent().flat, _set_flat),
+    "__array_struct__": property(_struct),
     "__array_interface__": property(_interface),
     **{name: _view_attribute(name) for name in ("T", "mT", "real", "imag")},
     **{
@@ -121,7 +132,7 @@ _PROPERTIES = {
     },
     **{
         name: property(lambda self, name=name: getattr(self._lent(), name))  # type: ignore[misc]
-        for name in ("ctypes", "data", "__array_struct__")
+        for name in ("ctypes", "data")
     },
 }
 

@@ -47,8 +47,8 @@ def _mapped(result: Any, adopt: Callable[[Host], Any]) -> Any:
     return result
 
 
-def as_small(x: Host) -> Any:
-    """An array that stays on the host."""
+def as_small(x: Any) -> Any:
+    """A result that stays on the host."""
     return x.view(HostArray) if type(x) is np.ndarray and x.dtype.kind in "biufc" else x
 
 
@@ -57,6 +57,8 @@ def adopted(result: Any, given: Sequence[Any], *, is_private: bool) -> Any:
 
     ``is_private`` says that it met no other object, which could have kept a new result too.
     """
+    if type(result) is np.ndarray and not given and result.size < policy.threshold():
+        return as_small(result)
     memories: dict[int, Memory] = {}
 
     def adopt(x: Host) -> Any:

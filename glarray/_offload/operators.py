@@ -20,6 +20,7 @@ from glarray._offload import dispatch, memory, table
 from glarray._offload.dispatch import NUMBERS, REFUSALS, attempt, ready_on_device
 from glarray._offload.kinds import DeviceArray, HostArray
 from glarray._offload.on_device import quick_result, scalar_of
+from glarray._offload.on_host import as_small
 from glarray._offload.policy import has_opted_in, is_worth_moving, state, threshold
 
 Operator = Callable[[Any, Any], Any]
@@ -49,7 +50,7 @@ _COMPARISONS = {
 }
 _UNARY = {"neg": np.negative, "pos": np.positive, "abs": np.absolute, "invert": np.invert}
 _BASIC = frozenset({int, slice, EllipsisType, NoneType, np.int64, np.int32})
-_ndarray, _set_item = np.ndarray, np.ndarray.__setitem__
+_ndarray = np.ndarray
 
 
 def _small_on_host(value: Any) -> Any:
@@ -67,28 +68,29 @@ def _small_on_host(value: Any) -> Any:
 def _of_host_arrays(stem: str, ufunc: np.ufunc, *, is_reflected: bool) -> Operator:
     entry = table.of_operator(stem, ufunc)
     own = getattr(_ndarray, f"__r{stem}__" if is_reflected else f"__{stem}__")
-    is_ufunc = stem not in ("pow", "eq", "ne", "divmod")  # which operators do more than call theirs
+    is_ufunc = stem not in ("pow", "divmod")  # which do more than call theirs
+    is_equality = stem in ("eq", "ne")  # which also compare numbers with texts
+
+    def weighed(self: Any, other: Any) -> Any:
+        operands, is_users = (other, self) if is_reflected else (self, other), has_opted_in()
+        if type(other) is DeviceArray or (
+            is_users and dispatch.work_of(entry, operands) >= threshold()
+        ):
+            return dispatch.call(entry, operands, {}, is_users=is_users)
+        return as_small(entry.host(*operands))
 
     def method(self: Any, other: Any) -> Any:
-        kind, limit = type(other), flags.OFFLOAD_SIZE or state.size
-        if kind in NUMBERS:
-            is_small = self.size < limit
-        elif kind is HostArray or kind is _ndarray:
-            is_small = (
-                self.size * other.size < limit
-                or (self.size < limit and self.shape == other.shape and self.ndim < 2)
-                or dispatch.work_of(entry, (other, self) if is_reflected else (self, other)) < limit
-            )
-        elif kind is DeviceArray:
-            is_small = False
-        else:
-            return own(self, other)
-        if not is_small and (kind is DeviceArray or has_opted_in()):
-            operands = (other, self) if is_reflected else (self, other)
-            return dispatch.call(entry, operands, {}, is_users=has_opted_in())
+        kind, size = type(other), self.size
+        if kind is HostArray or kind is _ndarray:
+            if other.shape != self.shape:
+                size = size * other.size
+        elif kind not in NUMBERS:
+            return weighed(self, other) if kind is DeviceArray else own(self, other)
+        if size >= (flags.OFFLOAD_SIZE or state.size):
+            return weighed(self, other)
         # NumPy takes three times as long over a subclass, unless it is told not to keep it.
-        if not is_ufunc:
-            result = own(self, other)
+        if not is_ufunc or (is_equality and kind is _ndarray):
+            result = own(self.view(_ndarray), other.view(_ndarray) if kind is HostArray else other)
         elif is_reflected:
             result = ufunc(other, self, subok=False)
         else:
@@ -240,11 +242,6 @@ def _set_item_of_device_array(self: DeviceArray, key: Any, value: Any) -> None:
     dispatch.call(table.SET_ITEM, (self, key, value), {}, is_users=is_users)
 
 
-def _set_item_of_host_array(self: HostArray, key: Any, value: Any) -> None:
-    # NumPy would ask for a view, and so fetch all that `value` is a part of.
-    _set_item(self, key, value._snapshot() if type(value) is DeviceArray else value)
-
-
 def _bind(kind: type, stem: str, method: Callable[..., Any]) -> None:
     method.__name__ = method.__qualname__ = f"__{stem}__"
     setattr(kind, method.__name__, method)
@@ -264,4 +261,3 @@ for _stem, _ufunc in _UNARY.items():
     _bind(DeviceArray, _stem, _unary(_stem, _ufunc))
 _bind(DeviceArray, "getitem", _get_item)
 _bind(DeviceArray, "setitem", _set_item_of_device_array)
-_bind(HostArray, "setitem", _set_item_of_host_array)

@@ -13,6 +13,8 @@ import numpy as np
 import glarray as xp
 from glarray._flags import flags
 from glarray._offload import dispatch
+from glarray._offload.dispatch import PLAIN
+from glarray._offload.on_host import adopted
 from glarray._offload.table import Entry
 
 _BY_DIMENSIONS = ("rand", "randn")
@@ -41,6 +43,11 @@ def draw(theirs: type, name: str) -> Callable[..., Any]:
 
     @functools.wraps(host, assigned=("__name__", "__doc__"))
     def method(self: Any, /, *arguments: Any, **keywords: Any) -> Any:
+        if not flags.DEVICE_RANDOM and PLAIN.issuperset(
+            map(type, (*arguments, *keywords.values()))
+        ):
+            drawn = host(self, *arguments, **keywords)
+            return adopted(drawn, (), is_private=True) if type(drawn) is np.ndarray else drawn
         entry = Entry(name, functools.partial(host, self), checks_dtypes=False)
         if ours is not None and flags.DEVICE_RANDOM:
             entry.work = functools.partial(_size(name, ours), self)

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from glarray._offload.kinds import DeviceArray
+from glarray._offload.kinds import DeviceArray, HostArray
 
 
 def shape_of(x: Any) -> tuple[int, ...]:
@@ -23,15 +23,22 @@ def shape_of(x: Any) -> tuple[int, ...]:
 
 def size_of(x: Any) -> int:
     """The elements of an operand."""
-    return x._most_elements() if type(x) is DeviceArray else math.prod(shape_of(x))
+    kind = type(x)
+    if kind is DeviceArray:
+        return x._most_elements()  # type: ignore[no-any-return]
+    return x.size if kind is HostArray else math.prod(shape_of(x))
 
 
 def _count(shape: Any) -> int:
-    return math.prod(map(int, shape)) if np.iterable(shape) else int(shape)
+    if type(shape) is int:
+        return shape
+    return math.prod(map(int, shape)) if type(shape) is tuple or np.iterable(shape) else int(shape)
 
 
 def of_broadcast(*operands: Any, **_: Any) -> int:
     """Of an elementwise function."""
+    if DeviceArray not in map(type, operands):
+        return np.broadcast(*[x for x in operands if x is not None]).size
     sizes = [size for size in map(size_of, operands) if size != 1]
     if len(sizes) < 2 or any(type(x) is DeviceArray and x._may_be_masked() for x in operands):
         return max(sizes, default=1)
@@ -121,3 +128,5 @@ _GROUPS: dict[str, Callable[..., int]] = {
     "diag diagflat": lambda v, *_, **__: size_of(v) ** (2 if len(shape_of(v)) == 1 else 1),
 }
 BY_NAME = {name: function for names, function in _GROUPS.items() for name in names.split()}
+# No call of theirs is larger than the product of its operands' sizes.
+BOUNDED = (of_broadcast, of_product, _of_all_pairs, _of_parts)

@@ -97,7 +97,7 @@ def _entry(name: str, host: Function, device: Function, role: Role) -> Entry:
     device = corrections.BY_NAME.get(name, device)
     is_checked = role == "compute" and name not in _UNCHECKED
     work = sizes.BY_NAME.get(name)
-    is_bounded = work in (sizes.of_broadcast, sizes.of_product)
+    is_bounded = work in sizes.BOUNDED
     return Entry(name, host, device, role, work, is_checked, is_bounded)
 
 

@@ -31,7 +31,7 @@ r = x.sum(), x.max(0), x[3, 4], x.item(5), x.tolist(), len(x), x.shape, x.dtype,
 r = repr(x), str(x[1]), repr(s), repr(np.arange(5000.0)), f"{x.mean():.3f}", 3.0 in x, list(x)
 r = np.sqrt(h.astype("int8")), np.reciprocal(h + 1), np.clip(h.astype("int8"), h, 99), h / 2
 r = np.diff(x.astype("f4"), prepend=0), np.full(99, np.inf) // 2, -1.0 // np.full(99, np.inf)
-r = np.zeros(99, ">f4"), np.ones(99, "f2"), x.astype(object), x.astype("U3"), np.full(99, "a") == "a"
+r = np.zeros(99, ">f4"), np.ones(99, "f2"), x.astype(object), x.astype("U3"), s == np.full(10, "a")
 r = np.unique(x, return_counts=True), np.unique_counts(h), np.nonzero(x), np.histogram(x, 3)
 r = np.linalg.eig(x @ x.T)[0].dtype, np.linalg.svd(x), np.linalg.solve(x @ x.T + np.eye(10), s)
 r = np.mgrid[:9, :9], np.r_[x[0], s], np.outer(s, s), np.tile(s, 9), s.repeat(9), s[h], s.take(h)

@@ -35,6 +35,7 @@ def counts(text):
         ("np.sqrt(x, dtype='f2'); y = x + 1", (True, 0, 1, 1)),
         ("k = numpy.asarray(x); del k; y = x + 1; z = x + 2", (True, 1, 1, 0)),
         ("k = numpy.asarray(x); y = x + 1; z = x + 2", (True, 2, 1, 0)),
+        ("s[:] = x[:10]; y = x + 1", (True, 0, 1, 0)),
         ("np.shape(x), np.iscomplexobj(x), x.T, x.reshape(2, -1), len(x)", (False, 0, 0, 0)),
     ],
 )
