@@ -70,6 +70,8 @@ from glarray._api.statistics.moments import *
 from glarray._api.statistics.nan_reductions import *
 from glarray._api.statistics.quantiles import *
 from glarray._api.statistics.reductions import *
+from glarray._compile import function as _compiling
+from glarray._compile.function import *
 from glarray._composed import absent as _absent
 from glarray._composed import bits as _bits
 from glarray._composed import building as _building
@@ -122,6 +124,7 @@ __all__ += _custom_kernels.__all__
 __all__ += _data_types.__all__
 __all__ += _elementwise.__all__
 __all__ += _evaluation.__all__
+__all__ += _compiling.__all__
 __all__ += _exchange.__all__
 __all__ += _grids.__all__
 __all__ += _indexing.__all__

@@ -43,6 +43,14 @@ class LinAlgError(np.linalg.LinAlgError):
     """A matrix is singular or not positive definite, or an iteration did not converge."""
 
 
+class TraceError(RuntimeError):
+    """A compiled function does something that a replay could not, such as reading a value back."""
+
+
+class TraceWarning(UserWarning):
+    """A compiled function gains nothing: it is traced again and again, or cannot be traced."""
+
+
 class SoftwareRendererWarning(UserWarning):
     """No GPU was found, so kernels run on a driver that emulates one on the CPU."""
 

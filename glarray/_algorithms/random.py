@@ -1,5 +1,7 @@
 """Draws from a counter-based stream. Every element takes one block of it, in C order."""
 
+from __future__ import annotations
+
 import threading
 from math import prod
 from typing import Literal
@@ -10,13 +12,16 @@ from glarray._algorithms.search import flat_nonzero, searchsorted, take
 from glarray._algorithms.sort import argsort, sort_with_order
 from glarray._dtypes import DType
 from glarray._graph.access import Shape
+from glarray._graph.scalars import PACKERS
 from glarray._kernels.library import extend_library
 from glarray._kernels.primitive import Primitive
 from glarray._recording.creation import arange
 from glarray._recording.indexing import scatter
 from glarray._recording.primitives import compute
 from glarray._recording.tensor import Tensor, apply, full, where
-from glarray._runtime.device import Device
+from glarray._runtime import tracing
+from glarray._runtime.device import Device, used_devices
+from glarray._runtime.tracing import Trace
 
 extend_library(__package__, "random.glsl")
 
@@ -47,13 +52,40 @@ _INTEGERS = Primitive(
 )
 
 
+def require_no_trace(reason: str) -> None:
+    """Have a compiled function that gets here run as it is: a replay would draw wrongly."""
+    if any(map(tracing.of, used_devices())):
+        raise tracing.UntraceableError(reason)
+
+
 class Stream:
     """The blocks of one 128-bit key, of which the first ``position`` are used up."""
 
     def __init__(self, key: int, position: int) -> None:
         self.key = key
         self.position = position
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
+        for trace in filter(None, map(tracing.of, used_devices())):
+            trace.born[id(self)] = self
+
+    def restart(self, other: Stream) -> None:
+        """Go on as ``other`` would. It stays the same object, which compiled functions refer to."""
+        require_no_trace("it seeds a generator")
+        with self._lock:
+            self.key, self.position = other.key, other.position
+
+    def advance(self, count: int) -> None:
+        """Use up so many blocks."""
+        with self._lock:
+            self.position = (self.position + count) % PERIOD
+
+    def _leave_to_replays(self, trace: Trace, count: int) -> None:
+        """Have each replay supply the last three scalars on the tape, and advance the stream."""
+        earlier, pack = trace.drawn.get(self, 0), PACKERS[dtypes.uint64]
+        trace.variable(-3, lambda _, starts: pack((starts[self][1] + earlier) % PERIOD))
+        trace.variable(-2, lambda _, starts: pack(starts[self][0] % PERIOD))
+        trace.variable(-1, lambda _, starts: pack(starts[self][0] >> 64))
+        trace.drawn[self] = earlier + count
 
     def draw(
         self,
@@ -67,7 +99,7 @@ class Stream:
         """A primitive's elements, each of which has a block of its own."""
         device.layout("random", shape, dtype)  # the size in the dtype asked for
         positions = arange(prod(shape), dtypes.uint64, device).reshape(shape)
-        with self._lock:
+        with device.driver.lock, self._lock:
             values = {"first": self.position, "key": self.key % PERIOD, "stream": self.key >> 64}
             result = compute(
                 primitive,
@@ -79,7 +111,11 @@ class Stream:
                 constants={"T": dtype},
                 loops=loops,
             )
-            self.position = (self.position + result.size) % PERIOD
+            trace = tracing.of(device)
+            if trace and id(self) not in trace.born and result.size:
+                self._leave_to_replays(trace, result.size)
+            else:
+                self.advance(result.size)
         return result
 
     def reals(self, name: Distribution, shape: Shape, dtype: DType, device: Device) -> Tensor:

@@ -38,7 +38,8 @@ from glarray._recording import lenses
 from glarray._recording.indexing import bounds
 from glarray._recording.primitives import make_complex
 from glarray._recording.tensor import Tensor, apply, exclusive, power, where
-from glarray._recording.transfer import to_host
+from glarray._recording.transfer import is_violated, to_host
+from glarray._runtime import tracing
 
 __all__ = [
     "abs",
@@ -189,6 +190,8 @@ trunc = unary_op("trunc", "``x`` rounded towards zero.")
 def _has_negative(exponent: Tensor | int) -> bool:
     if not isinstance(exponent, Tensor):
         return exponent < 0
+    if tracing.of(exponent.device):
+        return is_violated(exponent < 0)
     return exponent.dtype in dtypes.SIGNED and bounds(exponent, (0, 1 << 63))[0] < 0
 
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from itertools import starmap
+from types import MethodType
+from typing import Any
 
 from glarray._algorithms import selection
 from glarray._api.array import Array
@@ -33,8 +35,14 @@ def evaluate(*arrays: Array) -> None:
 
 
 @composite
-def explain(*arrays: Array) -> str:
-    """The kernels that ``evaluate`` would launch for these arrays, and their GLSL. Runs nothing."""
+def explain(*arrays: Any) -> str:
+    """The kernels that ``evaluate`` would launch for these arrays, and their GLSL. Runs nothing.
+
+    ``explain(f, x, y)`` gives those of a call of a compiled function.
+    """
+    if arrays and getattr(arrays[0], "is_compiled", False):
+        owner = [arrays[0].__self__] if isinstance(arrays[0], MethodType) else []
+        return arrays[0]._explain(*owner, *arrays[1:])  # type: ignore[no-any-return]
     nodes = evaluation.nodes_by_device(_tensors("explain", arrays))
     return "\n\n".join(starmap(explanation.explain, nodes.items()))
 

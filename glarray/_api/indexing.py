@@ -15,7 +15,7 @@ from glarray._api.conventions.conversion import operand
 from glarray._api.conventions.keywords import Out, call_into
 from glarray._api.conventions.scalars import wrap
 from glarray._api.marker import composite
-from glarray._api.subscripts import assigned, check_bounds, index_tensor, parse, select
+from glarray._api.subscripts import assigned, checked, index_tensor, parse, select
 from glarray._dtypes import INTEGER, NEEDS_DOUBLES, Scalar
 from glarray._graph.access import Shape
 from glarray._graph.layout import broadcast_shapes
@@ -34,8 +34,7 @@ def _checked(name: str, x: Array, indices: Array, axis: int | None) -> tuple[Ten
     if axis is None:
         source, axis = source.reshape((source.size,)), 0
     axis = axis_of(name, axis, source.ndim)
-    check_bounds(name, index, axis, source.shape[axis])
-    return source, index, axis
+    return source, checked(name, index, axis, source.shape[axis]), axis
 
 
 def by_mode(indices: Array, length: int, mode: str, name: str = "index") -> Array:

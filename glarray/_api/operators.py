@@ -17,6 +17,7 @@ from glarray._api import elementwise
 from glarray._api.array import Array
 from glarray._api.conventions.conversion import NUMBER_TYPES
 from glarray._api.conventions.scalars import is_scalar, wrap
+from glarray._api.conventions.traced import TracedFloat
 from glarray._api.linalg.contractions import matmul
 from glarray._api.marker import (
     call_checked,
@@ -74,6 +75,8 @@ def _of_ufunc(ufunc: BinaryUfunc) -> tuple[Operator, Operator]:
                 result._value = compute(first, second)
                 result._scalar_if_0d = True
                 return result
+            if type(other) is TracedFloat:
+                return apply_ufunc(name, compute, self, other)
             if not isinstance(other, _OPERAND_TYPES):
                 return _with_foreign(name, self, other)
             if name == "multiply" and _repeats(self, other):
@@ -93,6 +96,8 @@ def _of_ufunc(ufunc: BinaryUfunc) -> tuple[Operator, Operator]:
                 result._value = compute(first, second)
                 result._scalar_if_0d = True
                 return result
+            if type(other) is TracedFloat:
+                return apply_ufunc(name, compute, other, self)
             known = isinstance(other, _OPERAND_TYPES)
             if not known or (name == "multiply" and _repeats(self, other)):
                 return NotImplemented
@@ -136,7 +141,7 @@ def _require_in_place(symbol: str, target: Tensor, result: Tensor) -> None:
 
 def _update_selection(plain: Operator, x: Array, other: Any) -> bool:
     """Apply an in-place operator to ``x[mask]``, which has no views, if it need not compact."""
-    if type(other) is not Array and type(other) not in NUMBER_TYPES:
+    if type(other) not in (Array, TracedFloat) and type(other) not in NUMBER_TYPES:
         return False
     with x.device.driver.lock:
         old, new = x._value, plain(x, other)._value

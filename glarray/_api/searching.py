@@ -28,6 +28,7 @@ from glarray._api.conventions.conversion import (
 from glarray._api.conventions.keywords import Out, call_into
 from glarray._api.conventions.masks import under_mask
 from glarray._api.conventions.scalars import wrap, wrap_mutable
+from glarray._api.conventions.traced import resolved
 from glarray._api.marker import (
     call_checked,
     composite,
@@ -136,6 +137,7 @@ def where(
             second = x2._value if type(x2) is Array else x2
             if type(chooser) is tensor.Tensor and type(first) in READY and type(second) in READY:
                 return wrap_mutable(tensor.where(chooser, first, second))  # type: ignore[arg-type]
+            x1, x2 = resolved((x1, x2))
             if (result := under_mask("where", tensor.where, condition, x1, x2)) is not None:
                 return result
         return _where_after_conversion(condition, x1, x2)

@@ -19,13 +19,15 @@ from glarray._api.array import Array
 from glarray._api.conventions.conversion import SCALAR_TYPES, cast, convert, scalar_tensor
 from glarray._api.conventions.masks import is_selection
 from glarray._api.conventions.scalars import base_of_views, is_scalar, wrap, wrap_mutable
+from glarray._api.conventions.traced import TracedFloat
 from glarray._flags import flags
 from glarray._graph.access import Shape
 from glarray._graph.layout import BASIC_TYPES, NotBasicError, broadcast_shapes
 from glarray._recording.creation import arange
-from glarray._recording.indexing import Coordinate, bounds, gather, scatter
+from glarray._recording.indexing import Coordinate, assumed_within, bounds, gather, scatter
 from glarray._recording.tensor import Tensor, assign, element, exclusive, require_writable, where
 from glarray._recording.transfer import item
+from glarray._runtime import tracing
 from glarray._runtime.device import Device
 
 _new = object.__new__
@@ -49,13 +51,22 @@ def index_tensor(name: str, given: Any, device: Device) -> Tensor:
     )
 
 
-def check_bounds(name: str, index: Tensor, axis: int, size: int) -> None:
-    """Raise unless every index lies on an axis of this size."""
+def checked(name: str, index: Tensor, axis: int, size: int) -> Tensor:
+    """The indices to use. Raises unless every one lies on an axis of this size."""
+    if (
+        index.device.trace
+        and tracing.of(index.device)
+        and size
+        and index.size
+        and index.cell.node.host is None
+    ):
+        return assumed_within(index, -size, size - 1)
     for extreme in bounds(index, (-size, size - 1)) if index.size else ():
         if not -size <= extreme < size:
             raise IndexError(
                 f"{name}: index {extreme} is out of bounds for axis {axis} with size {size}"
             )
+    return index
 
 
 def _item(given: Any, device: Device) -> Any:
@@ -152,7 +163,7 @@ def select(x: Tensor, items: tuple[Any, ...]) -> Chosen:
         raise IndexError(str(error)) from None
     for axis, given in arrays if prod(common) else ():
         if not _is_mask(given):
-            check_bounds("indexing", given, axis, view.shape[axis])
+            indices[axis] = checked("indexing", given, axis, view.shape[axis])
     others = [axis for axis in range(view.ndim) if axis not in indices]
     sizes = [view.shape[axis] for axis in others]
     trailing = (..., *(None,) * (len(others) - place))
@@ -201,8 +212,7 @@ def read(array: Array, key: Any) -> Array:
 def _read(x: Tensor, key: Any) -> Tensor | Selection:
     is_index = type(key) is Array and key._value.layout.dtype in dtypes.INTEGER
     if is_index and x.layout.shape and (key._tensor.layout.shape or x.ndim == 1):
-        check_bounds("indexing", key._tensor, 0, x.layout.shape[0])
-        return search.take(x, key._tensor, 0)
+        return search.take(x, checked("indexing", key._tensor, 0, x.layout.shape[0]), 0)
     items, is_basic = parse(x, key)
     if not is_basic:
         if not flags.CHECK_NUMERICS and (masked := _sole_mask(x, items)):
@@ -279,6 +289,7 @@ def write(x: Tensor, key: Any, value: Any) -> None:
     try:
         layout, offset = x.layout.indexed(key if type(key) is tuple else (key,))
     except NotBasicError:
+        value = wrap(value.tensor(x.dtype)) if type(value) is TracedFloat else value
         items, is_basic = parse(x, key)
         if not is_basic:
             _write_chosen(x, items, value)
@@ -296,6 +307,8 @@ def write(x: Tensor, key: Any, value: Any) -> None:
         assign(view, value)
     elif type(value) is layout.dtype.type:  # a NumPy scalar then needs no upload
         assign(view, value.item())
+    elif type(value) is TracedFloat:
+        assign(view, value.tensor(layout.dtype))
     else:
         assign(view, assigned("assignment", x, storable("assignment", x, value), layout.shape))
 

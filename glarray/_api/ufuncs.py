@@ -21,6 +21,7 @@ from glarray._api.conventions.conversion import (
 from glarray._api.conventions.keywords import Out, call_ufunc
 from glarray._api.conventions.masks import under_mask
 from glarray._api.conventions.scalars import wrap
+from glarray._api.conventions.traced import TracedFloat, resolved
 from glarray._api.marker import (
     call_checked,
     is_outermost,
@@ -69,6 +70,9 @@ def _operand_pair(name: str, inputs: Sequence[Any]) -> Sequence[Any]:
 
 def apply_ufunc(name: str, compute: Callable[..., Tensor], *given: Any) -> Array:
     """A ufunc without keywords, on operands that may need converting or be under a mask."""
+    if name == "pow" and type(given[1]) is TracedFloat:
+        given[1]._need_value()  # some exponents take shortcuts
+    given = tuple(resolved(given))
     selection = under_mask(name, compute, *given)
     return wrap(compute(*operands(name, *given))) if selection is None else selection
 

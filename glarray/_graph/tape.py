@@ -2,7 +2,7 @@
 
 Instructions are kept as plain tuples, which are quick to make and are the key of the plan cache as
 they are. Others write through ``record`` and read through ``decode``. The runtime looks at the
-operations in ``code``, and only segments and excerpts take their operands apart.
+operations in ``code``, and only segments, excerpts and pieces take their operands apart.
 
 The tape refers to nodes only weakly, so a node is alive exactly while an array, an algorithm or a
 thunk needs it. An interrupt between any two lines here leaves at worst an unused instruction.
@@ -159,8 +159,12 @@ class Tape:
     def extend(self, instructions: list[Encoded]) -> Node:
         """Append encoded instructions of which only the last is used later, and return its node."""
         self.code += instructions
+        return self.node_for(len(self.code) - 1)
+
+    def node_for(self, index: int) -> Node:
+        """The node of an instruction that was appended to ``code`` with none."""
         node = Node()
-        node.layout, node.index = instructions[-1][0].layout, len(self.code) - 1
+        node.layout, node.index = self.code[index][0].layout, index
         self._handles.append(ref(node))
         node.epoch, self.length = self.epoch, len(self.code)
         return node
@@ -250,6 +254,15 @@ class Tape:
         """The label that an instruction was recorded under, if any."""
         return self._labels.get(max((k for k in self._labels if k <= index), default=0), "")
 
+    def finished_node(self, index: int, data: Any) -> Node:
+        """A node with an instruction's result, which is this buffer or host data."""
+        node = Node.of(self.code[index][0].layout)
+        if isinstance(data, np.ndarray):
+            node.host = data
+        else:
+            node.buffer = data
+        return node
+
     def thunks(
         self, indices: Iterable[int], nodes: dict[int, Node], data: Mapping[int, Any]
     ) -> list[tuple[Node, Thunk]]:
@@ -264,11 +277,7 @@ class Tape:
                 return self.scalars[operand.number]
             index, offset = operand
             if index not in nodes:
-                node = nodes[index] = Node.of(self.code[index][0].layout)
-                if isinstance(data[index], np.ndarray):
-                    node.host = data[index]
-                else:
-                    node.buffer = data[index]
+                nodes[index] = self.finished_node(index, data[index])
             return nodes[index], 0 if offset is None else self.offsets[offset.number]
 
         result = []

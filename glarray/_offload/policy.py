@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 import functools
-import site
 import sys
-import sysconfig
 import warnings
-from pathlib import Path
-from types import FrameType
 from typing import Any
 
 import numpy as np
 
 import glarray as xp
-from glarray._errors import is_internal, warn
+from glarray import _callers
+from glarray._errors import warn
 from glarray._flags import flags
 
 DEFAULT_SIZE = 1 << 16
@@ -117,42 +114,13 @@ def follow_error_modes() -> None:
     refresh()
 
 
-def calling_frame() -> FrameType:
-    """The innermost frame that is not glarray's."""
-    frame = sys._getframe(1)
-    while frame.f_back is not None and is_internal(frame):
-        frame = frame.f_back
-    return frame
-
-
-@functools.cache
-def _installed_folders() -> list[Path]:
-    paths = [sysconfig.get_path(key) for key in ("stdlib", "platstdlib", "purelib", "platlib")]
-    return [Path(path).resolve() for path in (*paths, *site.getsitepackages())]
-
-
-@functools.lru_cache(maxsize=4096)
-def _is_installed(file: str) -> bool:
-    path = Path(file).resolve()
-    is_among_packages = not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
-    return is_among_packages or any(map(path.is_relative_to, _installed_folders()))
-
-
-def is_users(names: dict[str, Any]) -> bool:
-    """Whether these are the globals of the user's own code, and not of an installed library."""
-    name, file = str(names.get("__name__")), names.get("__file__")
-    if name.partition(".")[0] in ("glarray", "numpy"):
-        return names.get("np") is sys.modules.get("glarray.numpy", ...)
-    return name == "__main__" or not (file and _is_installed(str(file)))
-
-
 def has_opted_in() -> bool:
     """Whether the caller can take an array that is on the device. A library expects NumPy's."""
-    names = calling_frame().f_globals
+    names = _callers.calling_frame().f_globals
     if names is state.user_globals:
         return True
     module = sys.modules.get("glarray.numpy", ...)
-    if is_users(names) or names.get("np") is module or names.get("numpy") is module:
+    if _callers.is_users(names) or names.get("np") is module or names.get("numpy") is module:
         state.user_globals = names
         return True
     return False

@@ -5,19 +5,18 @@ from __future__ import annotations
 import builtins
 import importlib
 import sys
-from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
-from glarray._offload import policy
+from glarray import _callers
 from glarray._offload.mirror import PREFIX, is_mirrored
 
 
 class Redirection:
     """Replaces ``__import__``, which unlike a finder learns who is importing."""
 
-    def __init__(self, is_users: Callable[[dict[str, Any]], bool] = policy.is_users) -> None:
-        self._is_users, self._previous, self._is_on = is_users, builtins.__import__, True
+    def __init__(self) -> None:
+        self._previous, self._is_on = builtins.__import__, True
         builtins.__import__ = self
 
     def __call__(
@@ -27,7 +26,7 @@ class Redirection:
             return self._previous(name, globals, locals, fromlist, level)
         # Any error is then NumPy's own, as is what compiled code finds in sys.modules.
         theirs = self._previous(name, globals, locals, fromlist, level)
-        if not self._is_users(globals):
+        if not _callers.is_users(globals):
             return theirs
         ours = importlib.import_module(PREFIX + name)
         return ours if fromlist else sys.modules[PREFIX + "numpy"]

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from glarray import _callers
 from glarray._offload import policy
 from glarray._offload.policy import state
 
@@ -121,7 +122,7 @@ def reporting() -> Iterator[Report]:
 
 def _lines() -> list[_Line]:
     frame = sys._getframe(1)
-    while frame.f_back is not None and not policy.is_users(frame.f_globals):
+    while frame.f_back is not None and not _callers.is_users(frame.f_globals):
         frame = frame.f_back
     return [each.lines[frame.f_code.co_filename, frame.f_lineno] for each in _open]
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from glarray._graph.node import Node
 from glarray._recording.tensor import Tensor
-from glarray._runtime import runner
+from glarray._runtime import runner, tracing
 from glarray._runtime.device import Device, used_devices
 
 
@@ -19,10 +19,12 @@ def nodes_by_device(tensors: Iterable[Tensor]) -> dict[Device, list[Node]]:
 def evaluate(tensors: Iterable[Tensor]) -> None:
     """Start the work that these tensors wait for, without waiting for it to end."""
     for device, nodes in nodes_by_device(tensors).items():
-        runner.finish(device, nodes)
+        if not tracing.of(device):
+            runner.finish(device, nodes)
 
 
 def synchronize() -> None:
     """Run all the work that live arrays wait for, and wait until every device is idle."""
     for device in used_devices():
-        runner.synchronize(device)
+        if not tracing.of(device):
+            runner.synchronize(device)

@@ -11,6 +11,7 @@ from glarray._graph.node import Cell, Host, Node
 from glarray._recording.lenses import unlink
 from glarray._recording.tensor import Tensor
 from glarray._recording.transfer import to_host
+from glarray._runtime import tracing
 
 
 class _SharedCell(Cell):
@@ -21,6 +22,8 @@ class _SharedCell(Cell):
     @property
     def node(self) -> Node:
         memory, layout, export = self.shared
+        if tracing.of(layout.device):
+            raise tracing.UntraceableError("it uses an array that shares host memory")
         node = Node.of(layout)
         node.host = memory.copy()
         if export() is None:

@@ -30,7 +30,7 @@ from glarray._recording.creation import (
     unwritten,
 )
 from glarray._recording.primitives import compute, portable_operation
-from glarray._recording.ranges import Range, known_bounds, note_bounds
+from glarray._recording.ranges import Range, known_bounds, note_bounds, range_of_dtype
 from glarray._recording.signatures import device_of, load
 from glarray._recording.tensor import (
     Tensor,
@@ -42,7 +42,7 @@ from glarray._recording.tensor import (
     require_writable,
     where,
 )
-from glarray._recording.transfer import extremes, to_host
+from glarray._recording.transfer import extremes, is_violated, to_host
 
 Coordinate = Tensor | int
 Combine = Literal["add", "max"] | None
@@ -113,6 +113,16 @@ def bounds(index: Tensor, enough: Range | None = None) -> Range:
         note_bounds(node, found)
         node.is_measured = True
     return found
+
+
+def assumed_within(index: Tensor, low: int, high: int) -> Tensor:
+    """In a trace: an index that stays in a range with 0 in it, and a check that it had not left."""
+    if _lies_within(known_bounds(index.at_origin().cell.node), (low, high)):
+        return index
+    is_outside = (index < low) | (index > high)
+    is_violated(is_outside)
+    least, most = range_of_dtype(index.dtype)
+    return with_bounds(where(is_outside, 0, index), max(low, least), min(high, most))
 
 
 def with_bounds(index: Tensor, low: int, high: int) -> Tensor:

@@ -13,6 +13,7 @@ from glarray._graph.access import reach
 from glarray._graph.expression import POSITIONS, Apply, Constant, Expression, Load, Parameter
 from glarray._graph.node import Node
 from glarray._graph.operation import Input, Map, Update
+from glarray._graph.pieces import Variable
 from glarray._graph.program import Instruction
 from glarray._graph.tape import Tape
 from glarray._kernels.ops import CAST, OPS
@@ -102,12 +103,12 @@ class _Ranges:
 
     def __init__(self, tape: Tape) -> None:
         self._tape = tape
-        self._known = dict(tape.bounds)
+        self._known: dict[int, Range] = {}
 
     def of_node(self, index: int, depth: int = 0) -> Range:
         """The range of the node that instruction ``index`` computes."""
         if index not in self._known:
-            self._known[index] = self._of_instruction(index, depth)
+            self._known[index] = self._tape.bounds.get(index) or self._of_instruction(index, depth)
         return self._known[index]
 
     def _of_instruction(self, index: int, depth: int) -> Range:
@@ -134,7 +135,7 @@ class _Ranges:
         elif isinstance(value, Parameter):
             packed = self._tape.scalars[instruction.scalar(value.number)]
             number = int.from_bytes(packed, "little", signed=low < 0)
-            found = number, number
+            found = None if type(packed) is Variable else (number, number)
         elif isinstance(value, Load) and value.source == POSITIONS:
             least, most = reach(value.access)
             found = value.shift + least, value.shift + most

@@ -37,6 +37,8 @@ def replayed(function: _Function) -> _Function:
         tensors = [x for x in arguments if type(x) is Tensor]
         device = tensors[0].layout.device
         with device.driver.lock:
+            if device.trace is not None:
+                return function(*arguments, **keywords)
             given = [(x.cell.node, x.offset) for x in tensors]
             for node, _ in given:
                 if node.origin or node.layout.device is not device or not node.layout.size:

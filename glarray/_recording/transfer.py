@@ -20,7 +20,7 @@ from glarray._recording.creation import require_storable
 from glarray._recording.reductions import reduce
 from glarray._recording.tensor import Tensor
 from glarray._recording.uniform_inputs import thunk_for
-from glarray._runtime import profile, runner
+from glarray._runtime import profile, runner, tracing
 from glarray._runtime.device import Device
 
 _BY_NUMPY = {dtype.dtype: dtype for dtype in dtypes.ALL}  # NumPy is slow to name a dtype
@@ -108,6 +108,16 @@ def extremes(x: Tensor) -> list[Any]:
 def any_true(mask: Tensor) -> bool:
     """Whether any element is true. This reads a flag back from the device."""
     return bool(item(reduce("logical_or", mask, range(mask.ndim))))
+
+
+def is_violated(fault: Tensor) -> bool:
+    """``any_true``, for a check that raises if so. A trace leaves the answer to each replay."""
+    trace = tracing.of(fault.device)
+    if trace is None:
+        return any_true(fault) if fault.ndim else bool(item(fault))
+    found = reduce("logical_or", fault, range(fault.ndim))
+    trace.failure = found if trace.failure is None else trace.failure | found
+    return False
 
 
 class PendingRead:

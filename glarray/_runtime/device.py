@@ -22,6 +22,7 @@ from glarray._runtime.sharing import Sequences
 
 if TYPE_CHECKING:
     from glarray._runtime.plan import Plan
+    from glarray._runtime.tracing import Trace
 
 _MOST_TABLES = 64
 _MOST_RECORDINGS = 128
@@ -44,6 +45,7 @@ class Device:
         "sequences",
         "tables",
         "tape",
+        "trace",
         "warned",
     )
 
@@ -52,6 +54,7 @@ class Device:
         self.config = driver.config
         self.warned = False  # of emulated doubles
         self.tape = Tape()
+        self.trace: Trace | None = None  # while `compile` traces a function, whose tape it has
         self.plans: dict[Any, Plan] = {}
         self.misses: Cache[int, None] = Cache(1 << 13)  # the keys' hashes, since the last hit
         self.schedules = ScheduleCache(driver.config)

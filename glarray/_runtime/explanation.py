@@ -8,13 +8,18 @@ from itertools import groupby
 from glarray._graph.node import Node
 from glarray._runtime import runner
 from glarray._runtime.device import Device
+from glarray._runtime.plan import Plan
 
 
 def explain(device: Device, nodes: Sequence[Node]) -> str:
     """The launches that finishing these nodes would take, and then their GLSL."""
-    plan = runner.plan_for(device, nodes)
-    launches = plan.describe()
-    nbytes = sum(storage.nbytes for storage in plan.allocations)
+    return describe(device, [runner.plan_for(device, nodes)])
+
+
+def describe(device: Device, plans: Sequence[Plan]) -> str:
+    """The launches of plans that run in turn, the most storage that one takes, and the GLSL."""
+    launches = [launch for plan in plans for launch in plan.describe()]
+    nbytes = max((sum(x.nbytes for x in plan.allocations) for plan in plans), default=0)
     heading = (
         f"{len(launches)} launch{'es' * (len(launches) != 1)} on {device.driver.name}"
         f" ({device.config.pipeline} pipeline), with {nbytes:,} bytes of new storage"

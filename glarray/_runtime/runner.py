@@ -25,7 +25,7 @@ from glarray._graph.layout import Layout
 from glarray._graph.node import Host, Node
 from glarray._graph.operation import Input
 from glarray._graph.tape import Tape
-from glarray._runtime import elements, profile
+from glarray._runtime import elements, profile, tracing
 from glarray._runtime.device import Device
 from glarray._runtime.forwarding import forward
 from glarray._runtime.plan import Plan
@@ -51,7 +51,7 @@ def make_room(device: Device) -> Tape:
     A loop is cut at the same point of its body each time, so that its pieces share a plan.
     """
     tape = device.tape
-    if tape.length >= SOFT_CAP:
+    if tape.length >= SOFT_CAP and device.trace is None:
         forms, cut = [], device.last_cut
         # By forms, which a loop over new shapes repeats too. Mostly the very first differs.
         for encoded in reversed(tape.code):
@@ -123,7 +123,7 @@ def _resume(device: Device, handles: Iterable[ref[Node]]) -> None:
 
 def pins_too_much(device: Device) -> bool:
     """Whether the tape is to run before more data comes in, so that it lets go of its inputs."""
-    return device.tape.held > device.driver.budget // _HELD_SHARE
+    return device.trace is None and device.tape.held > device.driver.budget // _HELD_SHARE
 
 
 def upload(device: Device, flat: Host, dtype: DType) -> Buffer:
@@ -206,6 +206,8 @@ def _run(device: Device, wanted: Sequence[Node], halvings: int = _MOST_HALVINGS)
     What is wanted is then tried alone. A plan allocates for all of its steps at once, so work that
     runs out of memory is also tried in halves.
     """
+    if device.trace is not None:
+        raise tracing.read_back_error()
     device.last_cut = []
     for last_try in (not wanted, True):
         try:

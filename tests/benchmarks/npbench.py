@@ -52,7 +52,7 @@ ELEMENT_LOOPS = frozenset(
 MEDIUM = frozenset(
     ["atax", "azimint_naive", "bicg", "cholesky2", "doitgen", "go_fast", "mlp", "mvt"]
 )
-LIBRARIES = ("glarray", "glarray.numpy", "cupy", "jax")
+LIBRARIES = ("glarray", "glarray.numpy", "glarray.compile", "cupy", "jax")
 
 
 @dataclass(frozen=True)
@@ -67,8 +67,8 @@ class Library:
 def load_library(name: str) -> Library:
     if name == "numpy":
         return Library("numpy", np, np.copy, lambda result: None, np.asarray)
-    module = importlib.import_module(name)
-    if name == "glarray":
+    module = importlib.import_module(name.removesuffix(".compile"))
+    if name in ("glarray", "glarray.compile"):
         return Library("numpy", module, module.array, lambda _: module.synchronize(), np.asarray)
     if name == "glarray.numpy":
         wait = importlib.import_module("glarray").synchronize
@@ -167,6 +167,8 @@ def measure(checkout: Path, name: str, xp: str, folder: Path, limit: float) -> d
     try:
         suffix = f"_{library.source_suffix}"
         function = load_function(checkout, info, suffix, info["func_name"], library.namespace)
+        if xp == "glarray.compile":
+            function = library.namespace.compile(function)
         while len(times) < 2 or (len(times) < 4 and sum(times[1:]) < 0.3):
             signal.setitimer(signal.ITIMER_REAL, limit if times else 4 * limit)
             seconds, outputs = run_once(library, function, info, inputs)

@@ -14,18 +14,19 @@ from pathlib import Path
 
 import numpy as np
 
+from glarray import _callers
+from glarray._offload import redirect
+
 HERE = Path(__file__).resolve().parent
 FOLDERS = [Path(np.__file__).parent / name / "tests" for name in ("fft", "lib", "linalg")]
 
 
 def pytest_configure():
-    from glarray._offload import policy, redirect  # noqa: PLC0415 - only in pytest's process
-
     def is_users(names):
         return Path(names.get("__file__") or "").parent in FOLDERS
 
-    policy.is_users = is_users
-    redirect.Redirection(is_users)
+    _callers.is_users = is_users
+    redirect.Redirection()
 
 
 def main():

@@ -9,6 +9,7 @@ from glarray._dtypes import DType
 from glarray._recording.creation import arange, concatenate
 from glarray._recording.primitives import compute
 from glarray._recording.tensor import Tensor
+from glarray._runtime import tracing
 from glarray._runtime.device import Device
 
 _KEPT_ENTRIES = 1 << 14  # with the number of tables, this bounds the cache at 16 MiB
@@ -20,7 +21,10 @@ def table(entries: int, make: Callable[..., Tensor], *arguments: Any) -> Tensor:
         return make(*arguments)
     key, kept = (make, *arguments), arguments[-1].tables
     found: Tensor | None = kept.get(key)
-    return kept.remember(key, make(*arguments)) if found is None else found
+    if found is None:
+        with tracing.suspended(arguments[-1]):
+            kept.remember(key, found := make(*arguments))
+    return found
 
 
 def roots(parts: tuple[tuple[int, int, int], ...], dtype: DType, device: Device) -> Tensor:

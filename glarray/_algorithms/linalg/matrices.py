@@ -8,7 +8,7 @@ from glarray._graph.access import Shape
 from glarray._kernels.splitter import binding_elements
 from glarray._recording.creation import concatenate, indices
 from glarray._recording.tensor import Tensor, apply
-from glarray._recording.transfer import any_true
+from glarray._recording.transfer import is_violated
 from glarray._runtime.device import Device
 
 PORTABLE_WIDTH = 32  # of a panel
@@ -46,8 +46,8 @@ def eye(shape: Shape, dtype: DType, device: Device) -> Tensor:
 
 
 def has_zero_on_diagonal(x: Tensor) -> bool:
-    """Whether any matrix has one. This reads a flag back from the device."""
-    return x.size > 0 and any_true(diagonal(x) == 0)
+    """Whether any matrix has one, which is an error. This reads a flag back."""
+    return x.size > 0 and is_violated(diagonal(x) == 0)
 
 
 def in_batches(

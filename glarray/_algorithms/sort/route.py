@@ -29,6 +29,7 @@ from glarray._recording.ranges import range_of_dtype
 from glarray._recording.reductions import reduce
 from glarray._recording.tensor import Tensor, apply
 from glarray._recording.transfer import items
+from glarray._runtime import tracing
 
 # Beyond those that number a row's elements. The exponents of floats use up many of the high bits.
 _SPARE_BITS = 8
@@ -103,7 +104,8 @@ def _by_radix(x: Tensor, wide: Tensor, request: Request) -> Sorted:
     """Wide keys mostly differ in their high bits, so those alone are tried first."""
     least, bits = _key_range(x, wide.dtype, request)
     high_bits = round_up(ceil_log2(x.shape[1]) + _SPARE_BITS, forms.DIGIT_BITS)
-    if wide.dtype.itemsize == 8 and bits > high_bits + 2 * forms.DIGIT_BITS:
+    saves_passes = wide.dtype.itemsize == 8 and bits > high_bits + 2 * forms.DIGIT_BITS
+    if saves_passes and not tracing.of(x.device):
         nearly = forms.radix_sort(
             wide, request._replace(values=True), least, bits, bits - high_bits
         )
@@ -121,6 +123,8 @@ def _key_range(x: Tensor, wide: DType, request: Request) -> tuple[int, int]:
     """The least key that ``x`` may have as ``wide``, and the bits of the others' distances."""
     if x.dtype is dtypes.float32:
         return 0, 32
+    if tracing.of(x.device):  # which cannot look at the keys
+        return 0, 8 * wide.itemsize
     if x.dtype is dtypes.float64:
         low, high = items(*[_extreme_key(name, x, request) for name in ("minimum", "maximum")])
         return low, max((high - low).bit_length(), 1)

@@ -11,6 +11,7 @@ import numpy as np
 
 from glarray import _dtypes as dtypes
 from glarray._api.array import Array
+from glarray._api.conventions.traced import TracedFloat, resolved
 from glarray._dtypes import DType, Scalar
 from glarray._errors import warn
 from glarray._flags import flags
@@ -165,6 +166,8 @@ def convert(
 
     With ``wide``, Python's floats become doubles whatever the default is, if there are any.
     """
+    if type(source) is TracedFloat:
+        return source.tensor(dtype)
     if isinstance(source, Array):
         x = source._tensor
         return moved(x if dtype is None else cast(name, x, dtype), device)
@@ -221,6 +224,7 @@ def operands(name: str, *values: Any) -> list[Any]:
     """``operand`` of each value, on the device of the arrays among them. One is a tensor."""
     result = [x._tensor if type(x) is Array else x for x in values]
     if not READY.issuperset(map(type, result)):
+        values = tuple(resolved(values))
         device, wide = device_among(values), has_doubles(values)
         result = [operand(name, value, device, wide=wide) for value in values]
     if Tensor not in map(type, result):

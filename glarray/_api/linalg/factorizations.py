@@ -26,7 +26,7 @@ from glarray._graph.layout import broadcast_shapes
 from glarray._recording.reductions import reduce
 from glarray._recording.signatures import device_of
 from glarray._recording.tensor import Tensor, apply
-from glarray._recording.transfer import item
+from glarray._recording.transfer import is_violated
 
 __all__ = ["cholesky", "det", "inv", "matrix_power", "qr", "slogdet", "solve", "solve_triangular"]
 
@@ -123,7 +123,7 @@ def _solutions(
 
 def _solve(name: str, a: Tensor, b: Tensor) -> Tensor:
     solution, singular = lu.solve(a, b)
-    if item(singular):
+    if is_violated(singular):
         raise LinAlgError(f"{name}: a matrix is singular; pinv and lstsq allow that")
     return solution
 
@@ -172,7 +172,7 @@ def solve_triangular(
     def solver(triangle: Tensor, sides: Tensor) -> Tensor:
         if check_finite:
             finite = [reduce("logical_and", apply("isfinite", x), range(x.ndim)) for x in given]
-            if not item(finite[0] & finite[1]):
+            if is_violated(~(finite[0] & finite[1])):
                 raise ValueError(f"{name}: the arrays must not contain infinities or NaN")
         if not unit_diagonal and has_zero_on_diagonal(triangle):
             raise LinAlgError(f"{name}: a matrix is singular: it has a zero on its diagonal")

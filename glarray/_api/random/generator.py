@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from glarray import _dtypes as dtypes
-from glarray._algorithms.random import PERIOD, Distribution, Stream
+from glarray._algorithms.random import PERIOD, Distribution, Stream, require_no_trace
 from glarray._algorithms.search import take
 from glarray._algorithms.sort import argsort
 from glarray._api.array import Array
@@ -359,6 +359,8 @@ def stream_of(name: str, state: Mapping[str, int]) -> Stream:
 
 def key_of(name: str, seed: Any) -> int:
     """A stream's key. One of NumPy's bit generators gives its next words as the seed."""
+    if seed is None or isinstance(seed, np.random.BitGenerator):
+        require_no_trace("it makes a generator with no fixed seed")
     if isinstance(seed, np.random.BitGenerator):
         seed = seed.random_raw(4).tolist()
     if not isinstance(seed, np.random.SeedSequence):

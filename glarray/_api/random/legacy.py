@@ -31,7 +31,8 @@ class RandomState(Generator):
 
     def seed(self, seed: Any = None) -> None:
         """Start the stream of ``seed``. None takes one from the operating system."""
-        self._stream, self._children = Stream(key_of("seed", seed), 0), 0
+        self._stream.restart(Stream(key_of("seed", seed), 0))
+        self._children = 0
 
     def get_state(self, legacy: bool = True) -> dict[str, int]:
         """Plain data for ``set_state``. It is a dict whatever ``legacy`` says."""
@@ -39,7 +40,8 @@ class RandomState(Generator):
 
     def set_state(self, state: Mapping[str, int]) -> None:
         """Go on from what ``get_state`` returned."""
-        self._stream, self._children = stream_of("set_state", state), state["children"]
+        self._stream.restart(stream_of("set_state", state))
+        self._children = state["children"]
 
     def rand(self, *shape: int) -> Array:
         """Uniform draws from [0, 1), with one argument for each axis."""

@@ -28,7 +28,7 @@ from glarray._graph.access import Shape
 from glarray._graph.layout import broadcast_shapes
 from glarray._recording.ranges import range_of_dtype
 from glarray._recording.tensor import Tensor, full, require_writable
-from glarray._recording.transfer import any_true
+from glarray._recording.transfer import any_true, is_violated
 from glarray._runtime.device import Device
 
 Real = float | Array | Sequence[float]
@@ -135,7 +135,7 @@ def holds_anywhere(condition: Tensor | bool) -> bool:
 
 def reject(name: str, condition: Tensor | bool, message: str, *values: object) -> None:
     """Raise if ``condition`` holds anywhere. Only then are ``values`` read, for the message."""
-    if holds_anywhere(condition):
+    if is_violated(condition) if isinstance(condition, Tensor) else condition:
         raise ValueError(f"{name}: {message.format(*values) if values else message}")
 
 

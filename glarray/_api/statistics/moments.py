@@ -38,7 +38,7 @@ from glarray._api.marker import composite
 from glarray._api.subscripts import assigned
 from glarray._recording.reductions import reduced_shape
 from glarray._recording.tensor import Tensor, apply, full
-from glarray._recording.transfer import any_true
+from glarray._recording.transfer import is_violated
 
 __all__ = ["average", "corrcoef", "cov", "mean", "std", "var"]
 
@@ -229,7 +229,7 @@ def average(
     floats = floating("average", x, None)
     shares = shares.astype(x.device.promote(floats.dtype, shares.dtype), copy=False)
     total = shares.sum(axes, keepdims=keepdims)
-    if not total.all():
+    if is_violated(total._tensor == 0):
         raise ZeroDivisionError("average: the weights sum to zero")
     means = (x * shares).sum(axes, keepdims=keepdims) / total
     return (means, wrap(total._tensor.broadcast_to(means.shape).copy())) if returned else means
@@ -261,9 +261,9 @@ def _column_weights(label: str, given: Array | None, rows: Tensor) -> Tensor | N
     require_dtype("cov", weights, dtypes.ALL - dtypes.COMPLEX)
     if weights.shape != rows.shape[1:]:
         raise ValueError(f"cov: {label} needs shape {rows.shape[1:]}, got {weights.shape}")
-    if any_true(weights < 0):
+    if is_violated(weights < 0):
         raise ValueError(f"cov: {label} cannot be negative")
-    if label == "fweights" and any_true(weights != apply("round", weights)):
+    if label == "fweights" and is_violated(weights != apply("round", weights)):
         raise TypeError("cov: fweights must be whole numbers")
     return weights.astype(dtypes.real_part(rows.dtype))
 

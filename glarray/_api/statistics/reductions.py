@@ -28,7 +28,7 @@ from glarray._dtypes import DType
 from glarray._recording import tensor
 from glarray._recording.reductions import reduce, reduced_shape
 from glarray._recording.tensor import Tensor
-from glarray._recording.transfer import any_true
+from glarray._recording.transfer import is_violated
 from glarray._runtime.device import Device
 
 __all__ = ["all", "any", "max", "min", "prod", "ptp", "sum"]
@@ -168,7 +168,8 @@ def extreme(name: str, op: str, x: Array, axis: Axes, keepdims: bool) -> Array:
 
         def of_chosen(chosen: Selection, axes: tuple[int, ...]) -> Tensor | None:
             best = reduce(op, chosen.padded(op), axes)
-            return best if any_true(chosen.mask) else None  # to raise below
+            is_empty = ~reduce("logical_or", chosen.mask, range(chosen.mask.ndim))
+            return None if is_violated(is_empty) else best  # to raise below
 
         if (result := reduced_under_mask(of_chosen, x, axis, keepdims)) is not None:
             return result

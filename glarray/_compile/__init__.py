@@ -1,0 +1,1 @@
+"""``glarray.compile``: traces a function once, and then replays its instructions."""

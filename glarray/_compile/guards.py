@@ -1,0 +1,211 @@
+"""What a function reads besides its arguments, so that a change to it is noticed.
+
+They are found by name: in its globals and closure, in the attributes of the user's objects and
+modules, in containers, and in the same way in the user's functions among all those.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import inspect
+import operator
+import sys
+from collections import deque
+from collections.abc import Callable, Iterable
+from types import CellType, CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from glarray._api.array import Array
+from glarray._callers import is_users
+
+_MISSING = object()
+_BY_VALUE = (bool, int, float, complex, str, bytes, np.generic)
+
+
+def is_same(first: Any, second: Any) -> bool:
+    """Whether a function cannot tell two values apart, as it can 0.0 and -0.0, or 1 and 1.0."""
+    if first is second:
+        return True
+    if type(first) is not type(second):
+        return False
+    if type(first) is tuple:
+        return len(first) == len(second) and all(map(is_same, first, second))
+    return (
+        issubclass(type(first), _BY_VALUE)
+        and repr(first) == repr(second)
+        and _is_equal(first, second)
+    )
+
+
+def _is_equal(first: Any, second: Any) -> bool:
+    return bool(first == second or (first != first and second != second))
+
+
+class _Guard(NamedTuple):
+    label: str
+    read: Callable[[], Any]
+    value: Any
+    restore: Callable[[Any], object]
+
+
+def _put(mapping: dict[Any, Any], key: Any, value: Any) -> None:
+    if value is _MISSING:
+        mapping.pop(key, None)
+    else:
+        mapping[key] = value
+
+
+def _set(owner: Any, name: str, value: Any) -> None:
+    delattr(owner, name) if value is _MISSING else setattr(owner, name, value)
+
+
+def _contents(cell: CellType) -> Any:
+    with contextlib.suppress(ValueError):
+        return cell.cell_contents
+    return _MISSING
+
+
+def _refill(container: Any, items: tuple[Any, ...]) -> None:
+    container.clear()
+    container.extend(items) if isinstance(container, list | deque) else container.update(items)
+
+
+def _names(code: CodeType) -> set[str]:
+    inner = [_names(x) for x in code.co_consts if isinstance(x, CodeType)]
+    return set(code.co_names).union(*inner)
+
+
+class Guards:
+    """The values that some functions and objects lead to, as they are now."""
+
+    def __init__(self, roots: Iterable[Any], package: str) -> None:
+        self._guards: list[_Guard] = []
+        self._package = package.replace(
+            "glarray", ""
+        )  # the compiled function's, which counts as the user's code
+        self._seen: dict[int, Any] = {}
+        self._names = {"__call__", "__getitem__"}
+        self._owners: list[tuple[Any, set[str]]] = []  # each with the names that were looked up
+        self._waiting = [("an argument", root) for root in roots]
+        while self._waiting:
+            while self._waiting:
+                self._visit(*self._waiting.pop())
+            for owner, tried in self._owners:
+                for name in sorted(self._names - tried):
+                    self._attribute(owner, name)
+                tried |= self._names
+        del self._seen, self._owners
+
+    def changed(self) -> str | None:
+        """The name of something that is no longer as it was."""
+        for label, read, value, _ in self._guards:
+            if (now := read()) is not value and not is_same(now, value):
+                return label
+        return None
+
+    def restore(self) -> None:
+        """Undo every change."""
+        for _, read, value, restore in self._guards:
+            if not is_same(read(), value):
+                restore(value)
+
+    def _add(self, label: str, read: Callable[[], Any], restore: Callable[[Any], object]) -> None:
+        self._guards.append(_Guard(label, read, value := read(), restore))
+        self._waiting.append((label, value))
+
+    def _entry(self, mapping: dict[Any, Any], name: str) -> None:
+        read = functools.partial(mapping.get, name, _MISSING)
+        self._add(name, read, functools.partial(_put, mapping, name))
+
+    def _is_own(self, module: str | None) -> bool:
+        names = vars(sys.modules[module]) if module in sys.modules else {}
+        return str(module).partition(".")[0] == self._package or is_users(names)
+
+    def _attribute(self, owner: Any, name: str) -> None:
+        if isinstance(owner, type):
+            if name in vars(owner):
+                self._add(
+                    name,
+                    lambda: vars(owner).get(name, _MISSING),
+                    functools.partial(_set, owner, name),
+                )
+        elif inspect.ismemberdescriptor(getattr(type(owner), name, None)):  # a slot
+            self._add(
+                name, lambda: getattr(owner, name, _MISSING), functools.partial(_set, owner, name)
+            )
+        elif hasattr(owner, "__dict__"):
+            self._entry(vars(owner), name)
+
+    def _visit(self, label: str, value: Any) -> None:
+        if id(value) in self._seen or value is _MISSING or issubclass(type(value), _BY_VALUE):
+            return
+        self._seen[id(value)] = value
+        if type(value) is Array:
+            self._add(label, lambda: value._tensor, functools.partial(setattr, value, "_value"))
+        elif isinstance(value, np.ndarray):
+            if not value.dtype.hasobject:
+                self._guard_host_array(label, value)
+        elif isinstance(value, tuple | frozenset):
+            self._waiting += [(label, item) for item in value]
+        elif isinstance(value, list | deque | set | dict):
+            items = value.items if isinstance(value, dict) else lambda: value
+            self._add(label, lambda: tuple(items()), functools.partial(_refill, value))
+        elif isinstance(value, FunctionType):
+            self._visit_function(value)
+        else:
+            self._visit_object(label, value)
+
+    def _guard_host_array(self, label: str, value: np.ndarray[Any, Any]) -> None:
+        held = value.copy()
+
+        def read() -> bool:
+            return value.shape == held.shape and value.tobytes() == held.tobytes()
+
+        self._add(label, read, lambda _: np.copyto(value, held))
+
+    def _visit_function(self, function: FunctionType) -> None:
+        code = function.__code__
+        if self._is_own(function.__module__) or is_users(function.__globals__):
+            names = _names(code)
+            self._names |= names
+            for name in sorted(names):
+                self._entry(function.__globals__, name)
+            self._waiting += [
+                (code.co_name, function.__defaults__),
+                (code.co_name, function.__kwdefaults__),
+            ]
+            for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
+                self._add(
+                    name,
+                    functools.partial(_contents, cell),
+                    functools.partial(_set, cell, "cell_contents"),
+                )
+        elif "__wrapped__" in vars(function):
+            self._waiting.append((code.co_name, vars(function)["__wrapped__"]))
+
+    def _visit_object(self, label: str, value: Any) -> None:
+        parts = {
+            MethodType: ("__func__", "__self__"),
+            functools.partial: ("func", "args", "keywords"),
+            property: ("fget", "fset"),
+            staticmethod: ("__func__",),
+            classmethod: ("__func__",),
+        }.get(type(value), ("__wrapped__",) if getattr(type(value), "is_compiled", False) else ())
+        self._waiting += [(label, operator.attrgetter(part)(value)) for part in parts]
+        if isinstance(value, type):
+            self._owners += [
+                (base, set()) for base in value.__mro__ if self._is_own(base.__module__)
+            ]
+        elif isinstance(value, ModuleType):
+            if self._is_own(value.__name__):
+                self._owners.append((value, set()))
+        elif (
+            self._is_own(type(value).__module__)
+            or type(value).__name__ == "Namespace"
+            or isinstance(value, SimpleNamespace)
+        ):
+            self._owners.append((value, set()))
+            self._waiting.append((label, type(value)))

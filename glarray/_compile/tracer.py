@@ -1,0 +1,170 @@
+"""Runs a function on placeholders, and keeps what it recorded."""
+
+from __future__ import annotations
+
+import gc
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from glarray._api.array import Array
+from glarray._api.conventions.scalars import is_scalar, wrap, wrap_mutable
+from glarray._api.conventions.traced import Numbers, TracedFloat
+from glarray._compile import trees
+from glarray._compile.arguments import Arguments, Span
+from glarray._compile.guards import Guards
+from glarray._compile.recording import Argument, Number, Recording, View
+from glarray._compile.watching import Watch, mark_lost, placeholder, watching
+from glarray._errors import TraceError
+from glarray._graph.node import Cell, Node
+from glarray._graph.pieces import pieces_of
+from glarray._recording.lenses import unlink
+from glarray._recording.tensor import Tensor
+from glarray._runtime.device import Device
+from glarray._runtime.tracing import Trace, UntraceableError
+
+
+class AliasedError(BaseException):
+    """The function reaches these arguments' cells by itself too, so they are to be constants."""
+
+    def __init__(self, cells: list[Cell]) -> None:
+        self.cells = cells
+
+
+class _Tracer:
+    """One run of the function. It alone holds what was made for that."""
+
+    def __init__(self, trace: Trace, watch: Watch, call: Arguments, nodes: list[Node]) -> None:
+        self.trace, self.watch, self.call = trace, watch, call
+        self.numbers = Numbers(len(call.floats))
+        self.first = [
+            placeholder(trace, node, s.size) for node, s in zip(nodes, call.spans, strict=True)
+        ]
+        self.cells = list(map(Cell.at, self.first))
+        self.leaves = list(call.leaves)
+        for number, place in enumerate(call.floats):
+            value = call.leaves[place]
+            self.leaves[place] = TracedFloat(trace, self.numbers, number, value, frozenset({place}))
+        stand_ins: dict[int, Array] = {}
+        for place, number in call.arrays.items():
+            x = call.leaves[place]
+            offset = x._tensor.offset - call.spans[number].start
+            view = Tensor(self.cells[number], x._tensor.layout, offset)
+            make = wrap if is_scalar(x) else wrap_mutable
+            self.leaves[place] = stand_ins.setdefault(id(x), make(view))
+
+    def run(self, function: Callable[..., Any], guards: Guards) -> Recording:
+        call, after = self.call, list[Any]()
+        given = trees.unflatten(call.tree, iter(self.leaves))
+        views = [x._value for x in self.leaves if type(x) is Array]
+        result = function(*given[0], **given[1])
+        if aliased := [span.cell for span in call.spans if span.cell in self.watch.first]:
+            raise AliasedError(aliased)
+        if name := guards.changed():
+            raise UntraceableError(
+                f"it changes {name}; write in place, as in x[...] = y, or return it"
+            )
+        is_alike = trees.flatten(given, after) == call.tree and all(
+            map(operator.is_, after, self.leaves)
+        )
+        if not (
+            is_alike
+            and all(map(operator.is_, views, [x._value for x in after if type(x) is Array]))
+        ):
+            raise UntraceableError("it changes a list, a dict or a shape among its arguments")
+        return self._recording(result, guards)
+
+    def _recording(self, result: Any, guards: Guards) -> Recording:
+        trace, call, leaves = self.trace, self.call, list[Any]()
+        tree = trees.flatten(result, leaves)
+        # An earlier array is first touched when its node is read.
+        returned = [
+            x._tensor.cell for x in leaves if type(x) is Array and x._tensor.cell.node.layout.size
+        ]
+        cells = [*self.cells, *self.watch.first]
+        new = [cell for cell in dict.fromkeys(returned) if cell not in cells]
+        if not all(map(unlink, new)):
+            raise UntraceableError("it returns a view in another dtype; return a copy")
+        first = [*self.first, *self.watch.first.values()]
+        written = [k for k, cell in enumerate(cells) if cell.node is not first[k]]
+        on_host = {call.arrays.get(place) for place in call.uploaded}
+        if on_host & {*written, *[cells.index(cell) for cell in returned if cell in cells]}:
+            raise UntraceableError("it writes to, or returns a view of, a NumPy array")
+        outputs = [cell.node for cell in (*[cells[k] for k in written], *new)]
+        outputs += [] if trace.failure is None else [trace.failure.cell.node]
+        for node in outputs:
+            trace.tape.admit(node)
+        pieces, numbers = pieces_of(trace.tape, [node.index for node in outputs])
+        used = {*numbers, *[source for piece in pieces for source in piece.inputs]}
+        inputs = {node.index: k for k, node in enumerate(first)}
+        return Recording(
+            trace.device,
+            guards,
+            pieces,
+            closed=[Span(cell, 0, node.layout.size) for cell, node in self.watch.first.items()],
+            inputs={node: k for node, k in inputs.items() if node in used},
+            constants={
+                k: trace.tape.finished_node(k, trace.tape.inputs[k])
+                for k in used & trace.tape.inputs.keys() - inputs.keys()
+            },
+            writes=dict(zip(written, numbers, strict=False)),
+            new_cells=numbers[len(written) : len(written) + len(new)],
+            failure=None if trace.failure is None else (numbers[-1], trace.failure.offset),
+            numbers=self.numbers,
+            suppliers=trace.suppliers,
+            drawn=trace.drawn,
+            tree=tree,
+            results=[
+                self._described(x, {cell: k for k, cell in enumerate(cells + new)}) for x in leaves
+            ],
+        )
+
+    def _described(self, leaf: Any, numbers: dict[Cell, int]) -> Any:
+        if type(leaf) is TracedFloat:
+            return Number(leaf._place)
+        for place, given in enumerate(self.leaves):
+            if leaf is given:
+                return Argument(place)
+        if type(leaf) is not Array:
+            return leaf
+        x = leaf._tensor
+        return View(numbers.get(x.cell), x.layout, x.offset, is_scalar(leaf))
+
+
+def _survivors(trace: Trace) -> list[Any]:
+    trace.failure = None
+    if trace.born:
+        gc.collect()
+    return [
+        x
+        for x in trace.born.values()
+        if type(x) is TracedFloat or not isinstance(x, Cell) or x.node.layout.size
+    ]
+
+
+def trace_call(function: Callable[..., Any], call: Arguments, device: Device) -> Recording:
+    """Trace a call. The user's arrays and the guarded values stay as they were."""
+    package = str(getattr(function, "__module__", "")).partition(".")[0]
+    constants = [
+        x for k, x in enumerate(call.leaves) if type(x) is not Array and k not in call.floats
+    ]
+    guards, trace = Guards([function, *constants], package), Trace(device)
+    nodes = [span.cell.node for span in call.spans]
+    try:
+        with watching(trace) as watch:
+            recording = _Tracer(trace, watch, call, nodes).run(function, guards)
+    except BaseException:
+        guards.restore()
+        raise
+    if not _survivors(trace):
+        return recording
+    del recording
+    if not (lost := _survivors(trace)):
+        raise UntraceableError("it returns arrays in an object that is no tuple, list or dict")
+    for x in lost:
+        if type(x) is not TracedFloat and isinstance(x, Cell):
+            mark_lost(x)
+    raise TraceError(
+        "compile: the function keeps an array, a float argument or a generator where a replay"
+        " could not update it; return it instead, or write into an existing array"
+    )

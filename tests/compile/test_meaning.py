@@ -1,0 +1,338 @@
+"""A compiled function does what the plain one does, on every call."""
+
+import collections
+import itertools
+import math
+import threading
+import types
+
+import numpy as np
+import pytest
+from support import assert_same, small
+
+import glarray as xp
+
+each = pytest.mark.parametrize
+pytestmark = pytest.mark.filterwarnings("error::glarray._errors.TraceWarning")
+
+Pair = collections.namedtuple("Pair", "low high")
+SCALE = 2
+
+
+def counted(function):
+    """It compiled, and a function that tells how often its Python has run."""
+    runs = itertools.count()
+
+    def run(*arguments, **keywords):
+        next(runs)
+        return function(*arguments, **keywords)
+
+    return xp.compile(run), lambda: int(repr(runs)[6:-1])
+
+
+def arrays(m, seed):
+    return [m.asarray(small("float32", (6, 6), seed + k, high=5)) for k in range(2)]
+
+
+BODIES = """
+a[1:-1] += t * (b[2:] - a[:-2]); r = a.T, a[0, 0], b
+for k in range(6): a[k] = a[k - 1] + b[:, k]; b[k, k] = t
+a[a > t] = t; b[b > 1] *= t; r = a[b > 2].sum(), m.where(a > 1, t, b), m.maximum(a, -t)
+c = a.copy(); a *= 2; r = {"old": c, "both": [c[0], Pair(c.T, t / 2 + 1)]}
+r = m.fft.fft(a).real.copy(), m.sort(b, 0), m.cumsum(a), a @ b, m.einsum("ij,kj", a, b)
+r = a[b.astype("int32"), 0], m.take(a, b[0].astype("int8") - 3); a[b[1].astype("int32"), 1] = t
+z = a + 1j * b; z.real[0] = t; r = z.imag, m.full(2, t, "float32"), a.astype("int32") * m.float32(1)
+r = m.linalg.solve(a + 40 * m.eye(6, dtype="float32"), b), a[a >= 0].max(), a[:0] + 1
+r = a * m.asarray([1, 2, 3, 4, 5, 6], "float32"); a[0, 0], a[1, 1] = a[1, 1], a[0, 0]
+for k in range(400): a[k % 6] = (a[(k + 1) % 6] + b[k % 5] * 2) % 7
+"""
+CALLS = {
+    "new data": lambda a, b, k: (a, b),
+    "aliased": lambda a, b, k: (a, (a, b, a.T)[k % 3]),
+}
+
+
+def body_of(text, m):
+    names = {"m": m, "Pair": Pair}
+    exec(f"def body(a, b, t):\n    r = None\n    {text}\n    return r", names)
+    return names["body"]
+
+
+def assert_alike(got, want):
+    if isinstance(want, dict):
+        assert_alike(list(got.items()), list(want.items()))
+    elif isinstance(want, list | tuple):
+        assert type(got) is type(want)
+        for pair in zip(got, want, strict=True):
+            assert_alike(*pair)
+    elif isinstance(want, np.ndarray | np.generic):
+        assert_same(got, want, ulps=16, atol=1e-5)
+    else:
+        assert type(got) is type(want) and got == want
+
+
+@each("text", BODIES.strip().splitlines())
+@each("call", CALLS)
+def test_results_and_writes_are_numpys(text, call):
+    compiled, plain = xp.compile(body_of(text, xp)), body_of(text, np)
+    for k in range(4):
+        ours, theirs = arrays(xp, 2 * k), arrays(np, 2 * k)
+        got, want = (
+            f(*CALLS[call](*x, k), 1.0 + k) for f, x in ((compiled, ours), (plain, theirs))
+        )
+        assert_alike([got, ours], [want, theirs])
+
+
+def test_a_view_may_lie_anywhere():
+    def program(m, decorate):
+        @decorate
+        def step(row, column):
+            row[1:] += column[:-1]
+            return row[::2]
+
+        a, b = arrays(m, 0)
+        for k in range(12):
+            step(a[k % 6], b[:, k % 5])[0] = k
+        return a, b
+
+    assert_alike(program(xp, xp.compile), program(np, lambda f: f))
+
+
+def test_a_float_traces_again_only_if_its_value_is_needed():
+    f, runs = counted(lambda x, a, b: x * (a / 2 - 1) + math.floor(b))
+    x = xp.ones(3, xp.float32)
+    assert [f(x, a, 1.5).tolist()[0] for a in (4.0, 6.0, 0.0)] == [2, 3, 0]
+    before = runs()
+    assert f(x, 8.0, 1.5).dtype == xp.float32 and runs() == before
+    assert f(x, 4.0, 2.5).tolist()[0] == 3 and runs() == before + 1
+
+
+def test_equal_floats_of_a_trace_are_not_taken_for_one():
+    f = xp.compile(lambda x, a, b: (x * a, x * b))
+    for a, b in ((2.0, 2.0), (2.0, 3.0)):
+        assert [float(y) for y in f(xp.ones(()), a, b)] == [a, b]
+
+
+def test_a_float_that_fails_raises_as_in_the_plain_call():
+    f = xp.compile(lambda x, a: x * (1 / a))
+    f(xp.ones(2), 2.0)
+    with pytest.raises(ZeroDivisionError):
+        f(xp.ones(2), 0.0)
+
+
+def test_arrays_that_it_closes_over_are_read_and_written():
+    total, box = xp.zeros(3), itertools.repeat(xp.ones(3))  # no guard looks inside an iterator
+    view = total[1:]
+
+    @xp.compile
+    def add(x):
+        total[...] += x * next(box)
+        return x.sum()
+
+    assert [float(add(x)) for x in (xp.ones(3), xp.ones(3), total)] == [3, 3, 12]
+    next(box)[...] = 2
+    add(xp.ones(3))
+    assert view.tolist() == [6, 6]
+
+
+def test_a_changed_global_closure_attribute_or_item_traces_again(monkeypatch):
+    shift, host = xp.zeros(1), np.zeros(1, np.float32)
+    options, weights = types.SimpleNamespace(gain=1), [1]
+
+    def helper(x):
+        return x * SCALE * options.gain * weights[0]
+
+    f = xp.compile(lambda x: helper(x) + shift + host)
+    x = xp.ones(1)
+    seen = [f(x).item()]
+    monkeypatch.setitem(globals(), "SCALE", 3)
+    seen.append(f(x).item())
+    options.gain = 2
+    seen.append(f(x).item())
+    weights[0] = 10
+    seen.append(f(x).item())
+    shift = xp.ones(1)
+    seen.append(f(x).item())
+    host += 5
+    assert [*seen, f(x).item()] == [2, 3, 6, 60, 61, 66]
+
+
+class Body:
+    def __init__(self):
+        self.place, self.speed, self.time = xp.zeros(2), xp.ones(2), 0.0
+
+    @xp.compile
+    def drift(self, dt):
+        self.place += self.speed * dt
+
+    @xp.compile
+    def step(self, dt):
+        self.drift(dt)
+        self.speed *= 2
+
+    @xp.compile
+    def tick(self, dt):
+        self.time += dt
+        self.place = self.place + 1
+
+
+def test_methods_nest_and_each_instance_has_its_own_arrays():
+    first, second = Body(), Body()
+    for body, dt in ((first, 1.0), (second, 5.0), (first, 2.0)):
+        body.step(dt)
+    assert (first.place.tolist(), second.place.tolist()) == ([5, 5], [5, 5])
+    assert (first.speed.tolist(), second.speed.tolist()) == ([4, 4], [2, 2])
+
+
+def test_a_function_that_changes_python_state_runs_as_it_is_and_says_so():
+    body, history = Body(), []
+    with pytest.warns(xp.TraceWarning, match="tick runs as it is, because it changes"):
+        body.tick(0.5)
+    body.tick(0.5)
+    assert (body.time, body.place.tolist()) == (1.0, [2, 2])
+    with pytest.warns(xp.TraceWarning, match="a list"):
+        xp.compile(lambda items: items.append(xp.ones(1)))(history)
+    assert history[0].tolist() == [1]
+
+
+@each(
+    "function",
+    [
+        lambda z: z.real,
+        lambda z: types.SimpleNamespace(x=z + 1).x if xp.random.seed(0) else z.real,
+    ],
+)
+def test_what_cannot_be_replayed_keeps_its_meaning(function):
+    z = xp.ones(2, xp.complex64)
+    with pytest.warns(xp.TraceWarning, match="runs as it is"):
+        xp.compile(function)(z)[0] = 5
+    assert z.tolist() == [5, 1]
+
+
+def test_linked_arguments_see_each_others_writes():
+    @xp.compile
+    def f(z, part):
+        z += 1
+        return part * 1
+
+    z = xp.zeros(2, xp.complex64)
+    assert [f(z, z.real).tolist() for _ in range(2)] == [[1, 1], [2, 2]]
+
+
+def test_a_numpy_argument_is_uploaded_or_written_to():
+    f, runs = counted(lambda x: xp.sum(x))
+    assert [int(f(np.full(3, k, np.int32))) for k in (1, 2)] == [3, 6] and runs() == 1
+    host = np.zeros(2, np.int32)
+    with pytest.warns(xp.TraceWarning, match="NumPy array"):
+        xp.compile(lambda x: x.fill(3))(host)
+    assert host.tolist() == [3, 3]
+
+
+def test_an_array_that_escapes_is_an_error():
+    hidden = collections.OrderedDict()
+    keep = hidden.setdefault
+    with pytest.raises(xp.TraceError, match="keeps an array"):
+        xp.compile(lambda x: keep("x", x + 1) * 2)(xp.ones(2))
+    with pytest.raises(xp.TraceError, match="has no values"):
+        hidden["x"].tolist()
+
+
+def test_random_draws_advance_as_in_plain_calls():
+    def draws(decorate):
+        rng = xp.random.default_rng(3)
+        xp.random.seed(4)
+        f = decorate(lambda: rng.random(3) + rng.normal(size=3) + xp.random.rand(3))
+        found = [f(), f(), rng.random(3), f()]
+        xp.random.seed(5)
+        return [x.tolist() for x in (*found, f())]
+
+    np.testing.assert_allclose(draws(xp.compile), draws(lambda f: f), atol=1e-6)
+
+
+def test_checks_raise_at_the_call_after_the_earlier_writes():
+    @xp.compile
+    def f(x, index, matrix):
+        x += 1
+        x[index] = 0
+        return xp.linalg.inv(matrix)
+
+    x, unit = xp.zeros(3), xp.eye(2)
+    f(x, xp.asarray([0]), unit)
+    with pytest.raises(IndexError, match="index 7"):
+        f(x, xp.asarray([7]), unit)
+    assert x.tolist() == [1, 2, 2]
+    with pytest.raises(xp.linalg.LinAlgError):
+        f(x, xp.asarray([0]), unit * 0)
+
+
+@each("use", [bool, float, print, np.asarray, lambda x: xp.ones(3)[: x.astype("int32")], xp.unique])
+def test_a_read_back_names_the_users_line(use):
+    x = xp.asarray([1.0, 2.0])
+
+    @xp.compile
+    def f(x):
+        x += 1
+        return use(x[0])
+
+    with pytest.raises(xp.TraceError, match=r"(?s)test_meaning.py, line \d+.*use.*Use where"):
+        f(x)
+    assert (x * 2).tolist() == [2, 4]
+
+
+def test_tracing_again_and_again_warns_once_with_the_cause_and_keeps_few():
+    f = xp.compile(lambda x, n: x + n)
+    with pytest.warns(xp.TraceWarning, match="type int") as caught:
+        assert [int(f(xp.zeros((), xp.int32), n)) for n in range(50)] == list(range(50))
+    assert len(caught) == 1 and len(f._recordings) <= 32
+
+
+def test_threads_trace_and_replay_beside_plain_work():
+    shared = xp.zeros(2, xp.int32)
+
+    @xp.compile
+    def f(x):
+        shared[0] += 1
+        x += 1
+
+    def work(size):
+        x = xp.zeros(size, xp.int32)
+        for _ in range(20):
+            f(x)
+            x *= 1
+        totals.append(int(x.sum()))
+
+    totals = []
+    threads = [threading.Thread(target=work, args=(size,)) for size in (1, 2, 3)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert (sorted(totals), int(shared[0])) == ([20, 40, 60], 60)
+
+
+def launches(work):
+    xp.synchronize()
+    with xp.profile() as profile:
+        xp.evaluate(work())
+    return profile.kernels
+
+
+def test_calls_stay_lazy_and_drop_dead_and_repeated_work():
+    x = xp.asarray(small("float32", (40, 40)))
+    f = xp.compile(lambda x: xp.exp(x) + 1)
+    assert len(launches(lambda: f(f(x * 2)) - 3)) == 1
+
+    def wasteful(x):
+        xp.sort(x)
+        return (x @ x) * 2, x @ x
+
+    twice, once = launches(lambda: xp.add(*xp.compile(wasteful)(x))), launches(lambda: (x @ x) * 3)
+    assert len(twice) <= len(once) + 1 and {"wasteful"} >= {k.label for k in twice} - {""}
+    assert sum("matmul" in k.name for k in twice) == sum("matmul" in k.name for k in once)
+
+
+def test_explain_runs_nothing():
+    body = Body()
+    text = xp.explain(body.step, 0.5)
+    assert "multiply, add" in text and "void main()" in text
+    assert body.place.tolist() == [0, 0]
