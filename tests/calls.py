@@ -20,6 +20,7 @@ _APART = {
     "may_share_memory",
     "shares_memory",
     *("ndim", "shape", "size"),
+    "compile",
     "elementwise",
     "kernel",
     "restore_array",

@@ -4,6 +4,7 @@
 
 With no ``--xp`` it runs glarray beside whichever of NumPy, CuPy and PyTorch is installed,
 leaving out NumPy at the ``gpu`` size if there is another to check against.
+``glarray.compile`` and ``jax.jit`` trace each whole workload.
 
 Inputs are uploaded before the clock starts. The clock stops when every output is computed
 and the device is idle. The first and the last run are both checked: against NumPy, or at the
@@ -13,6 +14,7 @@ The exit status is 1 after any wrong result or exception.
 """
 
 import argparse
+import functools
 import gc
 import importlib
 import importlib.util
@@ -59,6 +61,8 @@ class Library:
     release: Callable[[], object] = lambda: None
     reset_peak: Callable[[], object] = lambda: None
     peak: Callable[[], int | None] = lambda: None
+    # Gives the function to time, from a workload's and the places of its constant arguments.
+    prepare: Callable[[Any, tuple[int, ...]], Any] = lambda function, constants: function
 
     def upload(self, inputs: Values) -> Values:
         moved = {
@@ -72,9 +76,21 @@ class Library:
 
 def load_library(name: str) -> Library:
     """Import a library and say how to wait for it."""
-    module = importlib.import_module(name)
+    module = importlib.import_module(name.removesuffix(".compile").removesuffix(".jit"))
     version = str(getattr(module, "__version__", "unknown"))
-    if name == "glarray":
+    if name == "jax.jit":
+        module.config.update("jax_enable_x64", True)
+        module.config.update("jax_default_matmul_precision", "highest")
+        return Library(
+            name,
+            module.numpy,
+            version,
+            finish=module.block_until_ready,
+            download=np.array,
+            prepare=functools.cache(lambda f, constants: module.jit(f, static_argnums=constants)),
+        )
+    if name in ("glarray", "glarray.compile"):
+        decorate = module.compile if name == "glarray.compile" else lambda function: function
 
         def finish(arrays: Sequence[Array]) -> None:
             if arrays:
@@ -89,6 +105,7 @@ def load_library(name: str) -> Library:
             release=module.empty_cache,
             reset_peak=module.reset_peak_memory,
             peak=lambda: module.memory().peak,
+            prepare=functools.cache(lambda function, _: decorate(function)),
         )
     if name == "cupy":
         return Library(
@@ -208,9 +225,11 @@ class Result:
 
 def timed(library: Library, workload: Workload, inputs: Values, keep: bool) -> tuple[float, Values]:
     """Run once. No device output outlives the call, so no later run can reuse one."""
+    constants = [k for k, x in enumerate(inputs, 1) if not hasattr(x, "shape")]
+    function = library.prepare(workload.run, (0, *constants))
     library.finish([])
     start = time.perf_counter()
-    outputs = workload.run(library.xp, *inputs)
+    outputs = function(library.xp, *inputs)
     library.finish(outputs)
     seconds = time.perf_counter() - start
     if library.name != "numpy" and any(isinstance(x, np.ndarray | np.generic) for x in outputs):

@@ -3,11 +3,14 @@
 import collections
 import itertools
 import math
+import re
 import threading
 import types
+from pathlib import Path
 
 import numpy as np
 import pytest
+from isolation import output_of
 from support import assert_same, small
 
 import glarray as xp
@@ -336,3 +339,12 @@ def test_explain_runs_nothing():
     text = xp.explain(body.step, 0.5)
     assert "multiply, add" in text and "void main()" in text
     assert body.place.tolist() == [0, 0]
+
+
+def test_the_example_gives_one_answer_both_ways():
+    path = Path(__file__).parents[2] / "docs/examples/waves.py"
+    code = (
+        f"import runpy, sys; sys.argv[1:] = ['16']; runpy.run_path({str(path)!r}, None, '__main__')"
+    )
+    plain, compiled = re.findall(r"wave ([\d.]+)", output_of(code))
+    assert float(plain) == pytest.approx(float(compiled), rel=1e-3)

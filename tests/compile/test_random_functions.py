@@ -1,4 +1,4 @@
-"""Random functions with views and writes, called again and again on other data, offsets and aliases.
+"""Random functions with views and writes, each called on other data, offsets and aliases.
 
 python tests/compile/test_random_functions.py COUNT
 """
