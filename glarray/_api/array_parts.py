@@ -9,6 +9,7 @@ from typing import Any
 from glarray._api.array import Array
 from glarray._api.conventions.keywords import writing_to
 from glarray._api.creation import arange, asarray
+from glarray._recording.lenses import is_contiguous
 
 _SHORT_NAMES = {"C": "c_contiguous", "F": "f_contiguous", "W": "writeable", "A": "aligned"}
 
@@ -25,7 +26,7 @@ class Flags:
     @property
     def c_contiguous(self) -> bool:
         """Whether the last axis runs fastest, with no gaps."""
-        return self._array._tensor.layout.dense or not self._array.size
+        return is_contiguous(self._array._tensor)
 
     contiguous = c_contiguous
 

@@ -39,6 +39,7 @@ from glarray._graph.access import Shape
 from glarray._graph.layout import broadcast_shapes
 from glarray._integers import ceil_div
 from glarray._recording import tensor
+from glarray._recording.lenses import is_contiguous
 from glarray._recording.tensor import Tensor, apply, where
 from glarray._runtime.device import Device
 
@@ -529,11 +530,11 @@ def ascontiguousarray(a: Any, dtype: DTypeLike | None = None) -> Array:
     [0 2]
     """
     name = "ascontiguousarray"
-    if type(a) is Array and a.ndim and a._tensor.layout.dense and dtype in (None, a.dtype):
+    if type(a) is Array and a.ndim and is_contiguous(a._tensor) and dtype in (None, a.dtype):
         return a
     source = wrap(viewed(name, a)) if isinstance(a, Array) else a
     x = convert(name, source, None if dtype is None else dtype_of(name, dtype), None)
-    return wrap((x if x.layout.dense else x.copy()).reshape(x.shape or (1,)))
+    return wrap((x if is_contiguous(x) else x.copy()).reshape(x.shape or (1,)))
 
 
 @composite

@@ -20,8 +20,9 @@ from glarray._dtypes import INTEGER, NEEDS_DOUBLES, Scalar
 from glarray._graph.access import Shape
 from glarray._graph.layout import broadcast_shapes
 from glarray._kernels.ops import OPS
-from glarray._recording.indexing import Coordinate, bounds, gather, scatter
+from glarray._recording.indexing import Coordinate, assumed_within, bounds, gather, scatter
 from glarray._recording.tensor import Tensor, apply, assign, exclusive, full, require_writable
+from glarray._runtime import tracing
 
 __all__ = ["put_along_axis", "take", "take_along_axis"]
 
@@ -46,6 +47,8 @@ def by_mode(indices: Array, length: int, mode: str, name: str = "index") -> Arra
         index = index.astype(index.device.promote(index.dtype, index.device.config.default_int))
     if not index.size:
         return indices
+    if mode == "raise" and length and tracing.of(index.device) and index.cell.node.host is None:
+        return wrap(assumed_within(index, 0, length - 1))
     if mode == "raise" or not length:
         low, high = bounds(index, (0, length - 1))
         if low < 0 or high >= length:
@@ -138,7 +141,7 @@ def at_terms(op: str, target: Tensor, values: Array | Scalar) -> Tensor:
     if {target.dtype, terms.dtype} <= INTEGER:
         # Sums and products wrap alike in any width.
         return terms.astype(target.dtype) if op in ("add", "subtract", "multiply") else terms
-    if not np.can_cast(terms.dtype.dtype, target.dtype.dtype, "same_kind"):
+    if "logical" not in op and not np.can_cast(terms.dtype.dtype, target.dtype.dtype, "same_kind"):
         raise TypeError(f"{op}.at: cannot put {terms.dtype} values in an array of {target.dtype}")
     return terms
 

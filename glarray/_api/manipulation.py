@@ -24,6 +24,7 @@ from glarray._api.marker import composite
 from glarray._graph import layout
 from glarray._graph.access import Shape
 from glarray._recording import indexing
+from glarray._recording.lenses import is_contiguous
 from glarray._recording.tensor import Tensor
 
 __all__ = [
@@ -257,7 +258,7 @@ def ravel(a: Array, order: str | None = "C") -> Array:
     """
     x = viewed("ravel", a)
     x = x if order == "C" else in_reading_order("ravel", x, order)
-    return wrap_mutable((x if x.layout.dense else x.copy()).reshape((x.size,)))
+    return wrap_mutable((x if is_contiguous(x) else x.copy()).reshape((x.size,)))
 
 
 def _flipped(name: str, m: Array, axis: int) -> Array:

@@ -74,7 +74,7 @@ def resize(self: Array, *new_shape: Any, refcheck: bool = True) -> None:
     shape = shape_of("resize", new_shape[0] if len(new_shape) == 1 else new_shape or self.shape)
     with exclusive(x := self._tensor):
         require_writable(x)
-        if not x.layout.dense:
+        if not lenses.is_contiguous(x):
             raise ValueError("resize: the array must be contiguous; use the function resize")
         if (size := math.prod(shape)) != x.size:
             if x.size != x.cell.node.layout.size:

@@ -70,8 +70,10 @@ def _operand_pair(name: str, inputs: Sequence[Any]) -> Sequence[Any]:
 
 def apply_ufunc(name: str, compute: Callable[..., Tensor], *given: Any) -> Array:
     """A ufunc without keywords, on operands that may need converting or be under a mask."""
-    if name == "pow" and type(given[1]) is TracedFloat:
-        given[1]._need_value()  # some exponents take shortcuts
+    # Some exponents take shortcuts, and two functions give a float a width of its own.
+    for x in given[1:] if name == "pow" else given if name in ("float_power", "ldexp") else ():
+        if type(x) is TracedFloat:
+            x._need_value()
     given = tuple(resolved(given))
     selection = under_mask(name, compute, *given)
     return wrap(compute(*operands(name, *given))) if selection is None else selection

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import argparse
 import atexit
+import builtins
 import contextlib
+import functools
 import importlib.machinery
 import runpy
 import sys
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from types import ModuleType, TracebackType
 
@@ -45,12 +47,15 @@ def parser() -> argparse.ArgumentParser:
 
 def _users_part(traceback: TracebackType | None) -> TracebackType | None:
     """A traceback without the frames of glarray and of the launch."""
-    if traceback is None:
-        return None
-    frame, rest = traceback.tb_frame, _users_part(traceback.tb_next)
-    if is_internal(frame) or frame.f_globals is vars(runpy):
-        return rest
-    traceback.tb_next = rest
+    kept = []
+    while traceback is not None:
+        names = traceback.tb_frame.f_globals
+        is_launch = names is vars(runpy) or names.get("__package__") == "glarray"
+        if not (is_launch or is_internal(traceback.tb_frame)):
+            kept.append(traceback)
+        traceback = traceback.tb_next
+    for entry in reversed(kept):
+        entry.tb_next, traceback = traceback, entry
     return traceback
 
 
@@ -62,9 +67,15 @@ def _trim(error: BaseException | None, seen: set[int]) -> None:
         _trim(error.__context__, seen)
 
 
+def _report(hook: Callable[..., object], kind: type, error: BaseException, _: object) -> None:
+    _trim(error, set())
+    hook(kind, error, error.__traceback__)
+
+
 def _execute(program: str, *, is_module: bool) -> None:
     """Run it in a new ``__main__`` that stays, as exit handlers and other threads may need it."""
     main = sys.modules["__main__"] = ModuleType("__main__")
+    vars(main).update(__builtins__=builtins, __annotations__={})
     path = Path(program).absolute()
     is_package = not is_module and (path.is_dir() or zipfile.is_zipfile(path))
     if not (is_module or sys.flags.safe_path):
@@ -79,7 +90,7 @@ def _execute(program: str, *, is_module: bool) -> None:
 
 
 def main(arguments: Sequence[str]) -> int:
-    """Run the program, and return its exit status unless it exits by itself."""
+    """Run the program. Its exceptions, and its exit, pass through."""
     options = (described := parser()).parse_args(arguments)
     if not options.program:
         described.error("name a script, or a module after -m")
@@ -103,8 +114,7 @@ def main(arguments: Sequence[str]) -> int:
     sys.argv[:] = options.program
     try:
         _execute(program, is_module=options.is_module)
-    except Exception as error:  # noqa: BLE001 - it is reported as Python would
-        _trim(error, set())
-        sys.excepthook(type(error), error, error.__traceback__)
-        return 1
+    except BaseException:
+        sys.excepthook = functools.partial(_report, sys.excepthook)  # Python then ends as usual
+        raise
     return 0

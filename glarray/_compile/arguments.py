@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Container
+from pathlib import PurePath
+from types import MethodType
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from glarray._api.array import Array
 from glarray._api.conventions.traced import FLOAT_TYPES
-from glarray._api.creation import asarray
 from glarray._compile import trees
 from glarray._graph.access import reach
 from glarray._graph.layout import dense_layout
@@ -17,10 +18,11 @@ from glarray._graph.node import Cell, Node
 from glarray._recording.tensor import Tensor
 
 _PLAIN_CONSTANTS = frozenset({bool, int, str, type(None)})
+_BY_VALUE = (bytes, range, np.dtype, PurePath)
 
 
 class _Identity:
-    """An object that cannot be hashed, as a part of a key."""
+    """An object as a part of a key, which only it matches."""
 
     def __init__(self, value: object) -> None:
         self.value = value
@@ -39,11 +41,10 @@ def constant_key(value: Any) -> Any:
         return kind, np.asarray(value).tobytes()  # which keeps -0.0 from 0.0, and NaN equal
     if kind is slice:
         return kind, *map(constant_key, (value.start, value.stop, value.step))
-    try:
-        hash(value)
-    except TypeError:
-        return _Identity(value)
-    return kind, value
+    if kind is MethodType:
+        return _Identity(value.__func__), _Identity(value.__self__)
+    # An object's own idea of equality need not cover all that the function reads of it.
+    return (kind, value) if issubclass(kind, _BY_VALUE) else _Identity(value)
 
 
 def whole(cell: Cell) -> Tensor:
@@ -97,16 +98,11 @@ class Arguments:
         self.tree = trees.flatten(given, self.leaves)
         self.floats: list[int] = []  # the places of those that may vary
         self.arrays: dict[int, int] = {}  # by place, the number of the span
-        self.uploaded: list[int] = []  # the places of NumPy's arrays
         parts: list[Any] = []
         views: dict[Cell, list[Tensor]] = {}
         firsts: dict[int, int] = {}
         for place, leaf in enumerate(self.leaves):
             kind = type(leaf)
-            if kind is np.ndarray and leaf.dtype.kind in "biufc":
-                self.leaves[place] = leaf = asarray(leaf)
-                self.uploaded.append(place)
-                kind = Array
             if kind is Array:
                 x = leaf._tensor
                 form = (
@@ -128,7 +124,7 @@ class Arguments:
             else:
                 parts.append((kind, leaf) if kind in _PLAIN_CONSTANTS else constant_key(leaf))
         self.spans = [_span(own, is_relative=is_relative) for own in views.values()]
-        self.form = self.tree, tuple(parts), tuple(self.uploaded)
+        self.form = self.tree, tuple(parts)
         self.places = (
             *[span.size for span in self.spans],
             *[self.leaves[k]._tensor.offset - self.spans[n].start for k, n in self.arrays.items()],

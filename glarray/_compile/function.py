@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import threading
 import weakref
@@ -13,7 +14,7 @@ from glarray._api.conventions.traced import ValueNeededError
 from glarray._api.marker import call_marked
 from glarray._compile.arguments import Arguments
 from glarray._compile.recording import NOT_REPLAYED, Recording
-from glarray._compile.tracer import AliasedError, trace_call
+from glarray._compile.tracer import AliasedError, RetraceError, trace_call
 from glarray._errors import TraceError, TraceWarning, warn
 from glarray._flags import flags
 from glarray._graph.node import Cell
@@ -110,7 +111,9 @@ class Compiled:
 
     def _traced(self, call: Arguments, device: Device) -> Recording | None:
         try:
-            return trace_call(self.__wrapped__, call, device)
+            with contextlib.suppress(RetraceError):
+                return trace_call(self.__wrapped__, call, device, may_fill_caches=True)
+            return trace_call(self.__wrapped__, call, device, may_fill_caches=False)
         except UntraceableError as error:
             reason = str(error)
         self._warn(f"runs as it is, because {reason}")

@@ -11,7 +11,7 @@ import functools
 import inspect
 import operator
 import sys
-from collections import deque
+from collections import UserDict, UserList, deque
 from collections.abc import Callable, Iterable
 from types import CellType, CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any, NamedTuple
@@ -73,6 +73,10 @@ def _refill(container: Any, items: tuple[Any, ...]) -> None:
     container.extend(items) if isinstance(container, list | deque) else container.update(items)
 
 
+def _is_compiled(value: Any) -> bool:
+    return getattr(type(value), "is_compiled", False)
+
+
 def _names(code: CodeType) -> set[str]:
     inner = [_names(x) for x in code.co_consts if isinstance(x, CodeType)]
     return set(code.co_names).union(*inner)
@@ -87,7 +91,7 @@ class Guards:
             "glarray", ""
         )  # the compiled function's, which counts as the user's code
         self._seen: dict[int, Any] = {}
-        self._names = {"__call__", "__getitem__"}
+        self._names: set[str] = set()
         self._owners: list[tuple[Any, set[str]]] = []  # each with the names that were looked up
         self._waiting = [("an argument", root) for root in roots]
         while self._waiting:
@@ -97,7 +101,11 @@ class Guards:
                 for name in sorted(self._names - tried):
                     self._attribute(owner, name)
                 tried |= self._names
-        del self._seen, self._owners
+        del self._owners
+
+    def has_seen(self, value: Any) -> bool:
+        """Whether an object is among those that were found, and so is older than the trace."""
+        return id(value) in self._seen
 
     def changed(self) -> str | None:
         """The name of something that is no longer as it was."""
@@ -150,9 +158,11 @@ class Guards:
                 self._guard_host_array(label, value)
         elif isinstance(value, tuple | frozenset):
             self._waiting += [(label, item) for item in value]
+            self._visit_object(label, value)
         elif isinstance(value, list | deque | set | dict):
             items = value.items if isinstance(value, dict) else lambda: value
             self._add(label, lambda: tuple(items()), functools.partial(_refill, value))
+            self._visit_object(label, value)
         elif isinstance(value, FunctionType):
             self._visit_function(value)
         else:
@@ -173,6 +183,10 @@ class Guards:
             self._names |= names
             for name in sorted(names):
                 self._entry(function.__globals__, name)
+            imported = [(name, sys.modules.get(name)) for name in names]  # perhaps inside it
+            self._waiting += [pair for pair in imported if pair[1] is not None]
+            if vars(function):
+                self._owners.append((function, set()))
             self._waiting += [
                 (code.co_name, function.__defaults__),
                 (code.co_name, function.__kwdefaults__),
@@ -185,6 +199,7 @@ class Guards:
                 )
         elif "__wrapped__" in vars(function):
             self._waiting.append((code.co_name, vars(function)["__wrapped__"]))
+            self._waiting.append((code.co_name, tuple(vars(function).get("registry", {}).values())))
 
     def _visit_object(self, label: str, value: Any) -> None:
         parts = {
@@ -193,12 +208,16 @@ class Guards:
             property: ("fget", "fset"),
             staticmethod: ("__func__",),
             classmethod: ("__func__",),
-        }.get(type(value), ("__wrapped__",) if getattr(type(value), "is_compiled", False) else ())
+        }.get(type(value), ("__wrapped__",) if _is_compiled(value) else ())
         self._waiting += [(label, operator.attrgetter(part)(value)) for part in parts]
         if isinstance(value, type):
-            self._owners += [
-                (base, set()) for base in value.__mro__ if self._is_own(base.__module__)
-            ]
+            for base in filter(lambda base: self._is_own(base.__module__), value.__mro__):
+                self._owners.append((base, set()))
+                # Operators and statements call these without naming them.
+                special = [x for name, x in vars(base).items() if name.startswith("__")]
+                self._waiting += [
+                    (label, x) for x in special if isinstance(x, FunctionType) or _is_compiled(x)
+                ]
         elif isinstance(value, ModuleType):
             if self._is_own(value.__name__):
                 self._owners.append((value, set()))
@@ -209,3 +228,5 @@ class Guards:
         ):
             self._owners.append((value, set()))
             self._waiting.append((label, type(value)))
+            if isinstance(value, UserDict | UserList):
+                self._entry(vars(value), "data")

@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 import contextlib
-import copy
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from glarray._api.array import Array
 from glarray._api.conventions.scalars import wrap, wrap_mutable
@@ -17,7 +14,7 @@ from glarray._compile import trees
 from glarray._compile.arguments import Arguments, Span, whole
 from glarray._compile.guards import Guards
 from glarray._graph.layout import Layout
-from glarray._graph.node import Cell, Node
+from glarray._graph.node import Cell, Host, Node
 from glarray._graph.pieces import Piece
 from glarray._graph.tape import Tape
 from glarray._recording.lenses import byte_places
@@ -49,6 +46,12 @@ class Number(NamedTuple):
     """A result that is a float, computed from the arguments."""
 
     place: int
+
+
+class NewHostArray(NamedTuple):
+    """A result that NumPy computed from constants."""
+
+    values: Host
 
 
 @dataclass
@@ -148,4 +151,4 @@ def _result(result: Any, call: Arguments, spans: list[Span], numbers: list[Any])
         return call.leaves[result.place]
     if kind is Number:
         return numbers[result.place]
-    return copy.copy(result) if kind in (np.ndarray, set, bytearray) else result
+    return result.values.copy() if kind is NewHostArray else result

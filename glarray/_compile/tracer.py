@@ -5,7 +5,11 @@ from __future__ import annotations
 import gc
 import operator
 from collections.abc import Callable
+from enum import Enum
+from types import NoneType
 from typing import Any
+
+import numpy as np
 
 from glarray._api.array import Array
 from glarray._api.conventions.scalars import is_scalar, wrap, wrap_mutable
@@ -13,15 +17,36 @@ from glarray._api.conventions.traced import Numbers, TracedFloat
 from glarray._compile import trees
 from glarray._compile.arguments import Arguments, Span
 from glarray._compile.guards import Guards
-from glarray._compile.recording import Argument, Number, Recording, View
+from glarray._compile.recording import Argument, NewHostArray, Number, Recording, View
 from glarray._compile.watching import Watch, mark_lost, placeholder, watching
+from glarray._dtypes import DType
 from glarray._errors import TraceError
 from glarray._graph.node import Cell, Node
 from glarray._graph.pieces import pieces_of
 from glarray._recording.lenses import unlink
 from glarray._recording.tensor import Tensor
+from glarray._runtime import runner
 from glarray._runtime.device import Device
 from glarray._runtime.tracing import Trace, UntraceableError
+
+_IMMUTABLE = (
+    int,
+    float,
+    complex,
+    str,
+    bytes,
+    range,
+    type,
+    NoneType,
+    np.generic,
+    np.dtype,
+    DType,
+    Enum,
+)
+
+
+class RetraceError(BaseException):
+    """The function has filled a cache with constants. Another trace will find them there."""
 
 
 class AliasedError(BaseException):
@@ -58,6 +83,8 @@ class _Tracer:
         given = trees.unflatten(call.tree, iter(self.leaves))
         views = [x._value for x in self.leaves if type(x) is Array]
         result = function(*given[0], **given[1])
+        if self.trace.error is not None:  # the function caught it, and went another way
+            raise self.trace.error
         if aliased := [span.cell for span in call.spans if span.cell in self.watch.first]:
             raise AliasedError(aliased)
         if name := guards.changed():
@@ -75,7 +102,7 @@ class _Tracer:
         return self._recording(result, guards)
 
     def _recording(self, result: Any, guards: Guards) -> Recording:
-        trace, call, leaves = self.trace, self.call, list[Any]()
+        trace, leaves = self.trace, list[Any]()
         tree = trees.flatten(result, leaves)
         # An earlier array is first touched when its node is read.
         returned = [
@@ -87,9 +114,6 @@ class _Tracer:
             raise UntraceableError("it returns a view in another dtype; return a copy")
         first = [*self.first, *self.watch.first.values()]
         written = [k for k, cell in enumerate(cells) if cell.node is not first[k]]
-        on_host = {call.arrays.get(place) for place in call.uploaded}
-        if on_host & {*written, *[cells.index(cell) for cell in returned if cell in cells]}:
-            raise UntraceableError("it writes to, or returns a view of, a NumPy array")
         outputs = [cell.node for cell in (*[cells[k] for k in written], *new)]
         outputs += [] if trace.failure is None else [trace.failure.cell.node]
         for node in outputs:
@@ -97,6 +121,7 @@ class _Tracer:
         pieces, numbers = pieces_of(trace.tape, [node.index for node in outputs])
         used = {*numbers, *[source for piece in pieces for source in piece.inputs]}
         inputs = {node.index: k for k, node in enumerate(first)}
+        places = {cell: k for k, cell in enumerate(cells + new)}
         return Recording(
             trace.device,
             guards,
@@ -114,35 +139,50 @@ class _Tracer:
             suppliers=trace.suppliers,
             drawn=trace.drawn,
             tree=tree,
-            results=[
-                self._described(x, {cell: k for k, cell in enumerate(cells + new)}) for x in leaves
-            ],
+            results=[self._described(x, places, guards) for x in leaves],
         )
 
-    def _described(self, leaf: Any, numbers: dict[Cell, int]) -> Any:
+    def _described(self, leaf: Any, numbers: dict[Cell, int], guards: Guards) -> Any:
         if type(leaf) is TracedFloat:
             return Number(leaf._place)
         for place, given in enumerate(self.leaves):
             if leaf is given:
                 return Argument(place)
+        if type(leaf) is np.ndarray and leaf.base is None and not guards.has_seen(leaf):
+            return NewHostArray(leaf.copy())
         if type(leaf) is not Array:
+            if not (isinstance(leaf, _IMMUTABLE) or guards.has_seen(leaf)):
+                kind = type(leaf).__name__
+                raise UntraceableError(f"it returns a {kind}, which is no tuple, list or dict")
             return leaf
         x = leaf._tensor
         return View(numbers.get(x.cell), x.layout, x.offset, is_scalar(leaf))
 
 
-def _survivors(trace: Trace) -> list[Any]:
+def _settle_survivors(trace: Trace) -> tuple[bool, bool]:
+    """Give values to the arrays that outlive a trace if they are constants, and mark the others.
+
+    Returns whether there were any constants, and whether anything else survives.
+    """
     trace.failure = None
     if trace.born:
         gc.collect()
-    return [
-        x
-        for x in trace.born.values()
-        if type(x) is TracedFloat or not isinstance(x, Cell) or x.node.layout.size
-    ]
+    alive = list(trace.born.values())
+    cells = [x for x in alive if issubclass(type(x), Cell)]
+    is_lost, filled = len(cells) < len(alive), [cell for cell in cells if cell.node.layout.size]
+    with trace.device.driver.lock:
+        values = runner.constants_of(trace, [cell.node for cell in filled])
+    for cell, node in zip(filled, values, strict=True):
+        if node is None:
+            mark_lost(cell)
+        else:
+            object.__setattr__(cell, "node", node)
+    return any(values), is_lost or not all(values)
 
 
-def trace_call(function: Callable[..., Any], call: Arguments, device: Device) -> Recording:
+def trace_call(
+    function: Callable[..., Any], call: Arguments, device: Device, *, may_fill_caches: bool
+) -> Recording:
     """Trace a call. The user's arrays and the guarded values stay as they were."""
     package = str(getattr(function, "__module__", "")).partition(".")[0]
     constants = [
@@ -155,16 +195,14 @@ def trace_call(function: Callable[..., Any], call: Arguments, device: Device) ->
             recording = _Tracer(trace, watch, call, nodes).run(function, guards)
     except BaseException:
         guards.restore()
+        _settle_survivors(trace)
         raise
-    if not _survivors(trace):
-        return recording
-    del recording
-    if not (lost := _survivors(trace)):
-        raise UntraceableError("it returns arrays in an object that is no tuple, list or dict")
-    for x in lost:
-        if type(x) is not TracedFloat and isinstance(x, Cell):
-            mark_lost(x)
-    raise TraceError(
-        "compile: the function keeps an array, a float argument or a generator where a replay"
-        " could not update it; return it instead, or write into an existing array"
-    )
+    has_constants, is_lost = _settle_survivors(trace)
+    if is_lost or (has_constants and not may_fill_caches):
+        raise TraceError(
+            "compile: the function keeps an array, a float argument or a generator where a replay"
+            " could not update it; return it instead, or write into an existing array"
+        )
+    if has_constants:
+        raise RetraceError
+    return recording

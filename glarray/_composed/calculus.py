@@ -29,7 +29,13 @@ def _uneven_slopes(f: Array, steps: Array, order: int) -> list[Array]:
     """Likewise, of the parabola through each three points."""
     chords = xp.diff(f) / steps
     bends = xp.diff(chords) / (steps[:-1] + steps[1:])
-    first, inside, last = chords[..., :1], chords[..., :-1] + bends * steps[:-1], chords[..., -1:]
+    before, after = steps[:-1], steps[1:]
+    weights = -after / before, (after / before - before / after), before / after
+    points = f[..., :-2], f[..., 1:-1], f[..., 2:]
+    inside = (weights[0] * points[0] + weights[1] * points[1] + weights[2] * points[2]) / (
+        before + after
+    )
+    first, last = chords[..., :1], chords[..., -1:]
     if order == 1:
         return [first, inside, last]
     return [first - bends[..., :1] * steps[0], inside, last + bends[..., -1:] * steps[-1]]
@@ -42,7 +48,10 @@ def _derivative(f: Array, spacing: Any, order: int) -> Array:
     if not given.ndim:
         parts = _even_slopes(f, spacing if type(spacing) in (int, float) else given, order)
     elif given.shape == f.shape[-1:]:
-        parts = _uneven_slopes(f, xp.diff(given), order)
+        steps = xp.diff(given)
+        # As in NumPy, even steps leave the middle point out, and with it any NaN there.
+        pairs = zip(_even_slopes(f, steps[0], order), _uneven_slopes(f, steps, order), strict=True)
+        parts = [xp.where((steps == steps[0]).all(), *pair) for pair in pairs]
     else:
         raise ValueError(f"coordinates need shape {f.shape[-1:]}, got {given.shape}")
     return xp.concat(parts, -1).astype(f.dtype, copy=False)

@@ -33,7 +33,9 @@ def apply_along_axis(
     x = xp.asarray(arr)
     axis = axis_of("apply_along_axis", axis, x.ndim)
     lines = xp.moveaxis(x, axis, -1)
-    results = [beside(x, func1d(lines[k], *args, **kwargs)) for k in np.ndindex(lines.shape[:-1])]
+    results = [
+        beside(x, func1d(lines[k], *args, **kwargs)).copy() for k in np.ndindex(lines.shape[:-1])
+    ]
     if not results:
         raise ValueError(f"apply_along_axis: shape {x.shape} has no line along axis {axis}")
     dtype, own = results[0].dtype, results[0].shape

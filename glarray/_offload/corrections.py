@@ -7,6 +7,8 @@ from collections.abc import Callable
 from typing import Any
 
 import glarray as xp
+from glarray._flags import flags
+from glarray._offload import policy
 
 # Below this LAPACK is as quick, and scripts that plot a vector see the sign that they know.
 _LEAST_FOR_VECTORS = 1 << 18
@@ -40,10 +42,28 @@ def _power(x1: Any, x2: Any, /, *out: Any, **keywords: Any) -> xp.Array:
     return x1**x2 if not (out or keywords) else xp.pow(x1, x2, *out, **keywords)
 
 
-def _nan_to_num(x: Any, copy: bool = True, *arguments: Any, **keywords: Any) -> xp.Array:
-    if not copy:
-        raise DeclinedError("it may write to its argument")
-    return xp.nan_to_num(x, copy, *arguments, **keywords)
+def _reciprocal(x: xp.Array, /, *out: Any, **keywords: Any) -> xp.Array:
+    if x.dtype.kind not in "fc":
+        raise DeclinedError("NumPy's reciprocal of an integer is an integer")
+    return xp.reciprocal(x, *out, **keywords)
+
+
+def _conjugate(x: xp.Array) -> xp.Array:
+    return x.conj() if x.dtype.kind == "c" else x
+
+
+def _view(x: xp.Array, *arguments: Any, **keywords: Any) -> xp.Array:
+    result = x.view(*arguments, **keywords)
+    if result.dtype is not x.dtype and (flags.OFFLOAD_FLOAT32 or result.dtype is xp.bool):
+        raise DeclinedError(f"the device cannot see these bytes as {result.dtype}")
+    return result
+
+
+def grid(key: Any) -> xp.Array:
+    """``mgrid[key]``."""
+    if not (policy.follows_numpy() or flags.OFFLOAD_FLOAT32):
+        raise DeclinedError("the device has no float64")
+    return xp.mgrid[key]
 
 
 def _with_vectors(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -74,6 +94,11 @@ def in_place(function: Callable[..., xp.Array]) -> Callable[[xp.Array, Any], xp.
     return lambda x, other: function(x, other, x)
 
 
+METHODS: dict[str, Callable[..., Any]] = {
+    "conj": _conjugate,
+    "conjugate": _conjugate,
+    "view": _view,
+}
 BY_NAME: dict[str, Callable[..., Any]] = {
     "divmod": _divmod,
     "floor_divide": _floor_divide,
@@ -82,7 +107,7 @@ BY_NAME: dict[str, Callable[..., Any]] = {
     "linalg.qr": _with_vectors(xp.linalg.qr),
     "linalg.svd": _with_vectors(xp.linalg.svd),
     "meshgrid": _meshgrid,
-    "nan_to_num": _nan_to_num,
+    "reciprocal": _reciprocal,
     "power": _power,
     "searchsorted": _searchsorted,
 }

@@ -12,11 +12,11 @@ import numpy as np
 
 from glarray._errors import is_interrupt
 from glarray._flags import flags
-from glarray._offload import memory, policy, report, sizes
+from glarray._offload import memory, policy, report, sizes, table
 from glarray._offload.corrections import DeclinedError
 from glarray._offload.kinds import DeviceArray, HostArray
 from glarray._offload.on_device import call_with_glarray
-from glarray._offload.on_host import call_with_numpy
+from glarray._offload.on_host import call_with_numpy, substituted
 from glarray._offload.policy import state
 from glarray._offload.table import Entry
 from glarray._runtime import profile
@@ -88,6 +88,8 @@ def _place_of_out(entry: Entry) -> int | None:
 def _written(entry: Entry, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> list[Any]:
     if entry.role == "write":
         return [*arguments[:1]] or [*keywords.values()]
+    if entry.name == "nan_to_num" and not keywords.get("copy", (*arguments[1:], True)[0]):
+        return [*arguments[:1]]
     out = keywords.get("out")
     if out is None and len(arguments) > 1 and (place := _place_of_out(entry)) is not None:
         out = (
@@ -142,7 +144,29 @@ def _stays_on_device(entry: Entry, arrays: Sequence[Any], *, is_large: bool) -> 
     return not policy.is_worth_moving(nbytes)
 
 
-def _obstacle(entry: Entry, arrays: Sequence[Any], written: Sequence[Any]) -> str:
+def _may_need_doubles(entry: Entry, given: Sequence[Any], arrays: Sequence[Any]) -> bool:
+    """Whether NumPy might compute in float64, even if the result does not show it."""
+    if entry.role == "view" or entry.name in ("indexing", "assignment"):
+        return False
+    numbers = [x for value in given for x in (value if type(value) in (list, tuple) else ())]
+    is_wide = {float, complex} & set(map(type, numbers)) or {np.float64, np.complex128} & set(
+        map(type, given)
+    )
+    if is_wide or entry.name in table.IN_DOUBLES:
+        return True
+    kinds = {x.dtype.kind for x in arrays}
+    if kinds & {"f", "c"}:
+        return bool(kinds & {"i", "u"}) and entry.name not in ("take", "take_along_axis")
+    is_ufunc = isinstance(getattr(np, entry.name, None), np.ufunc) and str not in map(
+        type, given
+    )  # casting
+    is_exact = is_ufunc or entry.name in table.EXACT_ON_INTEGERS
+    return not is_exact or (bool(arrays) and not {float, complex}.isdisjoint(map(type, given)))
+
+
+def _obstacle(
+    entry: Entry, given: Sequence[Any], arrays: Sequence[Any], written: Sequence[Any]
+) -> str:
     """Why the device cannot make a call, if that shows beforehand."""
     if entry.device is None:
         return "the device lacks this function"
@@ -152,10 +176,9 @@ def _obstacle(entry: Entry, arrays: Sequence[Any], written: Sequence[Any]) -> st
     for x in arrays:
         if x.dtype not in dtypes and not (flags.OFFLOAD_FLOAT32 and x.dtype in policy.DOUBLES):
             return f"the device has no {x.dtype}"
-    if not (policy.follows_numpy() or flags.OFFLOAD_FLOAT32) and entry.work is not None:
-        kinds = {x.dtype.kind for x in arrays if x.dtype.itemsize > 2}
-        if kinds & {"i", "u"} and len(kinds) > 1 and entry.name not in ("indexing", "assignment"):
-            return "the device has no float64"
+    is_narrow = not (policy.follows_numpy() or flags.OFFLOAD_FLOAT32)
+    if is_narrow and _may_need_doubles(entry, given, arrays):
+        return "the device has no float64"
     if any(type(x) is not DeviceArray or x._memory.is_lent for x in written):
         return "it writes to memory that other code holds"
     return ""
@@ -177,8 +200,9 @@ def call(
         reason = "a library asked"
     elif (is_large and entry.role != "view") or _stays_on_device(entry, arrays, is_large=is_large):
         reason = f"an argument is a {foreign.__name__}" if foreign else ""
+        given = [*arguments, *keywords.values()]
         with memory.lock:
-            reason = reason or _obstacle(entry, arrays, written or ())
+            reason = reason or _obstacle(entry, given, arrays, written or ())
             if not reason and policy.device_dtypes():
                 try:
                     result = call_with_glarray(entry, arguments, keywords, written or ())
@@ -193,13 +217,18 @@ def call(
                     report.computed(entry.name)
                     return result
     start = perf_counter_ns()
+    if entry.is_reader:
+        arguments = substituted(arguments, DeviceArray._snapshot)
+        keywords = {key: substituted(x, DeviceArray._snapshot) for key, x in keywords.items()}
     result = call_with_numpy(
         entry.host,
         arguments,
         keywords,
         [x for x in arrays if type(x) is not DeviceArray],
-        written=None if foreign or reason.startswith("it may write") else written,
-        is_private=not foreign,
+        written=None if foreign or keywords.get("overwrite_input") else written,
+        is_private=not foreign
+        or entry.is_fresh
+        or (entry.name == "array" and "copy" not in keywords),
         adopts=is_users,
     )
     if reason and is_large and not entry.is_numpys_part and policy.threshold() != policy.NEVER:

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import functools
 import importlib
+import operator
 import sys
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-import glarray as xp
 from glarray._flags import flags
-from glarray._offload import dispatch, policy, sizes, table
+from glarray._offload import corrections, dispatch, policy, sizes, table
 from glarray._offload.dispatch import NUMBERS, arrays_among, product_of_sizes, work_of
 from glarray._offload.kinds import DeviceArray, HostArray
 from glarray._offload.on_device import quick_result
@@ -25,7 +25,7 @@ _CONVERTERS = ("array", "asarray", "asarray_chkfinite", "ascontiguousarray", "as
 
 
 def _found_again(module: str, name: str) -> Any:
-    return getattr(importlib.import_module(module), name)
+    return operator.attrgetter(name)(importlib.import_module(module))
 
 
 class Function:
@@ -33,7 +33,7 @@ class Function:
 
     __wrapped__: Any
 
-    def __init__(self, entry: Entry, module: str = "", name: str = "") -> None:
+    def __init__(self, entry: Entry, module: str, name: str) -> None:
         functools.update_wrapper(self, entry.host, updated=())
         self._entry, self._home = entry, (module, name)
 
@@ -101,7 +101,9 @@ class Ufunc(Function):
         super().__init__(table.of_ufunc(ufunc), module, name)
         self._quick_inputs = ufunc.nin if ufunc.nout == 1 and self._entry.device else None
         for method in ("accumulate", "at", "outer", "reduce", "reduceat"):
-            setattr(self, method, Function(table.of_ufunc(ufunc, method)))
+            setattr(
+                self, method, Function(table.of_ufunc(ufunc, method), module, f"{name}.{method}")
+            )
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
@@ -147,12 +149,10 @@ class IndexTrick:
         self._theirs, self.__doc__ = theirs, theirs.__doc__
         self._entry = Entry(name, theirs.__getitem__)
         if name == "mgrid":
-            self._entry.device, self._entry.work = (lambda key: xp.mgrid[key]), sizes.of_grid
+            self._entry.device, self._entry.work = corrections.grid, sizes.of_grid
             self._entry.checks_dtypes = False
 
     def __getitem__(self, key: Any) -> Any:
-        if self._entry.device and not policy.follows_numpy() and state.is_opened:
-            return adopted(self._theirs[key], (), is_private=True)
         return dispatch.call(self._entry, (key,), {})
 
     def __len__(self) -> int:

@@ -21,12 +21,15 @@ class HostArray(np.ndarray[Any, Any]):
     """A NumPy array whose operators go to the device if their result is large."""
 
     __slots__ = ("_former",)
+    __array_priority__ = -1.0  # any other subclass chooses the type of a result
+    _baseclass = np.ndarray  # what a masked array holds its data in
 
 
 class DeviceArray:
     """A large array, or a view of one. Its elements are wherever they were last needed."""
 
     __array_priority__ = 0.0
+    _baseclass = np.ndarray
     __hash__ = None  # type: ignore[assignment]
 
     # It has at least one of its two views, and makes the other when first needed.

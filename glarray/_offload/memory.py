@@ -71,6 +71,7 @@ class Memory:
     host: Host | None = None
     on_device = on_host = False
     export: weakref.ref[Host] | None = None
+    pinned: Host | None = None  # the export, for good, once its address is known
     version = 0  # counts the times that the host's side may have been written to
 
     @property
@@ -152,7 +153,8 @@ class Memory:
         distances = (address(view) - address(host), host.nbytes, *view.strides)
         repeats = any(n > 1 and not step for n, step in zip(view.shape, view.strides, strict=True))
         is_aligned = not any(distance % view.itemsize for distance in distances)
-        return is_aligned and not (repeats and view.flags.writeable)
+        is_exact = view.dtype != np.bool or host.dtype == np.bool
+        return is_aligned and is_exact and not (repeats and view.flags.writeable)
 
     def _host_side(self) -> Host:
         if self.host is None:

@@ -28,6 +28,7 @@ _READERS = """
     tolist
 """
 _SUBSCRIPTS = ("BINARY_SUBSCR", "STORE_SLICE", "STORE_SUBSCR")
+_SHORT = 16  # elements, that are read one by one rather than with all that they are a part of
 _COPY = table.of_function("copy", np.copy)
 _ufunc_entry = functools.cache(table.of_ufunc)
 
@@ -99,6 +100,12 @@ def _set_flat(self: DeviceArray, value: Any) -> None:
     setattr(self._lent(), "flat", value)  # noqa: B010 - its stub is read-only
 
 
+def _ctypes(self: DeviceArray) -> Any:
+    view = self._lent()
+    self._memory.pinned = view  # nothing tells when a raw pointer is last used
+    return view.ctypes
+
+
 def _struct(self: DeviceArray) -> Any:
     # In `a[key] = x` and `a[x]` NumPy only reads, so the rest of a view's memory can stay.
     caller = sys._getframe(1)
@@ -130,10 +137,8 @@ _PROPERTIES = {
         name: property(lambda self, name=name: getattr(self._either(), name))  # type: ignore[misc]
         for name in ("itemsize", "nbytes", "ndim", "size")
     },
-    **{
-        name: property(lambda self, name=name: getattr(self._lent(), name))  # type: ignore[misc]
-        for name in ("ctypes", "data")
-    },
+    "data": property(lambda self: self._lent().data),
+    "ctypes": property(_ctypes),
 }
 
 for _name in dir(np.ndarray):
@@ -184,7 +189,8 @@ def _length(self: DeviceArray) -> int:
 
 @_bind(DeviceArray, "__iter__")
 def _iterate(self: Any) -> Iterator[Any]:
-    if self.ndim < 2 or not has_opted_in():
+    is_long = self.ndim < 2 and (self._memory.on_host or self.size > _SHORT)
+    if is_long or not self.ndim or not has_opted_in():
         return iter(self._lent())  # type: ignore[no-any-return]
     return map(self.__getitem__, range(len(self)))
 

@@ -57,7 +57,7 @@ class _Call:
         self.entry = entry
         self.resident: list[tuple[xp.Array, DeviceArray]] = []
         self.copies: list[xp.Array] = []
-        self.has_integers = False
+        self.are_booleans = True
 
     def operand(self, value: Any) -> Any:
         kind = type(value)
@@ -69,7 +69,8 @@ class _Call:
             x = value._on_device()
             self.resident.append((x, value))
         elif kind is HostArray or kind is np.ndarray:
-            narrow = policy.DOUBLES.get(value.dtype) if flags.OFFLOAD_FLOAT32 else None
+            narrows = flags.OFFLOAD_FLOAT32 and self.entry.name != "assignment"
+            narrow = policy.DOUBLES.get(value.dtype) if narrows else None
             x = memory.upload(np.asarray(value, narrow))
             self.copies.append(x)
         elif kind is list or kind is tuple:
@@ -78,7 +79,7 @@ class _Call:
             return (
                 value if kind is slice or isinstance(value, np.generic) else _dtype_argument(value)
             )
-        self.has_integers |= x.dtype.kind in "iu"
+        self.are_booleans &= x.dtype is xp.bool
         return x
 
     def result(self, found: Any, expected: Any) -> Any:
@@ -108,8 +109,9 @@ class _Call:
             raise DeclinedError(f"the device has no {wanted}")
         if own == wanted:
             return x
-        is_index = not self.has_integers or "arg" in self.entry.name
-        if own.kind == wanted.kind == "i" and is_index and self.resident + self.copies:
+        name = self.entry.name
+        is_index = "arg" in name or "nonzero" in name or (name == "sum" and self.are_booleans)
+        if own.kind == wanted.kind == "i" and is_index:
             return x.astype(wanted)
         raise DeclinedError(f"NumPy gives {wanted}, and the device {own}")
 

@@ -85,7 +85,10 @@ def _of_host_arrays(stem: str, ufunc: np.ufunc, *, is_reflected: bool) -> Operat
             if other.shape != self.shape:
                 size = size * other.size
         elif kind not in NUMBERS:
-            return weighed(self, other) if kind is DeviceArray else own(self, other)
+            if kind is DeviceArray:
+                return weighed(self, other)
+            # Python lets a subclass on the right go first, but only against its own base.
+            return as_small(own(self, other) if is_reflected else entry.host(self, other))
         if size >= (flags.OFFLOAD_SIZE or state.size):
             return weighed(self, other)
         # NumPy takes three times as long over a subclass, unless it is told not to keep it.

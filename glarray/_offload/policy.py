@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import sys
+import threading
 import warnings
 from typing import Any
 
@@ -39,6 +40,7 @@ class State:
 
 
 state = State()
+_strict_threads: set[int] = set()
 
 
 def threshold() -> int:
@@ -110,7 +112,9 @@ def refresh() -> None:
 
 def follow_error_modes() -> None:
     """Note whether NumPy has been told to act on floating-point errors, as kernels cannot."""
-    state.is_strict = not {"ignore", "warn"}.issuperset(np.geterr().values())
+    is_lenient = {"ignore", "warn"}.issuperset(np.geterr().values())
+    (_strict_threads.discard if is_lenient else _strict_threads.add)(threading.get_ident())
+    state.is_strict = bool(_strict_threads)
     refresh()
 
 

@@ -76,9 +76,6 @@ class _AlsoNumpys(type):
 class Generator(np.random.Generator, metaclass=_AlsoNumpys):
     """NumPy's ``Generator``."""
 
-    def __reduce__(self) -> Any:
-        return Generator, (self.bit_generator,)
-
 
 class RandomState(np.random.RandomState, metaclass=_AlsoNumpys):
     """NumPy's ``RandomState``."""

@@ -31,6 +31,9 @@ class Redirection:
         ours = importlib.import_module(PREFIX + name)
         return ours if fromlist else sys.modules[PREFIX + "numpy"]
 
+    # Warnings skip the frames of the import machinery, which they know by their file's name.
+    __call__.__code__ = __call__.__code__.replace(co_filename="<glarray importlib._bootstrap>")
+
     def end(self) -> None:
         """Let later imports have NumPy again."""
         self._is_on = False

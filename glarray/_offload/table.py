@@ -33,6 +33,8 @@ class Entry:
     checks_dtypes: bool = True
     is_bounded: bool = False  # the product of its operands' sizes bounds its work
     is_numpys_part: bool = False  # it is meant to run on the host, and so is no fallback
+    is_reader: bool = False  # it only reads its arrays, and keeps no view of them
+    is_fresh: bool = False  # nothing else holds its result, whatever it was given
     samples: dict[object, Any] = field(default_factory=dict)  # see ``rehearsal``
 
 
@@ -65,12 +67,29 @@ _VIEWS = """
     matrix_transpose moveaxis ravel real reshape rollaxis rot90 split squeeze swapaxes transpose
     unstack vsplit lib.stride_tricks.sliding_window_view linalg.diagonal linalg.matrix_transpose
 """
+_READERS = """
+    array2string array_repr array_str linalg.eig linalg.eigvals polyfit roots save savetxt savez
+    savez_compressed
+"""
+_LOADERS = "fromfile fromiter genfromtxt load loadtxt"
+# On integers these are exact on a device without doubles too, as are ufuncs that give integers.
+_EXACT = """
+    all amax amin any append arange argmax argmin argsort astype bincount clip column_stack
+    concatenate copy count_nonzero cumsum diff dot empty empty_like eye fill flatnonzero flatten
+    full full_like hstack identity max min nonzero ones ones_like pad repeat roll sort stack sum
+    take tile unique vstack where zeros zeros_like
+"""
+EXACT_ON_INTEGERS = frozenset(_EXACT.split())
+# NumPy makes their comparisons in float64, even of float32 arrays.
+_IN_DOUBLES = "digitize histogram histogram2d histogramdd interp isin searchsorted"
+IN_DOUBLES = frozenset(_IN_DOUBLES.split())
 _WRITES = "copyto fill_diagonal place put put_along_axis putmask"
 _COMPUTED_METHODS = """
+    conj conjugate
     all any argmax argmin argpartition argsort astype choose clip compress copy cumprod cumsum dot
     flatten max mean min nonzero prod repeat round searchsorted std sum take trace var
 """
-_VIEW_METHODS = "conj conjugate diagonal ravel reshape squeeze swapaxes transpose view"
+_VIEW_METHODS = "diagonal ravel reshape squeeze swapaxes transpose view"
 _WRITE_METHODS = "fill partition put sort"
 # They ask only for shapes and dtypes, so they get stand-ins and move nothing.
 _DESCRIPTIVE = """
@@ -105,7 +124,8 @@ def of_function(path: str, host: Function) -> Entry:
     """The entry for a name below ``numpy``, such as "linalg.solve"."""
     path = _ALIASES.get(path, path)
     if path not in _FUNCTION_ROLES:
-        return Entry(path, host)
+        is_reader = path in _READERS.split() or path.startswith(("testing.assert", "lib.scimath."))
+        return Entry(path, host, is_reader=is_reader, is_fresh=path in _LOADERS.split())
     return _entry(path, host, operator.attrgetter(path)(xp), _FUNCTION_ROLES[path])
 
 
@@ -114,7 +134,8 @@ def of_method(name: str) -> Entry:
     host = getattr(np.ndarray, name)
     if name not in _METHOD_ROLES:
         return Entry(name, host)
-    return _entry(name, host, getattr(xp.Array, name), _METHOD_ROLES[name])
+    device = corrections.METHODS.get(name) or getattr(xp.Array, name)
+    return _entry(name, host, device, _METHOD_ROLES[name])
 
 
 def of_ufunc(ufunc: np.ufunc, method: str = "__call__") -> Entry:

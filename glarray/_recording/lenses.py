@@ -124,11 +124,21 @@ def part(x: Tensor, name: str) -> Tensor:
         return Tensor(_child(x.cell, _Part(name)), layout, x.offset)
 
 
+def is_contiguous(x: Tensor) -> bool:
+    """Whether the elements lie in C order with no gaps. A part has the other between its own."""
+    is_part = type(x.cell) is _LinkedCell and type(x.cell.shared.lens) is _Part
+    return x.size < 2 or (x.layout.dense and not is_part)
+
+
 def as_dtype(x: Tensor, dtype: DType) -> Tensor:
     """The view of the same bytes as ``dtype``. If its size differs, so does the last axis."""
     shape, strides, old, new = x.shape, x.layout.strides, x.dtype.itemsize, dtype.itemsize
     if old != new:
-        if not shape or (shape[-1] > 1 and x.size and strides[-1] != 1) or shape[-1] * old % new:
+        if (
+            not shape
+            or (x.size and not is_contiguous(x[(0,) * (x.ndim - 1)]))
+            or shape[-1] * old % new
+        ):
             raise ValueError(
                 f"view: to see {x.dtype} as {dtype}, the last axis must be contiguous and fill"
                 f" whole elements, got shape {shape}"
@@ -147,7 +157,10 @@ def as_dtype(x: Tensor, dtype: DType) -> Tensor:
     with exclusive(x):
         start, size = x.offset % group, x.cell.node.layout.size
         cell = _child(x.cell, _Bytes(dtype, start, size - (size - start) % group))
-    layout = layout_of(shape, strides, dtype, x.device, x.layout.writable)
+    # A boolean keeps no more of its byte than 0 or 1, so a write would change all the others.
+    layout = layout_of(
+        shape, strides, dtype, x.device, x.layout.writable and dtype is not dtypes.bool
+    )
     return Tensor(cell, layout, (x.offset - start) * old // new)
 
 

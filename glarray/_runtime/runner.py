@@ -24,6 +24,7 @@ from glarray._gl.textures import Buffer
 from glarray._graph.layout import Layout
 from glarray._graph.node import Host, Node
 from glarray._graph.operation import Input
+from glarray._graph.pieces import pieces_of
 from glarray._graph.tape import Tape
 from glarray._runtime import elements, profile, tracing
 from glarray._runtime.device import Device
@@ -207,7 +208,7 @@ def _run(device: Device, wanted: Sequence[Node], halvings: int = _MOST_HALVINGS)
     runs out of memory is also tried in halves.
     """
     if device.trace is not None:
-        raise tracing.read_back_error()
+        return _run_apart(device.trace, wanted)
     device.last_cut = []
     for last_try in (not wanted, True):
         try:
@@ -225,6 +226,33 @@ def _run(device: Device, wanted: Sequence[Node], halvings: int = _MOST_HALVINGS)
         _resume(device, half)
         _run(device, _unfinished(goal), halvings - 1)
     return None
+
+
+def constants_of(trace: tracing.Trace, nodes: Sequence[Node]) -> list[Node | None]:
+    """For each node of a suspended trace, one with its value, unless that depends on the call."""
+    tape = trace.tape
+    for node in nodes:
+        tape.admit(node)
+    varying = trace.varying() if nodes else set()
+    indices = [node.index for node in nodes if node.index not in varying]
+    pieces, numbers = pieces_of(tape, indices) if indices else ([], [])
+    real = {k: tape.finished_node(k, data) for k, data in tape.inputs.items() if data is not None}
+    for piece in pieces:
+        piece.paste(make_room(trace.device), real, ())
+    by_index = dict(zip(indices, numbers, strict=True))
+    return [real[by_index[node.index]] if node.index in by_index else None for node in nodes]
+
+
+def _run_apart(trace: tracing.Trace, wanted: Sequence[Node]) -> None:
+    """A trace's tape never runs, but what it computes from constants alone can."""
+    with tracing.suspended(trace.device):
+        found = [node for node in constants_of(trace, wanted) if node is not None]
+        if len(found) < len(wanted):
+            trace.error = tracing.read_back_error()
+            raise trace.error
+        _run(trace.device, _unfinished(found))
+    for node, value in zip(wanted, found, strict=True):
+        node.buffer = value.buffer
 
 
 def _defer_all(device: Device) -> list[ref[Node]]:

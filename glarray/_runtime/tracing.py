@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from glarray._callers import calling_frame
 from glarray._errors import TraceError
 from glarray._graph.pieces import Variable
+from glarray._graph.program import ScalarOperand
 from glarray._graph.tape import Tape
 
 if TYPE_CHECKING:
@@ -38,6 +39,7 @@ class Trace:
         self.suppliers: list[Supplier] = []  # by the number of their `Variable`
         self.drawn: dict[Any, int] = {}  # the blocks taken from each random stream
         self.failure: Any = None  # a 0-d tensor: whether any check would have raised
+        self.error: TraceError | None = None  # of a read-back
         self._put_aside: tuple[Tape, list[Any]] = self.tape, []
 
     def swap(self) -> None:
@@ -46,6 +48,20 @@ class Trace:
         own = device.tape, device.selections
         device.tape, device.selections = self._put_aside
         device.trace, self._put_aside = self if device.tape is self.tape else None, own
+
+    def varying(self) -> set[int]:
+        """The nodes that depend on an array or a scalar that each call supplies."""
+        tape = self.tape
+        found = {index for index, data in tape.inputs.items() if data is None}
+        for index in range(len(tape.code)):
+            for operand in tape.decode(index).operands:
+                if (
+                    type(tape.scalars[operand.number]) is Variable
+                    if isinstance(operand, ScalarOperand)
+                    else operand.node in found
+                ):
+                    found.add(index)
+        return found
 
     def variable(self, place: int, supplier: Supplier, number: int | None = None) -> int:
         """Have each call supply a scalar of the tape. Equal ones may share a ``number``."""

@@ -33,9 +33,10 @@ from typing import Any
 import numpy as np
 
 # isort: split
-from workloads import WORKLOADS, Array, Namespace, Values, Workload
+from workloads import WORKLOADS, Array, Namespace, Values, Workload, heat
 
 REFERENCE_ORDER = ("numpy", "array_api_strict", "cupy", "torch")
+TRACING = ("glarray.compile", "jax.jit")
 CHUNK = 1 << 20
 logger = logging.getLogger(__name__)
 
@@ -74,6 +75,16 @@ class Library:
         return tuple(moved.get(i, x) for i, x in enumerate(inputs))
 
 
+def heat_for_jax(xp: Namespace, start: Array, steps: int) -> Values:
+    """``heat`` with no writes in place, which JAX lacks."""
+    u = start.at[0, :].set(1.0)
+    for _ in range(steps):
+        around = u[2:, 1:-1] + u[:-2, 1:-1] + u[1:-1, 2:] + u[1:-1, :-2]
+        u = u.at[1:-1, 1:-1].add(0.2 * (around - 4 * u[1:-1, 1:-1]))
+        u = u.at[:, -1].set(u[:, -2])
+    return (u,)
+
+
 def load_library(name: str) -> Library:
     """Import a library and say how to wait for it."""
     module = importlib.import_module(name.removesuffix(".compile").removesuffix(".jit"))
@@ -81,13 +92,18 @@ def load_library(name: str) -> Library:
     if name == "jax.jit":
         module.config.update("jax_enable_x64", True)
         module.config.update("jax_default_matmul_precision", "highest")
+        module.core.Tracer.device = None  # which the standard's functions pass on
         return Library(
             name,
             module.numpy,
             version,
             finish=module.block_until_ready,
             download=np.array,
-            prepare=functools.cache(lambda f, constants: module.jit(f, static_argnums=constants)),
+            prepare=functools.cache(
+                lambda f, constants: module.jit(
+                    heat_for_jax if f is heat else f, static_argnums=constants
+                )
+            ),
         )
     if name in ("glarray", "glarray.compile"):
         decorate = module.compile if name == "glarray.compile" else lambda function: function
@@ -309,7 +325,7 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    names = ("glarray", *REFERENCE_ORDER)
+    names = ("glarray", *TRACING, *REFERENCE_ORDER)
     parser.add_argument("--xp", action="append", choices=names, help="repeatable")
     parser.add_argument("--size", choices=("tiny", "cpu", "gpu"), default="cpu")
     parser.add_argument("--only", action="append", metavar="NAME", help="a workload; repeatable")

@@ -1,6 +1,9 @@
 """A compiled function does what the plain one does, on every call."""
 
 import collections
+import contextlib
+import dataclasses
+import functools
 import itertools
 import math
 import re
@@ -202,7 +205,7 @@ def test_a_function_that_changes_python_state_runs_as_it_is_and_says_so():
     "function",
     [
         lambda z: z.real,
-        lambda z: types.SimpleNamespace(x=z + 1).x if xp.random.seed(0) else z.real,
+        lambda z: xp.random.seed(0) or z,
     ],
 )
 def test_what_cannot_be_replayed_keeps_its_meaning(function):
@@ -222,13 +225,65 @@ def test_linked_arguments_see_each_others_writes():
     assert [f(z, z.real).tolist() for _ in range(2)] == [[1, 1], [2, 2]]
 
 
-def test_a_numpy_argument_is_uploaded_or_written_to():
-    f, runs = counted(lambda x: xp.sum(x))
-    assert [int(f(np.full(3, k, np.int32))) for k in (1, 2)] == [3, 6] and runs() == 1
+def test_a_numpy_argument_is_a_constant_whose_contents_are_watched():
+    f, host = xp.compile(lambda x, h: (x + h, h * 2)), np.ones(1, np.int32)
+    for total in (1, 2):
+        ours, theirs = f(xp.zeros(1, xp.int32), host)
+        assert (ours.item(), type(theirs), theirs.item()) == (total, np.ndarray, 2 * total)
+        host += 1
     host = np.zeros(2, np.int32)
-    with pytest.warns(xp.TraceWarning, match="NumPy array"):
+    with pytest.warns(xp.TraceWarning, match="it changes"):
         xp.compile(lambda x: x.fill(3))(host)
     assert host.tolist() == [3, 3]
+
+
+@dataclasses.dataclass
+class Scaled:
+    factor: float = dataclasses.field(compare=False)
+
+    def __matmul__(self, x):
+        return self.factor * x
+
+    def __hash__(self):
+        return 0
+
+
+def test_operators_are_followed_and_equal_objects_are_not_confused():
+    f, x, first = xp.compile(lambda a, x: a @ x), xp.ones(()), Scaled(2)
+    seen = [float(f(first, x)), float(f(Scaled(3), x))]
+    first.factor = 5
+    assert [*seen, float(f(first, x))] == [2, 3, 5]
+
+
+def test_values_that_follow_from_constants_can_be_read():
+    mask = np.array([True, False, True])
+    f = xp.compile(lambda x: x[mask][::-1] * int(xp.arange(3).sum()))
+    assert [f(xp.arange(3) + k).tolist() for k in (0, 1)] == [[6, 0], [9, 3]]
+
+
+def test_a_cache_that_it_fills_keeps_its_values():
+    table = functools.cache(lambda: xp.arange(3) * 10)
+    f = xp.compile(lambda x, a: table() * x * math.floor(a))
+    assert [f(xp.ones(3), 2.0).tolist() for _ in range(2)] == [[0, 20, 40]] * 2
+    assert table().tolist() == [0, 10, 20]
+
+
+def test_a_caught_read_back_is_still_an_error():
+    @xp.compile
+    def f(x):
+        with contextlib.suppress(Exception):
+            return x / float(x.max())
+        return x
+
+    with pytest.raises(xp.TraceError):
+        f(xp.ones(2))
+
+
+def test_new_objects_and_spawned_generators_are_new_each_time():
+    rng = xp.random.default_rng(0)
+    f, g = xp.compile(lambda: rng.spawn(1)[0].random(1)), xp.compile(lambda: Scaled(1))
+    with pytest.warns(xp.TraceWarning):
+        assert f().item() != f().item() and g() is not g()
 
 
 def test_an_array_that_escapes_is_an_error():

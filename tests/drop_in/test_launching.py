@@ -29,6 +29,7 @@ PROGRAMS = {
         except IndexError as error:
             raise RuntimeError("é") from error
     """,
+    "recursion": "def f(): 1 / 0 if f.n > 600 else setattr(f, 'n', f.n + 1) or f()\nf.n = 0\nf()",
     "syntax": "x = = 1",
     "processes": """
         import multiprocessing, numpy as np, helper

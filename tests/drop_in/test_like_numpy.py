@@ -1,6 +1,7 @@
 """A program gives under ``glarray.numpy`` what it gives under NumPy, wherever its arrays are."""
 
 import copy
+import ctypes
 import importlib
 import io
 import pickle
@@ -44,6 +45,8 @@ r = [isinstance(a, np.ndarray) for a in (x, h, s, x[0])], np.isscalar(x.sum()), 
 r = np.shares_memory(x, x.T), np.shares_memory(x, x.copy()), isinstance(np.add, np.ufunc), np.add.nin
 r = pickle.loads(pickle.dumps([x, s, np.sin(x)])), copy.deepcopy(x), pickle.loads(pickle.dumps(np.sin))(s)
 def __array__(self, dtype=None, copy=None): return np.asarray(x)\\nr = np.sum(type("A", (), {"__array__": __array__})()), np.isnat(np.datetime64("NaT"))
+r = s[:2] * np.matrix([[0, 1], [1, 0]]), np.add(s, np.matrix(s)), (-s) ** np.ma.array(s / 2), repr(np.ma.array(s))
+r = np.ma.log(x).sum(), copy.deepcopy(np.add.reduce)(x), x.conj() is x, np.reciprocal(h + 1, out=x)
 f = io.BytesIO(); np.save(f, x); f.seek(0); r = np.load(f) + 1
 np.random.seed(3); r = np.random.rand(99) + 1, np.random.RandomState(2).normal(x), np.random.choice(x[0], 70)
 """
@@ -62,6 +65,8 @@ x.shape = (6, -1); s.resize(12, refcheck=False); h = h.copy(); h.resize(130, ref
 a, b = np.split(x, 2); a += b; q, w = np.linalg.qr(x.T); c, d = np.nonzero(x); c[0] = 5; r = c, d + 1
 np.random.default_rng(0).shuffle(x); np.random.seed(1); np.random.shuffle(h); r = x + h
 w = np.lib.stride_tricks.as_strided(x, (5,), (16,)); x += 1; w[1] = 40; r = w, x * 2
+x[0] = np.nan\nwith np.errstate(all="raise"): np.nan_to_num(x, copy=False)\nr = x.sum()
+p = x.ctypes.data; x.sum(); ctypes.memset(p, 0, 80); r = x.sum(); h.view(bool)[0, 0] = False
 x.flags.writeable = False; r = x + 1; x.setflags(write=True); x += 1
 """
 LIBRARIES = """

@@ -1,5 +1,7 @@
 """What runs on the device, what NumPy runs, and what is moved."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy
 import pytest
 from isolation import output_of, run_code
@@ -31,7 +33,9 @@ def counts(text):
         ("y = s[:, None] - s", (True, 2, 0, 0)),
         ("y = (x * 2).sum()", (True, 0, 1, 0)),
         ("y = np.random.rand(x.size); z = y + x; xp = z * y", (True, 1, 0, 0)),
-        ("np.array_repr(x); y = x + 1", (True, 1, 1, 1)),
+        ("np.array_repr(x); y = x + 1", (True, 0, 1, 1)),
+        ("np.trim_zeros(x); y = x + 1", (True, 1, 1, 1)),
+        ("for _ in range(3): x += 1; a, b = x[:2]", (True, 0, 6, 0)),
         ("np.sqrt(x, dtype='f2'); y = x + 1", (True, 0, 1, 1)),
         ("k = numpy.asarray(x); del k; y = x + 1; z = x + 2", (True, 1, 1, 0)),
         ("k = numpy.asarray(x); y = x + 1; z = x + 2", (True, 2, 1, 0)),
@@ -98,6 +102,32 @@ def test_without_doubles_float64_stays_with_numpy_unless_float32_is_asked_for():
     assert output_of(WORK, **narrow) == f"{EXACT}\nTrue"
     words = output_of(WORK, **narrow, GLARRAY_OFFLOAD_FLOAT32="1").split()
     assert words[0] == words[4] == "float32" and words[2:4] == EXACT.split()[2:4]
+
+
+NEED_DOUBLES = """
+    import numpy, glarray.numpy
+    def results(np):
+        k, f = np.arange(100) + 1_700_000_000, np.arange(100, dtype="f4") / 10
+        return repr([
+            np.mgrid[0:1:10j, 0:1:10j].dtype, (k > 1_700_000_050.5).sum(), np.searchsorted(f, 0.7),
+            np.isclose(k.astype("i4"), k.astype("i4") + 1, rtol=0).sum(), np.isin(f, [0.7]).sum(),
+            (f > np.float64(0.1)).sum(), np.dot(f > 5, [2**30] * 100), ((f > 5) << 40).max(),
+            np.linspace(0, 2**30 + 1, 100, dtype="i8")[-2],
+        ])
+    print(results(glarray.numpy) == results(numpy))
+"""
+
+
+def test_without_doubles_what_numpy_computes_in_them_stays_with_it():
+    narrow = {"GLARRAY_DISABLE_EXTENSIONS": "GL_ARB_gpu_shader_fp64", "GLARRAY_OFFLOAD_SIZE": "64"}
+    assert output_of(NEED_DOUBLES, **narrow) == "True"
+
+
+def test_one_threads_errstate_leaves_anothers_alone():
+    with np.errstate(divide="raise"), ThreadPoolExecutor() as pool:
+        pool.submit(np.errstate(divide="ignore")(lambda: None)).result()
+        with pytest.raises(FloatingPointError):
+            np.ones(100) / 0
 
 
 def test_importing_glarray_leaves_this_layer_out():

@@ -22,6 +22,7 @@ w = z.real.copy().ravel(); c = w[1:5].view(z.dtype); c *= 1j; w[2] = 6; seen = m
 w = z.real.astype("uint8").ravel(); q = w[1:9].view("i4"); q += 1; w[3] = 0; seen = m.append(w, q)
 r = z.real; m.add.at(r, [0, 0], 1); r[r > 5] = 0; m.negative(r, out=z.imag); r.sort(0); seen = r
 c = z.copy(); r = z.real; c += 1; r += 2; seen = c
+r = z.real.ravel(); c = m.ascontiguousarray(z.imag); r[0] = c[0] = 9; z += 1; seen = m.append(r, c)
 s = z[0, 0].real; z[0, 0] = 9; seen = s
 y = z[0, 0, ...]; y.real[...] = 5; y.imag = 6
 """
@@ -44,6 +45,11 @@ def test_a_part_does_not_keep_the_complex_values():
     part = (xp.arange(1 << 16, dtype=xp.float32) * 1j).imag
     xp.evaluate(part)
     assert xp.memory().in_use - before < 2 * part.nbytes
+
+
+def test_a_view_as_booleans_is_read_only():
+    with pytest.raises(ValueError, match="read-only"):
+        xp.full(2, 200, xp.uint8).view(bool)[0] = False
 
 
 def test_the_parts_of_a_broadcast_are_read_only():

@@ -200,10 +200,13 @@ def call_ufunc(
         dtype = None
     operands = operands_of(name, inputs) if dtype is None else ()
     if mask is not True and not isinstance(target, np.ndarray):
-        mask = convert(name, mask, None, device_among([target, *inputs]))
+        wanted = None if hasattr(mask, "dtype") else dtypes.bool
+        mask = convert(name, mask, wanted, device_among([target, *inputs]))
         require_cast(name, mask.dtype, "bool", "safe")
     with writing_to(target):
         if dtype is None:
+            if name == "pow" and isinstance(mask, Tensor) and isinstance(operands[1], Tensor):
+                operands = operands[0], where(mask, operands[1], False)  # only these are checked
             result = compute(*operands)
         else:
             result = _computed_in(name, compute, inputs, dtype, casting)

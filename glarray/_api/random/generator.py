@@ -73,6 +73,7 @@ class Generator(Continuous, Discrete, Multivariate):
     @property
     def state(self) -> dict[str, int]:
         """Plain data, from which ``restore_rng`` goes on with the stream on any device."""
+        require_no_trace("it reads a generator's state")
         return {
             "version": _STATE_VERSION,
             "key": self._stream.key,
@@ -91,6 +92,7 @@ class Generator(Continuous, Discrete, Multivariate):
 
     def spawn(self, n_children: int) -> list[Generator]:
         """New generators, independent of this one, of each other and of earlier children."""
+        require_no_trace("it spawns generators")
         count = integer_of("spawn", "n_children", n_children)
         reject("spawn", count < 0, f"n_children cannot be negative, got {count}")
         with self._lock:
