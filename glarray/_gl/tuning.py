@@ -23,6 +23,8 @@ class Tuning(NamedTuple):
     matmul_slack: int = 4
     kernel_slack: int = 32
 
+    outruns_numpy: bool = True  # on large arrays, so that glarray.numpy uses it unasked
+
     # Memory.
     gather_reach_bytes: int = 1 << 27  # random reads over more are five times slower; 0 if never
     least_kernel_copy: int = 1 << 16  # elements; NVIDIA's own copy is 15 times slower than a kernel
@@ -103,6 +105,7 @@ TUNINGS: dict[Family, Tuning] = {
     "intel": _INTEL,
     # llvmpipe takes seconds to compile more in one invocation, and runs it little faster.
     "software": Tuning(
+        outruns_numpy=False,
         matmul_invocations=256,
         matmul_unrolls=False,
         packed_matmul_fragments=0,

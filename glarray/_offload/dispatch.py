@@ -12,7 +12,7 @@ import numpy as np
 
 from glarray._errors import is_interrupt
 from glarray._flags import flags
-from glarray._offload import memory, policy, report, sizes, table
+from glarray._offload import memory, policy, repeats, report, sizes, table
 from glarray._offload.corrections import DeclinedError
 from glarray._offload.kinds import DeviceArray, HostArray
 from glarray._offload.on_device import call_with_glarray
@@ -184,10 +184,30 @@ def _obstacle(
     return ""
 
 
+def _quickly(
+    entry: Entry, key: tuple[Any, ...], arguments: tuple[Any, ...], keywords: dict[str, Any]
+) -> Any:
+    if (work := entry.repeats.get(key)) is not None:
+        return attempt(repeats.call_again, entry, work, arguments, keywords)
+    is_view = (
+        entry.role == "view" and not keywords and arguments and type(arguments[0]) is DeviceArray
+    )
+    if is_view and not {DeviceArray, str, type} & set(map(type, arguments[1:])):
+        return attempt(repeats.view, entry, *arguments)
+    return NotImplemented
+
+
 def call(
     entry: Entry, arguments: tuple[Any, ...], keywords: dict[str, Any], *, is_users: bool = True
 ) -> Any:
     """The result of a call. One by a library gets NumPy's own arrays."""
+    is_quick = is_users and entry.device and state.streak < state.quick_until
+    key = repeats.key_of(arguments, keywords) if is_quick else None
+    if (
+        key is not None
+        and (result := _quickly(entry, key, arguments, keywords)) is not NotImplemented
+    ):
+        return result
     arrays: list[Any] = []
     foreign = _collect(arguments, arrays)
     foreign = _collect(keywords.values(), arrays) or foreign
@@ -205,7 +225,7 @@ def call(
             reason = reason or _obstacle(entry, given, arrays, written or ())
             if not reason and policy.device_dtypes():
                 try:
-                    result = call_with_glarray(entry, arguments, keywords, written or ())
+                    result, is_plain = call_with_glarray(entry, arguments, keywords, written or ())
                 except DeclinedError as error:
                     reason = str(error)
                 except REFUSALS as error:
@@ -213,8 +233,10 @@ def call(
                         raise
                     reason = f"the device refused it ({error})"
                 else:
-                    state.streak = 0 if is_large and entry.role != "view" else state.streak + 1
+                    policy.note_device_work(1 if entry.role == "view" else work)
                     report.computed(entry.name)
+                    if key is not None and is_plain and arrays and entry.role == "new":
+                        repeats.remember(entry, key, work)
                     return result
     start = perf_counter_ns()
     if entry.is_reader:

@@ -12,7 +12,7 @@ from glarray._flags import flags
 from glarray._offload import memory, policy, rehearsal
 from glarray._offload.corrections import DeclinedError
 from glarray._offload.kinds import DeviceArray, HostArray, of_device
-from glarray._offload.policy import state
+from glarray._offload.policy import note_device_work, state
 from glarray._offload.rehearsal import UNKNOWN
 from glarray._offload.table import Entry
 
@@ -29,9 +29,8 @@ def scalar_of(x: xp.Array) -> Any:
 
 def quick_result(found: xp.Array, operand: xp.Array) -> Any:
     """The result of an op on ``operand`` that is new and has NumPy's dtype, so needs no check."""
-    layout, limit = found._value.layout, flags.OFFLOAD_SIZE or state.size
-    is_large = layout.size >= limit or operand._value.layout.size >= limit
-    state.streak = 0 if is_large else state.streak + 1
+    layout = found._value.layout
+    note_device_work(max(layout.size, operand._value.layout.size))
     if not layout.shape:
         return scalar_of(found)
     result = DeviceArray()
@@ -137,8 +136,11 @@ class _Call:
 
 def call_with_glarray(
     entry: Entry, arguments: tuple[Any, ...], keywords: dict[str, Any], written: Sequence[Any]
-) -> Any:
-    """Raises ``DeclinedError``, or what glarray does, before anything is written."""
+) -> tuple[Any, bool]:
+    """The result, and whether it is one new array or scalar that needed no change.
+
+    Raises ``DeclinedError``, or what glarray does, before anything is written.
+    """
     if entry.device is None:
         raise DeclinedError("the device lacks this function")
     is_checked = entry.checks_dtypes and not written
@@ -153,7 +155,12 @@ def call_with_glarray(
     if written:
         outputs = {id(x): original for x, original in call.resident}
         if type(found) is tuple and all(id(x) in outputs for x in found):
-            return tuple([outputs[id(x)] for x in found])
+            return tuple([outputs[id(x)] for x in found]), False
         if found is None or id(found) in outputs:
-            return outputs.get(id(found))
-    return call.result(found, expected)
+            return outputs.get(id(found)), False
+    is_given = any(found is x for x, _ in call.resident)
+    result = call.result(found, expected)
+    if type(result) is not DeviceArray:
+        return result, isinstance(result, np.generic) and result.dtype == found.dtype
+    is_new = not is_given and result._base is None and result._most_elements() > 1
+    return result, is_new and result._device is found

@@ -21,7 +21,13 @@ from glarray._offload.dispatch import NUMBERS, REFUSALS, attempt, ready_on_devic
 from glarray._offload.kinds import DeviceArray, HostArray
 from glarray._offload.on_device import quick_result, scalar_of
 from glarray._offload.on_host import as_small
-from glarray._offload.policy import has_opted_in, is_worth_moving, state, threshold
+from glarray._offload.policy import (
+    has_opted_in,
+    is_worth_moving,
+    note_device_work,
+    state,
+    threshold,
+)
 
 Operator = Callable[[Any, Any], Any]
 
@@ -151,8 +157,7 @@ def _in_place(stem: str, ufunc: np.ufunc) -> Operator:
                     and attempt(on_device, target, value) is target
                 ):
                     own.on_host = False
-                    is_large = memory.most_elements(target) >= threshold()
-                    state.streak = 0 if is_large else state.streak + 1
+                    note_device_work(memory.most_elements(target))
                     return self
             view = None if own.on_device else _small_on_host(self)
             if view is not None and (value := _small_on_host(other)) is not None:
@@ -235,8 +240,7 @@ def _set_item_of_device_array(self: DeviceArray, key: Any, value: Any) -> None:
             is_ready = target is not None and source is not None and (is_basic or index is not None)
             if is_ready and attempt(operator.setitem, target, index, source) is None:
                 own.on_host = False
-                is_large = type(value) is DeviceArray and value._most_elements() >= threshold()
-                state.streak = 0 if is_large else state.streak + 1
+                note_device_work(value._most_elements() if type(value) is DeviceArray else 1)
                 return
         elif is_basic and not own.on_device and (source := _small_on_host(value)) is not None:
             own.note_host_write()

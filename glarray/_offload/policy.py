@@ -12,7 +12,7 @@ import numpy as np
 
 import glarray as xp
 from glarray import _callers
-from glarray._errors import warn
+from glarray._errors import ignoring, warn
 from glarray._flags import flags
 
 DEFAULT_SIZE = 1 << 16
@@ -21,6 +21,7 @@ NEVER = sys.maxsize
 # Costs are counted in small launches, of about 10 microseconds each.
 READ_BACK_COST = 6
 _BYTES_PER_LAUNCH = 50_000
+_LAUNCH_SHARE = 32  # the threshold allows for transfers; a launch alone pays from this part of it
 _LEAST_PATIENCE = 256  # enough for the edges of a grid, between two sweeps of it
 
 DOUBLES = {np.dtype("float64"): np.dtype("float32"), np.dtype("complex128"): np.dtype("complex64")}
@@ -48,6 +49,12 @@ def threshold() -> int:
     return flags.OFFLOAD_SIZE or state.size
 
 
+def note_device_work(size: int) -> None:
+    """Count an op of so many elements. One that NumPy would not beat adds nothing to the streak."""
+    limit = flags.OFFLOAD_SIZE or state.size
+    state.streak = 0 if size >= limit else state.streak + (size * _LAUNCH_SHARE < limit)
+
+
 def is_worth_moving(nbytes: int) -> bool:
     """Whether small work has cost as much on the device as fetching so many bytes would.
 
@@ -57,24 +64,21 @@ def is_worth_moving(nbytes: int) -> bool:
 
 
 def _open() -> None:
-    state.is_opened, problem = True, ""
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", xp.SoftwareRendererWarning)
-            state.config = xp.texture_config()
-    except xp.DriverError:
-        problem = "no usable OpenGL driver"
-    if state.config and state.config.software and not flags.OFFLOAD_SIZE:
-        problem = "only a software renderer"
-    if problem:
+    state.is_opened = True
+    quiet = warnings.catch_warnings(action="ignore", category=xp.SoftwareRendererWarning)
+    with quiet, ignoring(xp.DriverError):
+        state.config = xp.texture_config()
+    if state.config is None or not state.config.tuning.outruns_numpy:
         state.size = NEVER
-        warn(
-            f"glarray.numpy found {problem}, so NumPy computes everything."
-            " `python -m glarray info` says more.",
-            xp.SoftwareRendererWarning,
-        )
-    elif state.config and state.config.software:
-        state.size = NEVER  # should the flag be unset again
+        if state.config is None or not flags.OFFLOAD_SIZE:
+            found = (
+                "no usable OpenGL driver" if state.config is None else "only a software renderer"
+            )
+            warn(
+                f"glarray.numpy found {found}, so NumPy computes everything."
+                " `python -m glarray info` says more.",
+                xp.SoftwareRendererWarning,
+            )
     refresh()
 
 

@@ -17,8 +17,8 @@ from glarray._offload import corrections, sizes
 from glarray._offload.kinds import HostArray
 
 Function = Callable[..., Any]
-# "view" goes where the elements are, and "write" changes its first argument.
-Role = Literal["compute", "view", "write"]
+# "new" makes a result, "view" goes where the elements are, and "write" changes its first argument.
+Role = Literal["new", "view", "write"]
 
 
 @dataclass(eq=False)
@@ -28,13 +28,14 @@ class Entry:
     name: str
     host: Function
     device: Function | None = None
-    role: Role = "compute"
+    role: Role = "new"
     work: Function | None = None  # the elements of a call, if its largest operand does not tell
     checks_dtypes: bool = True
     is_bounded: bool = False  # the product of its operands' sizes bounds its work
     is_numpys_part: bool = False  # it is meant to run on the host, and so is no fallback
     is_reader: bool = False  # it only reads its arrays, and keeps no view of them
     is_fresh: bool = False  # nothing else holds its result, whatever it was given
+    repeats: dict[object, int] = field(default_factory=dict)  # see ``repeats``
     samples: dict[object, Any] = field(default_factory=dict)  # see ``rehearsal``
 
 
@@ -102,7 +103,7 @@ _UNCHECKED = frozenset({"astype", "resize", "view"})
 
 
 def _roles(*groups: str) -> dict[str, Role]:
-    roles: tuple[Role, ...] = ("compute", "view", "write")
+    roles: tuple[Role, ...] = ("new", "view", "write")
     return {name: role for role, names in zip(roles, groups, strict=True) for name in names.split()}
 
 
@@ -114,7 +115,7 @@ _ALIASES = {"concat": "concatenate", "permute_dims": "transpose"}
 
 def _entry(name: str, host: Function, device: Function, role: Role) -> Entry:
     device = corrections.BY_NAME.get(name, device)
-    is_checked = role == "compute" and name not in _UNCHECKED
+    is_checked = role == "new" and name not in _UNCHECKED
     work = sizes.BY_NAME.get(name)
     is_bounded = work in sizes.BOUNDED
     return Entry(name, host, device, role, work, is_checked, is_bounded)
@@ -146,15 +147,13 @@ def of_ufunc(ufunc: np.ufunc, method: str = "__call__") -> Entry:
         return Entry(name, host)
     if method == "__call__":
         work = sizes.of_product if ufunc.signature else sizes.of_broadcast
-        return Entry(
-            name, ufunc, corrections.BY_NAME.get(name, ours), "compute", work, is_bounded=True
-        )
+        return Entry(name, ufunc, corrections.BY_NAME.get(name, ours), "new", work, is_bounded=True)
     # The others take a pass for each element, or for each time that an index occurs.
     is_quick = method == "outer" or name in ("maximum", "minimum", "fmax", "fmin")
     is_quick |= ufunc.identity is not None if method != "at" else name in ("add", "subtract")
     if not is_quick or name in corrections.BY_NAME:
         return Entry(f"{name}.{method}", host)
-    role: Role = "write" if method == "at" else "compute"
+    role: Role = "write" if method == "at" else "new"
     outer = sizes.BY_NAME["outer"] if method == "outer" else None
     return Entry(f"{name}.{method}", host, getattr(ours, method), role, outer, method != "at")
 
@@ -171,10 +170,10 @@ def of_operator(stem: str, ufunc: np.ufunc, *, in_place: bool = False) -> Entry:
     work = sizes.of_product if ufunc.signature else sizes.of_broadcast
     corrected = corrections.BY_NAME.get(name)
     if not in_place:
-        return Entry(name, host, corrected or function, "compute", work)
+        return Entry(name, host, corrected or function, "new", work)
     device = corrections.in_place(corrected) if corrected else function
     return Entry(name, host, device, "write", work, checks_dtypes=False)
 
 
-GET_ITEM = Entry("indexing", operator.getitem, operator.getitem, "compute", sizes.of_key, False)
+GET_ITEM = Entry("indexing", operator.getitem, operator.getitem, "new", sizes.of_key, False)
 SET_ITEM = Entry("assignment", operator.setitem, operator.setitem, "write", sizes.of_key, False)

@@ -123,7 +123,8 @@ def assert_alike(got, want):
 @each("size", [1, 64, 10**6])
 def test_numpys_results(text, size):
     with xp.flags.override(OFFLOAD_SIZE=size):
-        assert_alike(run(text, glarray.numpy), run(text, numpy))
+        for _ in range(2):  # a repeated call takes a shorter way
+            assert_alike(run(text, glarray.numpy), run(text, numpy))
 
 
 @each("text", ERRORS.strip().splitlines())
