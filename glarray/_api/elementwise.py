@@ -12,14 +12,16 @@ from glarray import _dtypes as dtypes
 from glarray._algorithms import rounding
 from glarray._api.array import Array
 from glarray._api.conventions.arguments import (
+    DTypeLike,
     as_floating,
     integer_of,
     real_of,
     require_dtype,
     tensor_of,
+    tensors_of,
 )
 from glarray._api.conventions.conversion import operand
-from glarray._api.conventions.keywords import Out, call_into
+from glarray._api.conventions.keywords import Out, call_into, call_ufunc
 from glarray._api.conventions.masks import is_selection, under_mask
 from glarray._api.conventions.scalars import is_scalar, wrap, wrap_mutable
 from glarray._api.marker import composite
@@ -291,13 +293,29 @@ def _widened_by(x: Array, *bounds: Any) -> Array:
 
 @composite
 def clip(
-    x: Array, /, min: Operand | None = None, max: Operand | None = None, out: Out = None
+    x: Array,
+    /,
+    min: Operand | None = None,
+    max: Operand | None = None,
+    out: Out = None,
+    *,
+    where: Any = True,
+    casting: str = "same_kind",
+    dtype: DTypeLike | None = None,
 ) -> Array:
     """``x`` limited to a range. It keeps its dtype, unless it is an integer and a bound is not.
 
     >>> print(clip([1, 5, 9], 2, 6))
     [2 5 6]
     """
+    if where is not True or casting != "same_kind" or dtype is not None:
+        inputs = [x, *(bound for bound in (min, max) if bound is not None)]
+
+        def compute(values: Tensor, *_: Any) -> Tensor:
+            clipped = clip(_widened_by(wrap(values), min, max), min, max)._tensor
+            return clipped if dtype is None else clipped.astype(values.dtype)
+
+        return call_ufunc("clip", compute, tensors_of, inputs, out, where, casting, "K", dtype)
     if out is not None:
         return call_into("clip", out, clip, _widened_by(x, min, max), min, max)
     if is_selection(x) and _PLAIN_BOUNDS.issuperset({type(min), type(max)}):

@@ -72,7 +72,7 @@ SIGNATURES: dict[str, dict[str, Signature]] = {
         "broadcast_arrays": _row(None, "subok", subok=False),
         "broadcast_to": _row("array shape", "subok", subok=False),
         "can_cast": _row("from_ to", "casting"),
-        "clip": _row("a", "a_min a_max out min max"),
+        "clip": _row("a", "a_min a_max out min max where casting dtype"),
         "concatenate": _row("arrays", "axis out dtype casting"),
         "copy": _row("a", "order subok", subok=False),
         "corrcoef": _row("x", "y rowvar dtype"),

@@ -281,6 +281,16 @@ class poly1d:  # noqa: N801
             self.coeffs[-1 - power] if 0 <= power <= self.order else xp.zeros_like(self.coeffs)[0]
         )
 
+    def __setitem__(self, power: int, value: Any) -> None:
+        if power < 0:
+            raise ValueError(f"poly1d: a power cannot be negative, got {power}")
+        if power > self.order:
+            self.coeffs = xp.pad(self.coeffs, (power - self.order, 0))
+        self.coeffs[-1 - power] = value
+
+    def __pos__(self) -> poly1d:
+        return self
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, poly1d) and bool(xp.array_equal(self.coeffs, other.coeffs))
 

@@ -18,6 +18,7 @@ _MOST_LINES = 30
 _MOST_TIPS = 2
 _SOURCE_WIDTH = 70
 _CALL_BYTES = 300_000  # what could be moved in the time that a read-back waits
+_LEAST_COST = 10 * _CALL_BYTES  # of a line that is worth a tip
 # A part of the reason for a fallback, and what to do about it.
 _REMEDIES = {
     "float64": "use float32 there, or pass --float32",
@@ -42,6 +43,10 @@ class _Line:
     def cost(self) -> int:
         waits = self.read_backs + self.on_host.total()
         return self.uploaded + self.downloaded + _CALL_BYTES * waits
+
+    @property
+    def is_costly(self) -> bool:
+        return bool(self.on_host) or self.cost >= _LEAST_COST
 
     def remedy(self) -> str:
         if self.on_host:
@@ -97,8 +102,8 @@ class Report:
             text += [f"    NumPy: {name}, as {_printable(why)}" for name, why in line.on_host]
         if len(shown) > _MOST_LINES:
             text.append(f"and {len(shown) - _MOST_LINES} lines that moved less")
-        costly = [where for where in shown[:_MOST_TIPS] if lines[where].cost]
-        text += ["", "To gain most:" if costly else "Nothing was moved."]
+        costly = [where for where in shown[:_MOST_TIPS] if lines[where].is_costly]
+        text += ["", "To gain most:" if costly else "Little was moved."]
         text += [f"  {_place(where)}: {_printable(lines[where].remedy())}." for where in costly]
         return "\n".join(text)
 

@@ -122,6 +122,8 @@ x.setfield(64, "uint8", 1), x; (y := v.copy()).resize(2, 4, refcheck=False), y; 
 x.setflags(write=False), x.fill(1); x.flags["C"]; x.astype("int8", casting="safe"); x.flat[None]
 x.astype("complex64", "F").flags.f_contiguous; x.copy("F").ravel("A"); x.copy("F").flatten("K")
 x.copy("F").reshape(-1, order="A"); m.reshape(x, -1, order="K"); x.ravel("Q")
+m.clip(x, 1, 2, out=x.copy(), where=x != 0); m.clip(x.real, a_min=1, a_max=None, dtype="complex64")
+(p := +m.poly1d(v + 1)).__setitem__(6, 2), p.c
 m.gradient([1, 2, m.nan, 4, 5], [0, 1, 2, 3, 4]); m.gradient([1, 2, m.inf, 4, 5], [0, 1, 3, 4, 6])
 (y := x[0].copy()) is None, m.apply_along_axis(lambda line: m.add(line, 1, out=y), 1, x)
 m.power(x, x - 2, out=x.copy(), where=x > 2); m.logical_or.at(y := v == 2, [0, 0], [0, 7]), y
