@@ -7,16 +7,20 @@ JOBS ?= 2
 SIZE ?= cpu
 EXAMPLES ?= 100
 FIELD_CASES := tests/ops/test_field_cases.py
+SLOW := tests/stress tests/consumers tests/ops/test_tridiagonal.py
 MESA := libegl1 libegl-mesa0 libgl1-mesa-dri
 
-.PHONY: test test-drivers test-platforms demo bench lint conformance consumers driver
+.PHONY: test test-slow test-drivers test-platforms demo bench lint conformance consumers driver
 
 # On llvmpipe, LLVM's optimizer costs the tests more time than it saves them.
-test test-drivers: export GALLIVM_PERF ?= nopt
+test test-slow test-drivers: export GALLIVM_PERF ?= nopt
 
 test: driver
-	$(PYTHON) -m pytest -q -n $(JOBS)
+	$(PYTHON) -m pytest -q -n $(JOBS) $(addprefix --ignore=,$(SLOW))
 	GLARRAY_PIPELINE=fragment $(PYTHON) -m pytest -q -n $(JOBS) $(FIELD_CASES)
+
+test-slow: driver
+	$(PYTHON) -m pytest -q -n $(JOBS) $(SLOW)
 
 test-drivers: driver
 	GLARRAY_PIPELINE=fragment $(PYTHON) -m pytest -q -n $(JOBS) tests/ops tests/controls \
