@@ -33,7 +33,7 @@ jobs:
           sudo apt-get install -y --no-install-recommends glslang-tools libegl1 libegl-mesa0 \
             libgl1 libgl1-mesa-dri libgles2 libglx-mesa0 xauth xvfb
       - run: make lint
-      - run: make test JOBS=4
+      - run: make test test-slow JOBS=4
       - run: .venv/bin/python -m glarray check
 
   # The rest of the tests fork, or need Mesa's overrides or an X server.

@@ -101,5 +101,7 @@ def test_ipython_redirects_and_reports(tmp_path):
         shell.run_cell("%unload_ext glarray")
         shell.run_cell("import numpy as np; print(np.__name__)")
     """
-    lines = output_of(code, GLARRAY_OFFLOAD_SIZE="64", IPYTHONDIR=str(tmp_path)).splitlines()
+    # IPython warns if the shell's active environment is not the interpreter's.
+    ipython = {"IPYTHONDIR": str(tmp_path), "VIRTUAL_ENV": sys.prefix}
+    lines = output_of(code, GLARRAY_OFFLOAD_SIZE="64", **ipython).splitlines()
     assert (lines[0], lines[-1]) == ("glarray.numpy", "numpy") and "    GPU: ones, add" in lines
