@@ -13,8 +13,8 @@ from glarray._api.array import Array
 from glarray._api.conventions.traced import FLOAT_TYPES
 from glarray._compile import trees
 from glarray._graph.access import reach
-from glarray._graph.layout import dense_layout
 from glarray._graph.node import Cell, Node
+from glarray._recording.lenses import whole
 from glarray._recording.tensor import Tensor
 
 _PLAIN_CONSTANTS = frozenset({bool, int, str, type(None)})
@@ -45,12 +45,6 @@ def constant_key(value: Any) -> Any:
         return _Identity(value.__func__), _Identity(value.__self__)
     # An object's own idea of equality need not cover all that the function reads of it.
     return (kind, value) if issubclass(kind, _BY_VALUE) else _Identity(value)
-
-
-def whole(cell: Cell) -> Tensor:
-    """All of a cell's elements, as a vector."""
-    layout = cell.node.layout
-    return Tensor(cell, dense_layout((layout.size,), layout.dtype, layout.device))
 
 
 class Span(NamedTuple):

@@ -87,9 +87,8 @@ class Guards:
 
     def __init__(self, roots: Iterable[Any], package: str) -> None:
         self._guards: list[_Guard] = []
-        self._package = package.replace(
-            "glarray", ""
-        )  # the compiled function's, which counts as the user's code
+        # The compiled function's package counts as the user's code.
+        self._package = package.replace("glarray", "")
         self._seen: dict[int, Any] = {}
         self._names: set[str] = set()
         self._owners: list[tuple[Any, set[str]]] = []  # each with the names that were looked up
@@ -169,10 +168,10 @@ class Guards:
             self._visit_object(label, value)
 
     def _guard_host_array(self, label: str, value: np.ndarray[Any, Any]) -> None:
-        held = value.copy()
+        held, contents = value.copy(), value.tobytes()
 
         def read() -> bool:
-            return value.shape == held.shape and value.tobytes() == held.tobytes()
+            return value.shape == held.shape and value.tobytes() == contents
 
         self._add(label, read, lambda _: np.copyto(value, held))
 

@@ -11,13 +11,13 @@ from glarray._api.array import Array
 from glarray._api.conventions.scalars import wrap, wrap_mutable
 from glarray._api.conventions.traced import Numbers
 from glarray._compile import trees
-from glarray._compile.arguments import Arguments, Span, whole
+from glarray._compile.arguments import Arguments, Span
 from glarray._compile.guards import Guards
 from glarray._graph.layout import Layout
 from glarray._graph.node import Cell, Host, Node
 from glarray._graph.pieces import Piece
 from glarray._graph.tape import Tape
-from glarray._recording.lenses import byte_places
+from glarray._recording.lenses import byte_places, whole
 from glarray._recording.tensor import Tensor, without_elements
 from glarray._recording.transfer import item
 from glarray._runtime import explanation, runner

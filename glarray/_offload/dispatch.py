@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Callable, Iterable, Sequence
 from time import perf_counter_ns
 from types import EllipsisType, NoneType
@@ -72,26 +71,13 @@ def product_of_sizes(values: Iterable[Any]) -> int:
     return product
 
 
-def _place_of_out(entry: Entry) -> int | None:
-    if isinstance(entry.host, np.ufunc):
-        return entry.host.nin
-    if "out" not in entry.samples:
-        try:
-            parameters = inspect.signature(entry.device or entry.host).parameters
-        except ValueError:
-            parameters = {}  # type: ignore[assignment]
-        names = [name for name, p in parameters.items() if p.kind <= p.POSITIONAL_OR_KEYWORD]
-        entry.samples["out"] = names.index("out") if "out" in names else None
-    return entry.samples["out"]  # type: ignore[no-any-return]
-
-
 def _written(entry: Entry, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> list[Any]:
     if entry.role == "write":
         return [*arguments[:1]] or [*keywords.values()]
     if entry.name == "nan_to_num" and not keywords.get("copy", (*arguments[1:], True)[0]):
         return [*arguments[:1]]
     out = keywords.get("out")
-    if out is None and len(arguments) > 1 and (place := _place_of_out(entry)) is not None:
+    if out is None and len(arguments) > 1 and (place := entry.place_of_out) is not None:
         out = (
             arguments[place:] if isinstance(entry.host, np.ufunc) else arguments[place : place + 1]
         )
@@ -132,7 +118,7 @@ def attempt(function: Callable[..., Any], *operands: Any) -> Any:
         return NotImplemented
 
 
-def _stays_on_device(entry: Entry, arrays: Sequence[Any], *, is_large: bool) -> bool:
+def _stays_on_device(arrays: Sequence[Any], *, is_large: bool) -> bool:
     """Whether a view or a small op is better made there than its operands are fetched."""
     memories = [x._memory for x in arrays if type(x) is DeviceArray and not x._memory.on_host]
     if is_large:
@@ -146,22 +132,20 @@ def _stays_on_device(entry: Entry, arrays: Sequence[Any], *, is_large: bool) -> 
 
 def _may_need_doubles(entry: Entry, given: Sequence[Any], arrays: Sequence[Any]) -> bool:
     """Whether NumPy might compute in float64, even if the result does not show it."""
-    if entry.role == "view" or entry.name in ("indexing", "assignment"):
+    if entry.only_moves:
         return False
-    numbers = [x for value in given for x in (value if type(value) in (list, tuple) else ())]
-    is_wide = {float, complex} & set(map(type, numbers)) or {np.float64, np.complex128} & set(
-        map(type, given)
-    )
+    types = set(map(type, given))
+    listed = {type(x) for value in given if type(value) in (list, tuple) for x in value}
+    is_wide = listed & {float, complex} or types & {np.float64, np.complex128}
     if is_wide or entry.name in table.IN_DOUBLES:
         return True
     kinds = {x.dtype.kind for x in arrays}
     if kinds & {"f", "c"}:
         return bool(kinds & {"i", "u"}) and entry.name not in ("take", "take_along_axis")
-    is_ufunc = isinstance(getattr(np, entry.name, None), np.ufunc) and str not in map(
-        type, given
-    )  # casting
+    has_casting = str in types
+    is_ufunc = isinstance(getattr(np, entry.name, None), np.ufunc) and not has_casting
     is_exact = is_ufunc or entry.name in table.EXACT_ON_INTEGERS
-    return not is_exact or (bool(arrays) and not {float, complex}.isdisjoint(map(type, given)))
+    return not is_exact or bool(arrays and types & {float, complex})
 
 
 def _obstacle(
@@ -170,7 +154,7 @@ def _obstacle(
     """Why the device cannot make a call, if that shows beforehand."""
     if entry.device is None:
         return "the device lacks this function"
-    if state.is_strict and entry.role != "view" and entry.name not in ("indexing", "assignment"):
+    if state.is_strict and not entry.only_moves:
         return "errstate asks for floating-point errors"
     dtypes = policy.device_dtypes()
     for x in arrays:
@@ -218,7 +202,7 @@ def call(
     reason = ""
     if not is_users or entry.is_numpys_part:
         reason = "a library asked"
-    elif (is_large and entry.role != "view") or _stays_on_device(entry, arrays, is_large=is_large):
+    elif (is_large and entry.role != "view") or _stays_on_device(arrays, is_large=is_large):
         reason = f"an argument is a {foreign.__name__}" if foreign else ""
         given = [*arguments, *keywords.values()]
         with memory.lock:

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 import glarray as xp
-from glarray._graph.layout import dense_layout, layout_of
+from glarray._api.conventions.scalars import wrap_mutable
+from glarray._graph.layout import layout_of
 from glarray._graph.node import Host
 from glarray._offload import report
-from glarray._recording.lenses import byte_places
+from glarray._recording.lenses import byte_places, whole
 from glarray._recording.tensor import Tensor
 
 # Held while elements move, and from the check of where they are until a write to them ends.
@@ -40,12 +41,6 @@ def cell_of(x: xp.Array) -> object | None:
 def most_elements(x: xp.Array) -> int:
     """Its size, or for ``x[mask]`` that of ``x``, which takes no read-back."""
     return x._value.layout.size
-
-
-def _array(tensor: Tensor) -> xp.Array:
-    x: xp.Array = object.__new__(xp.Array)
-    x._value, x._scalar_if_0d = tensor, False
-    return x
 
 
 def upload(host: Host) -> xp.Array:
@@ -87,9 +82,7 @@ class Memory:
     def _whole(self) -> xp.Array:
         if self.device is None:
             raise AssertionError("the elements have never been on the device")
-        cell = byte_places(self.device._tensor)[0]
-        layout = cell.node.layout
-        return _array(Tensor(cell, dense_layout((layout.size,), layout.dtype, layout.device)))
+        return wrap_mutable(whole(byte_places(self.device._tensor)[0]))
 
     def fetch(self) -> Host:
         """The host's side, up to date."""
@@ -139,13 +132,11 @@ class Memory:
 
     def device_view(self, view: Host) -> xp.Array:
         """The view of the device's side that matches one of the host's. See ``can_mirror``."""
-        whole, size = self._whole().view(view.dtype)._tensor, view.itemsize
+        flat, size = self._whole().view(view.dtype)._tensor, view.itemsize
         offset = (address(view) - address(self._host_side())) // size * bool(view.size)
         steps = [step // size * (n > 1) for n, step in zip(view.shape, view.strides, strict=True)]
-        layout = layout_of(
-            view.shape, tuple(steps), whole.dtype, whole.device, view.flags.writeable
-        )
-        return _array(Tensor(whole.cell, layout, offset))
+        layout = layout_of(view.shape, tuple(steps), flat.dtype, flat.device, view.flags.writeable)
+        return wrap_mutable(Tensor(flat.cell, layout, offset))
 
     def can_mirror(self, view: Host) -> bool:
         """Whether a view of the host's side lies on whole elements, and writes none twice."""

@@ -5,6 +5,8 @@ A name that is not here is NumPy's alone.
 
 from __future__ import annotations
 
+import functools
+import inspect
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -37,6 +39,23 @@ class Entry:
     is_fresh: bool = False  # nothing else holds its result, whatever it was given
     repeats: dict[object, int] = field(default_factory=dict)  # see ``repeats``
     samples: dict[object, Any] = field(default_factory=dict)  # see ``rehearsal``
+
+    @functools.cached_property
+    def place_of_out(self) -> int | None:
+        """Where ``out`` stands among the arguments, if it can be given by position."""
+        if isinstance(self.host, np.ufunc):
+            return self.host.nin
+        try:
+            parameters = inspect.signature(self.device or self.host).parameters
+        except ValueError:
+            return None
+        names = [name for name, p in parameters.items() if p.kind <= p.POSITIONAL_OR_KEYWORD]
+        return names.index("out") if "out" in names else None
+
+    @property
+    def only_moves(self) -> bool:
+        """Whether it views, reads or writes elements, and computes none."""
+        return self.role == "view" or self.name in ("indexing", "assignment")
 
 
 _COMPUTED = """

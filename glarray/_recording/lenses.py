@@ -24,13 +24,13 @@ from glarray._recording.words import reinterpret
 class _Part:
     name: str
 
-    def read(self, whole: Tensor) -> Tensor:
-        return apply(self.name, whole)
+    def read(self, parent: Tensor) -> Tensor:
+        return apply(self.name, parent)
 
-    def write(self, whole: Tensor, seen: Tensor) -> Tensor:
+    def write(self, parent: Tensor, seen: Tensor) -> Tensor:
         if self.name == "real":
-            return make_complex(seen, apply("imag", whole))
-        return make_complex(apply("real", whole), seen)
+            return make_complex(seen, apply("imag", parent))
+        return make_complex(apply("real", parent), seen)
 
 
 @dataclass(frozen=True)
@@ -41,12 +41,12 @@ class _Bytes:
     start: int
     stop: int
 
-    def read(self, whole: Tensor) -> Tensor:
-        return reinterpret(whole[self.start : self.stop], self.dtype)
+    def read(self, parent: Tensor) -> Tensor:
+        return reinterpret(parent[self.start : self.stop], self.dtype)
 
-    def write(self, whole: Tensor, seen: Tensor) -> Tensor:
-        result = whole.copy()
-        result[self.start : self.stop] = reinterpret(seen, whole.dtype)
+    def write(self, parent: Tensor, seen: Tensor) -> Tensor:
+        result = parent.copy()
+        result[self.start : self.stop] = reinterpret(seen, parent.dtype)
         return result
 
 
@@ -71,17 +71,22 @@ class _LinkedCell(Cell):
             object.__setattr__(cell, name, node)
 
 
+def whole(cell: Cell) -> Tensor:
+    """All of a cell's elements, as a vector."""
+    layout = cell.node.layout
+    return Tensor(cell, dense_layout((layout.size,), layout.dtype, layout.device))
+
+
 def _flat(node: Node) -> Tensor:
-    layout = node.layout
-    return Tensor(Cell.at(node), dense_layout((layout.size,), layout.dtype, layout.device))
+    return whole(Cell.at(node))
 
 
 def _consequences(cell: Cell, node: Node, source: Cell | None) -> list[tuple[Cell, Node]]:
     """The new node of each cell, if ``cell`` gets ``node`` from its neighbour ``source``."""
     changes, links = [(cell, node)], cell.shared
     if (parent := links.parent()) is not None and parent is not source:
-        whole = links.lens.write(_flat(parent.node), _flat(node))
-        changes += _consequences(parent, whole.cell.node, cell)
+        updated = links.lens.write(_flat(parent.node), _flat(node))
+        changes += _consequences(parent, updated.cell.node, cell)
     for lens, reference in links.children.items():
         if (child := reference()) is not None and child is not source:
             changes += _consequences(child, lens.read(_flat(node)).cell.node, cell)

@@ -60,9 +60,8 @@ def in_reading_order(name: str, x: Tensor, order: object) -> Tensor:
             abs(step) * (size > 1) for size, step in zip(x.shape, x.layout.strides, strict=True)
         ]
         axes: list[int] = []
-        for axis in range(x.ndim)[
-            ::-1
-        ]:  # NumPy's insertion sort, which a stride of 0 does not stop
+        # NumPy's insertion sort, which a stride of 0 does not stop.
+        for axis in reversed(range(x.ndim)):
             place = 0
             for k, other in enumerate(axes):
                 if 0 < steps[other] <= steps[axis]:
