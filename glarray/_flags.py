@@ -31,6 +31,7 @@ class DeviceFlags:
     DEVICE: int | str | None = None
     DISABLE_EXTENSIONS: frozenset[str] = frozenset()
     DOWNLOAD_FLOAT: bool | None = None
+    EMULATE_FLOAT64: bool = False
     FORCE_F16: bool = False
     MAX_BINDING_BYTES: int | None = None
     MAX_SHARED_BYTES: int | None = None
@@ -115,6 +116,7 @@ _FLAGS = {
         _extensions, "'all' or comma-separated names that start with GL_", frozenset()
     ),
     "DOWNLOAD_FLOAT": _switch(default=None),
+    "EMULATE_FLOAT64": _switch(default=False),
     "FORCE_F16": _switch(default=False),
     "FUSE": _switch(default=True),
     "MAX_BINDING_BYTES": _integer(1024, detected=True),
@@ -172,6 +174,7 @@ class Flags:
     DEVICE_RANDOM: bool
     DISABLE_EXTENSIONS: frozenset[str]
     DOWNLOAD_FLOAT: bool
+    EMULATE_FLOAT64: bool
     FORCE_F16: bool
     FUSE: bool
     MAX_BINDING_BYTES: int

@@ -121,8 +121,6 @@ def can_cast(from_: DTypeLike | Array, to: DTypeLike, /, casting: Any = "safe") 
     True
     """
     source, target = _dtype_in("can_cast", from_), dtype_of("can_cast", to)
-    if isinstance(from_, Array) and target not in from_.device.config.dtypes:
-        return False
     return np.can_cast(source.dtype, target.dtype, casting)
 
 

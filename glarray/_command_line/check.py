@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import glarray as xp
 from glarray import _dtypes as dtypes
-from glarray._command_line.families import FAMILIES, fault_of
+from glarray._command_line.families import FAMILIES, fault_of, serves
 from glarray._command_line.functions import FUNCTIONS, SHAPES, faults_of
 from glarray._dtypes import DType
 from glarray._errors import is_interrupt
@@ -76,8 +76,8 @@ def _left_out(config: xp.TextureConfig) -> dict[str, frozenset[DType]]:
     reasons = {}
     if config.float64 == "emulated" and config.default_float is not dtypes.float64:
         reason = (
-            "float64 and complex128, whose emulation here can take minutes for one kernel to"
-            " compile. GLARRAY_DEFAULT_FLOAT=float64 includes them"
+            "float64 and complex128, which are emulated here and take minutes to check."
+            " GLARRAY_DEFAULT_FLOAT=float64 includes them"
         )
         reasons[reason] = dtypes.NEEDS_DOUBLES
     if config.float_precision < 32:
@@ -92,12 +92,13 @@ def _batches(names: Sequence[str], dtype: DType, *, thorough: bool) -> Iterator[
     """
     functions = [name for name in names if name in FUNCTIONS and dtype in FUNCTIONS[name].dtypes]
     # SwiftShader takes gigabytes to compile a kernel of several complex functions.
-    alone = dtype in dtypes.FLOATING and (thorough or dtype is not dtypes.float64)
+    emulated = xp.texture_config().float64 == "emulated"
+    alone = dtype in dtypes.FLOATING and (thorough or emulated or dtype is not dtypes.float64)
     for shape in SHAPES if thorough else _QUICK[dtype]:
         cases = [Case(name, dtype, shape) for name in functions]
         yield from ([case] for case in cases) if alone else filter(None, [cases])
     if dtype in dtypes.REAL_FLOATING:
-        yield from ([Case(name, dtype, _FAMILY)] for name in names if name in FAMILIES)
+        yield from ([Case(name, dtype, _FAMILY)] for name in names if serves(name, dtype))
 
 
 def _faults(cases: Sequence[Case]) -> Sequence[str | None]:

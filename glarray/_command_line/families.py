@@ -201,6 +201,12 @@ def custom(m: Any, x: Any) -> list[Any]:
     return [xp.elementwise("a * a + a", ["a"])(x[0]) if m is xp else x[0] * x[0] + x[0]]
 
 
+def serves(name: str, dtype: DType) -> bool:
+    """Whether this is a family that the device has in ``dtype``: custom kernels are not emulated."""
+    emulated = dtype is xp.float64 and xp.texture_config().float64 == "emulated"
+    return name in FAMILIES and not (emulated and name == "custom")
+
+
 def fault_of(name: str, dtype: DType) -> str | None:
     """What is wrong with a family's results, if anything."""
     x = np.random.default_rng(0).standard_normal((_SIDE, _SIDE)).astype(dtype.dtype)

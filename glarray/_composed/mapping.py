@@ -62,9 +62,9 @@ def apply_over_axes(func: Callable[[Array, int], Array], a: Array, axes: Axes) -
 
 
 def _uploaded(result: Any, device: Device | None) -> Array:
-    """Python's floats became doubles, which a device may lack."""
+    """Python's floats became doubles, which a device may take as weak."""
     device = device_of("vectorize", device)
-    is_lacking = result.dtype in dtypes.NEEDS_DOUBLES - device.config.dtypes
+    is_lacking = device.config.weak_doubles and result.dtype in dtypes.NEEDS_DOUBLES
     narrow = complex if result.dtype.kind == "c" else float
     return xp.asarray(result, narrow if is_lacking else None, device=device)
 

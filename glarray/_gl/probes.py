@@ -96,7 +96,7 @@ def probe(gl: Functions, device: Capabilities, programs: ProgramCache) -> Capabi
         return found
     singles = run(direct, _FUSED_SINGLES, _FUSED_INPUT)
     found = dataclasses.replace(found, fused_fma_f32=bool(singles.words[0] == 1))
-    if not direct.doubles:
+    if direct.weak_doubles:
         return found
     first, second = _DOUBLES_INPUT
     doubles = run(direct, _DOUBLES, _DOUBLES_INPUT.view(np.uint32))

@@ -36,8 +36,9 @@ _AMPLE_BINDING = 2**27  # the least that OpenGL allows a storage block
 _UNIFORM_ELEMENTS = 4
 _SOFTPIPE_POINTS = 1024
 _NEVER = (99, 0)
+_EMULATION_WEIGHT = 8
 
-Float64 = Literal["native", "emulated", "absent"]
+Float64 = Literal["native", "emulated"]
 
 
 class Storage(NamedTuple):
@@ -107,7 +108,7 @@ class TextureConfig:
     es: bool
     glsl_version: int
     software: bool
-    doubles: bool  # float64 and complex128 can be asked for
+    doubles: bool  # float64 and complex128 can be asked for, as they can on every device
     gpu_shader5: bool  # precise, fma, frexp, findMSB and umulExtended exist
     subgroup_size: int  # 0 unless compute shaders can shuffle
     fused_fma_f32: bool
@@ -135,9 +136,16 @@ class TextureConfig:
     dtypes: frozenset[DType]
     default_float: DType
     default_int: DType
-    float64: Float64 = "native"  # "emulated" is by the driver, and slow to compile and to run
+    float64: Float64 = "native"  # "emulated" is by glarray, in 32-bit integers
     family: Family = "other"
     buffer_textures: bool = True
+    # Where the driver has no doubles of any kind, NumPy's double scalars act as Python's do.
+    weak_doubles: bool = False
+
+    @property
+    def emulation_weight(self) -> int:
+        """How many times its own cost an op on doubles adds to a kernel by being emulated."""
+        return _EMULATION_WEIGHT if self.float64 == "emulated" else 0
 
     @functools.cached_property
     def abilities(self) -> Abilities:
@@ -214,13 +222,6 @@ def _reads_texels(limits: ComputeLimits, family: Family, flag: bool | None) -> b
     return preferred and reach >= min(limits.block_bytes, _AMPLE_BINDING)
 
 
-def _float64(device: Capabilities, *, offered: bool) -> Float64:
-    if not (offered and device.computes_float64):
-        return "absent"
-    emulated = device.emulates_float64 or lacks_double_hardware(device.renderer)
-    return "emulated" if emulated else "native"
-
-
 def _glsl_version(device: Capabilities, *, compute: bool) -> int:
     major, minor = device.version
     if device.es and device.version < (3, 2) and not compute:
@@ -247,14 +248,11 @@ def configure(device: Capabilities, asked: DeviceFlags) -> TextureConfig:
     limits = _compute_limits(device, asked)
     family = family_of(device.renderer, device.vendor)
     gpu_shader5 = core("GL_ARB_gpu_shader5", (4, 0), (3, 2))
-    float64 = _float64(device, offered=gpu_shader5 and core("GL_ARB_gpu_shader_fp64", (4, 0)))
-    doubles = float64 != "absent"
-    default_float = asked.DEFAULT_FLOAT or ("float64" if float64 == "native" else "float32")
-    if asked.DEFAULT_FLOAT == "float64" and not doubles:
-        raise DriverError(
-            f"DEFAULT_FLOAT=float64 needs doubles, which {device.renderer} does not offer here. "
-            "Leave the flag unset, or choose a device with OpenGL 4.0"
-        )
+    offered = gpu_shader5 and core("GL_ARB_gpu_shader_fp64", (4, 0)) and device.computes_float64
+    slow = device.emulates_float64 or lacks_double_hardware(device.renderer)
+    native = offered and not slow and not asked.EMULATE_FLOAT64
+    default_float = asked.DEFAULT_FLOAT or ("float64" if native else "float32")
+    narrow = not offered and default_float == "float32"
     side = _lowered(device.max_texture_size, asked.MAX_TEXTURE_SIZE)
     texel_reads, buffer_textures = False, limits is not None and device.has_buffer_textures
     binding_bytes = floor_power_of_two(side) * side * TEXEL_BYTES
@@ -273,11 +271,11 @@ def configure(device: Capabilities, asked: DeviceFlags) -> TextureConfig:
         es=device.es,
         glsl_version=_glsl_version(device, compute=limits is not None),
         software=family == "software",
-        doubles=doubles,
+        doubles=True,
         gpu_shader5=gpu_shader5,
         subgroup_size=limits.subgroup_size if limits and shuffles else 0,
         fused_fma_f32=gpu_shader5 and device.fused_fma_f32,
-        fused_fma_f64=doubles and device.fused_fma_f64,
+        fused_fma_f64=native and device.fused_fma_f64,
         ieee_divide_sqrt="llvmpipe" in device.renderer,
         barrier_orders_shared=nvidia,
         texel_reads=texel_reads,
@@ -302,10 +300,11 @@ def configure(device: Capabilities, asked: DeviceFlags) -> TextureConfig:
         shared_bytes=_lowered(shared_bytes, asked.MAX_SHARED_BYTES),
         max_uniform_vectors=limits.uniform_vectors if limits else device.max_uniform_vectors,
         max_uniform_elements=0 if limits else min(asked.MAX_UNIFORM_ELEMENTS, _UNIFORM_ELEMENTS),
-        dtypes=_dtypes.ALL if doubles else _dtypes.ALL - _dtypes.NEEDS_DOUBLES,
+        dtypes=_dtypes.ALL,
         default_float=_dtypes.BY_NAME[default_float],
-        default_int=_dtypes.int64 if doubles else _dtypes.int32,
-        float64=float64,
+        default_int=_dtypes.int32 if narrow else _dtypes.int64,
+        float64="native" if native else "emulated",
         family=family,
         buffer_textures=buffer_textures,
+        weak_doubles=narrow,
     )

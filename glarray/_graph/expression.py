@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
-from glarray._dtypes import DType, Scalar, int32
+from glarray._dtypes import NEEDS_DOUBLES, DType, Scalar, int32
 from glarray._graph.access import Access, Shape, compose
 
 # The source whose every element is its own index. It takes no memory.
@@ -110,7 +110,17 @@ FETCH = Fetch()
 class Apply:
     """A function of other expressions, with totals over its tree."""
 
-    __slots__ = ("arguments", "cost", "count", "dtype", "function", "loops", "reads", "scalars")
+    __slots__ = (
+        "arguments",
+        "cost",
+        "count",
+        "doubles_cost",
+        "dtype",
+        "function",
+        "loops",
+        "reads",
+        "scalars",
+    )
 
     def __init__(self, function: Function, dtype: DType, *arguments: Expression) -> None:
         self.function = function
@@ -118,6 +128,7 @@ class Apply:
         self.arguments = arguments
         operand = arguments[0].dtype if arguments else dtype
         self.cost: int = function.cost(operand)
+        self.doubles_cost = self.cost if operand in NEEDS_DOUBLES or dtype in NEEDS_DOUBLES else 0
         self.loops: int = function.loops(operand)
         self.count: int = 1
         self.scalars: int = 0  # words of uniforms
@@ -125,6 +136,7 @@ class Apply:
         for argument in dict.fromkeys(arguments):
             if isinstance(argument, Apply):
                 self.cost += argument.cost
+                self.doubles_cost += argument.doubles_cost
                 self.count += argument.count
                 self.loops += argument.loops
                 self.scalars += argument.scalars
@@ -134,6 +146,7 @@ class Apply:
             elif isinstance(argument, Computed):
                 inner = argument.value
                 self.cost += cost_of(inner)
+                self.doubles_cost += doubles_cost_of(inner)
                 self.count += inner.count if isinstance(inner, Apply) else 0
                 self.scalars += uniform_words([inner], [argument.view, *reads_of(inner)])
                 reads.update(dict.fromkeys(argument.reads))
@@ -166,6 +179,11 @@ def nodes_read(expression: Expression) -> set[int]:
 def cost_of(expression: Expression) -> int:
     """The code size of an expression."""
     return expression.cost if isinstance(expression, Apply) else 0
+
+
+def doubles_cost_of(expression: Expression) -> int:
+    """The part of that which works on doubles."""
+    return expression.doubles_cost if isinstance(expression, Apply) else 0
 
 
 def loops_of(expression: Expression) -> int:

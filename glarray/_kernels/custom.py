@@ -19,6 +19,7 @@ from glarray._gl.texture_config import TextureConfig
 from glarray._graph.expression import Parameter, RandomAccess
 from glarray._graph.steps import Extent
 from glarray._kernels import routines
+from glarray._kernels.prelude import uses_doubles
 from glarray._kernels.primitive import Primitive, Routine
 from glarray._kernels.shader import Shader
 from glarray._kernels.types import BY_SHORT, SHORT, wrap
@@ -233,6 +234,11 @@ def primitive_of(definition: Definition) -> Primitive:
     ]
     size = 1 + 2 * len(_OPERATOR.findall(definition.header.code + definition.body.code))
     return Primitive(definition.name, source="\n".join(lines), size=size)
+
+
+def has_doubles(definition: Definition) -> bool:
+    """Whether its code or any of its operands is of double precision."""
+    return uses_doubles(primitive_of(definition).source)
 
 
 def trial_source(config: TextureConfig, definition: Definition) -> ShaderSource:

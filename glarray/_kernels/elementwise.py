@@ -5,7 +5,14 @@ from math import prod
 
 from glarray._gl.texture_config import TextureConfig
 from glarray._graph.access import dense, dense_strides, reach
-from glarray._graph.expression import POSITIONS, Load, RandomAccess, cost_of, loops_of
+from glarray._graph.expression import (
+    POSITIONS,
+    Load,
+    RandomAccess,
+    cost_of,
+    doubles_cost_of,
+    loops_of,
+)
 from glarray._graph.steps import (
     Assign,
     Extent,
@@ -56,10 +63,9 @@ def with_traffic(launch: Launch, statements: Sequence[Statement]) -> Launch:
 
 def is_light(config: TextureConfig, statements: Sequence[Statement]) -> bool:
     """Whether the code is small enough to repeat for several lanes."""
-    return (
-        sum(cost_of(s.value) + 100 * loops_of(s.value) for s in statements)
-        <= config.tuning.most_lane_cost
-    )
+    cost = sum(cost_of(s.value) + 100 * loops_of(s.value) for s in statements)
+    emulation = config.emulation_weight * sum(doubles_cost_of(s.value) for s in statements)
+    return cost + emulation <= config.tuning.most_lane_cost
 
 
 def _overlay(shader: Shader, block: Block, space: Space, statement: Overlay) -> stages.Results:

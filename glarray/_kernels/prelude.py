@@ -5,6 +5,7 @@ import re
 
 from glarray._dtypes import NEEDS_DOUBLES
 from glarray._gl.texture_config import TextureConfig
+from glarray._kernels.emulation import without_doubles
 from glarray._kernels.functions import generate
 from glarray._kernels.library import link
 from glarray._kernels.types import SHORT, glsl_type
@@ -13,7 +14,7 @@ _SUBGROUP_FEATURES = ("basic", "shuffle", "ballot", "arithmetic")
 _PRECISIONS = ("float", "int", "sampler2D", "usampler2D")
 # Mesa moves a read of shared memory past a bare barrier, down to where its value is used.
 _FENCED_BARRIER = "void fenced_barrier() { memoryBarrierShared(); barrier(); }\n"
-_DOUBLE_TYPE = re.compile(r"\b(?:double|dvec\d|dmat\w+|f64|c128)\b")
+_DOUBLE_TYPE = re.compile(r"\b(?:double|dvec\d|dmat\w+|f64|c128|[\d.]+(?:e-?\d+)?(?:lf|LF))\b")
 _COMMENT = re.compile(r"//[^\n]*")
 
 
@@ -23,31 +24,43 @@ def has_doubles(text: str) -> bool:
 
 
 @functools.lru_cache(maxsize=16)
-def _header(config: TextureConfig, doubles: bool) -> str:
+def _header(config: TextureConfig) -> str:
     lines = [f"#version {config.glsl_version} {'es' if config.es else 'core'}"]
     if config.subgroup_size:
         lines += [f"#extension GL_KHR_shader_subgroup_{f} : enable" for f in _SUBGROUP_FEATURES]
     if config.es:
         samplers = ["usamplerBuffer"] if config.buffer_textures else []
         lines += [f"precision highp {kind};" for kind in (*_PRECISIONS, *samplers)]
+    return "\n".join([*lines, "uniform uint opaque_zero;\n"])
+
+
+@functools.lru_cache(maxsize=16)
+def _macros(config: TextureConfig, doubles: bool) -> str:
+    emulated = doubles and config.float64 == "emulated"
     macros = {
         "HAS_GPU_SHADER5": config.gpu_shader5,
+        "HAS_INTEGER_MIX": config.glsl_version >= (310 if config.es else 450),
         "FUSED_FMA_F32": config.fused_fma_f32,
         "FUSED_FMA_F64": config.fused_fma_f64,
         "SUBGROUP_SIZE": config.subgroup_size,
-        **{
-            f"EXACT_{operation}_{width}": config.ieee_divide_sqrt
-            for operation in ("DIVIDE", "SQRT")
-            for width in ("F32", "F64")
-        },
+        "EMULATED_F32": False,
+        "EMULATED_F64": emulated,
+        "EXACT_DIVIDE_F32": config.ieee_divide_sqrt,
+        "EXACT_SQRT_F32": config.ieee_divide_sqrt,
+        "EXACT_DIVIDE_F64": config.ieee_divide_sqrt or emulated,
+        "EXACT_SQRT_F64": config.ieee_divide_sqrt or emulated,
     }
-    lines += [f"#define {name} {int(value)}" for name, value in macros.items()]
+    lines = [f"#define {name} {int(value)}" for name, value in macros.items()]
     if not config.gpu_shader5:
         lines.append("#define precise")
     named = [dtype for dtype in SHORT if doubles or dtype not in NEEDS_DOUBLES]
     lines += [f"#define {SHORT[dtype]} {glsl_type(dtype)}" for dtype in named]
-    lines.append("uniform uint opaque_zero;\n")
-    return "\n".join(lines)
+    return "\n".join(lines) + "\n"
+
+
+def uses_doubles(body: str) -> bool:
+    """Whether some GLSL has doubles, or calls a function of the library that has."""
+    return has_doubles(link(body, generate) + body)
 
 
 @functools.lru_cache(maxsize=1024)
@@ -56,4 +69,8 @@ def complete(config: TextureConfig, body: str) -> str:
     text = link(body, generate) + body
     if not config.barrier_orders_shared and "barrier()" in text:
         text = _FENCED_BARRIER + text.replace("barrier()", "fenced_barrier()")
-    return _header(config, has_doubles(text)) + text
+    doubles = has_doubles(text)
+    if doubles and config.float64 == "emulated":
+        text = without_doubles(_macros(config, True), text)
+        doubles = False
+    return _header(config) + _macros(config, doubles) + text

@@ -44,6 +44,8 @@ def dispatch(shader: Shader, name: str, block: Block, groups: int, work: int) ->
     launch = shader.finish(name, header + main, groups, work)
     if groups > MOST_MEMBER_GROUPS:
         return launch
+    if launch.doubles and shader.config.emulation_weight:  # several would compile too slowly
+        return launch
     return launch._replace(member=sys.intern(shader.as_member(main.replace(GROUP, "member_group"))))
 
 

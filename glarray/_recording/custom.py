@@ -15,9 +15,12 @@ from glarray._runtime.device import Device
 
 
 def _tried(definition: Definition, device: Device) -> Primitive:
-    used = [dtype for _, dtype in (*definition.passed, *definition.uniforms)]
-    for dtype in (definition.dtype, *used):
-        device.require(definition.name, dtype)
+    if device.config.float64 == "emulated" and custom.has_doubles(definition):
+        raise TypeError(
+            f"{definition.name}: {device.driver.name} has no double precision, and glarray emulates"
+            " it only in its own functions. Write the kernel in float, for float32 arrays, or use"
+            " glarray's functions on the float64 ones"
+        )
     try:
         device.driver.run(device.driver.programs, [custom.trial_source(device.config, definition)])
     except CompileError as error:

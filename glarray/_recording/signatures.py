@@ -96,11 +96,11 @@ def _compare_signed_with_unsigned(op: Op, first: Leaf, second: Leaf) -> Expressi
 
 
 def _as_promoted(name: str, device: Device, operand: Operand) -> Operand:
-    """A NumPy scalar promotes as an array does, or as Python's if the device lacks its dtype."""
+    """A NumPy scalar promotes as an array does, or as Python's if the device takes it as weak."""
     dtype = NUMPY_SCALARS.get(operand) if isinstance(operand, type) else None
     if dtype is None:
         return operand
-    if dtype not in device.config.dtypes:
+    if device.is_weak(dtype):
         return _PYTHON_TYPES[dtype.category]
     device.require(name, dtype)
     return dense_layout((), dtype, device)

@@ -32,6 +32,7 @@ class Device:
     """A GPU that arrays live on. There is one object for each, so ``is`` and ``==`` agree."""
 
     __slots__ = (
+        "_costly",
         "config",
         "deferred",
         "driver",
@@ -52,7 +53,9 @@ class Device:
     def __init__(self, driver: Driver) -> None:
         self.driver = driver
         self.config = driver.config
-        self.warned = False  # of emulated doubles
+        is_accepted = self.widens or self.config.default_float is dtypes.float64
+        self._costly = frozenset() if is_accepted else dtypes.NEEDS_DOUBLES
+        self.warned = False  # of those
         self.tape = Tape()
         self.trace: Trace | None = None  # while `compile` traces a function, whose tape it has
         self.plans: dict[Any, Plan] = {}
@@ -72,24 +75,14 @@ class Device:
         return f"glarray.Device({self.driver.index}, {self.driver.name!r}{state})"
 
     def require(self, name: str, dtype: DType) -> None:
-        """Raise unless this device can compute in ``dtype``."""
-        if dtype not in self.config.dtypes:
-            single = "complex64" if dtype.category == "complex" else "float32"
-            raise TypeError(
-                f"{name}: {self.driver.name} has no double precision, so {dtype} is not available."
-                f" Use dtype={single}, or set GLARRAY_DEFAULT_FLOAT=float32 to have NumPy's"
-                " doubles converted on the way in."
-            )
-        if self.config.float64 == "emulated" and dtype in dtypes.NEEDS_DOUBLES:
-            self._warn_of_emulation(name)
-
-    def _warn_of_emulation(self, name: str) -> None:
-        if not self.warned and self.config.default_float is not dtypes.float64:
+        """Note that ``dtype`` is wanted. The first use of emulated doubles gets a warning."""
+        if dtype in self._costly and not self.warned:
             self.warned = True
             warn(
-                f"{name}: the driver of {self.driver.name} emulates double precision, so a kernel"
-                " can take minutes to compile, and runs slowly. Convert NumPy's arrays and scalars"
-                " to float32, or set GLARRAY_DEFAULT_FLOAT=float64 to accept this",
+                f"{name}: {self.driver.name} has no double precision, so glarray emulates {dtype}."
+                " The results are right, but arithmetic takes about 100 times the work of float32,"
+                " and kernels compile slowly. Convert NumPy's arrays and scalars to float32, or set"
+                " GLARRAY_DEFAULT_FLOAT=float64 to accept this",
                 RuntimeWarning,
             )
 
@@ -106,6 +99,10 @@ class Device:
                 f" {self.driver.name} holds at most {allowed:,}"
             )
         return layout
+
+    def is_weak(self, dtype: DType) -> bool:
+        """Whether NumPy's scalars of this dtype act as Python's, and so widen nothing."""
+        return self.config.weak_doubles and dtype in dtypes.NEEDS_DOUBLES
 
     def promote_scalar(self, dtype: DType, scalar: type) -> DType:
         """The dtype of an array mixed with a Python scalar of this type."""

@@ -18,6 +18,7 @@ from glarray._kernels.launch import Launch
 LONGEST_SECONDS = 0.1  # by the estimate, which leaves room for it to be half the truth
 _ALWAYS_SHORT = 1 << 24  # operations; a plan of no more needs no measurement on any device
 _DOUBLES_SLACK = 4  # no kernel keeps up the measured speed
+_EMULATED_SLACK = 512  # an operation is over 100 on integers, which run at a quarter of that speed
 
 
 class Slice(NamedTuple):
@@ -38,14 +39,18 @@ def unit_seconds(launch: Launch, driver: Driver) -> float:
     tuning = driver.config.tuning
     slack = tuning.matmul_slack if launch.tiled_product else tuning.kernel_slack
     seconds = slack / driver.speed(doubles=False)
-    if launch.doubles:  # they may be so slow that nothing else counts
+    if launch.doubles and driver.config.float64 == "emulated":
+        seconds += _EMULATED_SLACK / driver.speed(doubles=False)
+    elif launch.doubles:  # they may be so slow that nothing else counts
         seconds += _DOUBLES_SLACK / driver.speed(doubles=True)
     return max(launch.work, 1) * seconds
 
 
 def slices_of(launches: Sequence[Launch], driver: Driver) -> list[Sequence[Slice]]:
     """The slices of each of a plan's launches."""
-    short = sum(launch.units * launch.work for launch in launches) <= _ALWAYS_SHORT
+    weight = driver.config.emulation_weight
+    work = sum(launch.units * launch.work * (1 + weight * launch.doubles) for launch in launches)
+    short = work <= _ALWAYS_SHORT
     result: list[Sequence[Slice]] = []
     gathered = 0.0  # seconds since the last flush
     for launch in launches:

@@ -15,6 +15,7 @@ from glarray._graph.expression import (
     Apply,
     Load,
     RandomAccess,
+    doubles_cost_of,
     loops_of,
     reads_of,
     seen_through,
@@ -49,7 +50,7 @@ class OpenKernel:
         if isinstance(kernel, EpilogueKernel):
             self._reads = set(kernel.operand_reads())
         self._accesses: set[Access] = set()
-        self._cost = self._count = self._loops = self._words = 0
+        self._cost = self._doubles_cost = self._count = self._loops = self._words = 0
         (first,) = kernel.statements
         self._account_for(first)
 
@@ -148,10 +149,12 @@ class OpenKernel:
             small = small and target.reaches([*loads, statement.target])
         else:
             small = cost <= limits.MAX_COST or count <= limits.MAX_TREE_OPS
+        doubles_cost = doubles_cost_of(value)
         words = self._words + uniform_words([value], reads - self._reads) + 4 * outputs
         return (
             small
             and count <= limits.MAX_COST
+            and (not doubles_cost or target.can_emulate(self._doubles_cost + doubles_cost))
             and self._loops + loops_of(value) <= splitter.MAX_LOOPS
             and target.can_bind(target.count_bindings(self._reads | reads), outputs)
             and target.has_uniforms(words)
@@ -166,6 +169,7 @@ class OpenKernel:
         self._accesses.add(dense(self.kernel.size))
         if isinstance(value, Apply):
             self._cost += value.cost
+            self._doubles_cost += value.doubles_cost
             self._count += value.count
             self._loops += value.loops
         self.by_node[statement.node] = statement

@@ -13,6 +13,7 @@ from glarray._graph.expression import (
     Load,
     RandomAccess,
     cost_of,
+    doubles_cost_of,
     loads_of,
     loops_of,
     reads_of,
@@ -71,6 +72,10 @@ class Limits:
         """Whether a kernel can have so many words of uniforms for its expressions."""
         return words + _RESERVED_WORDS <= 4 * self.config.max_uniform_vectors
 
+    def can_emulate(self, doubles_cost: int) -> bool:
+        """Whether so much work on doubles still compiles quickly, where they are emulated."""
+        return doubles_cost * self.config.emulation_weight <= MAX_COST
+
     def reaches(self, loads: Iterable[Load]) -> bool:
         """Whether a launch reaches all of these without being cut."""
         return all(span(load.access) <= splitter.reach_of(self.config, load) for load in loads)
@@ -88,6 +93,7 @@ class Limits:
         reads = {read for value in values for read in reads_of(value)}
         return (
             sum(tree.count for tree in trees) <= MAX_TREE_OPS
+            and self.can_emulate(sum(map(doubles_cost_of, values)))
             and sum(tree.loops for tree in trees) <= splitter.MAX_LOOPS
             and self.can_bind(self.count_bindings(reads) + 1, 1)
             and self.has_uniforms(uniform_words(values, reads))

@@ -1,4 +1,4 @@
-"""Compile every float32 kernel family on a GPU's real compiler, with no GPU behind it.
+"""Compile every kernel family on a GPU's real compiler, with no GPU behind it.
 
     python tests/platforms/run.py --row iris-xe -- python tests/platforms/compile_only.py [NAME ...]
 
@@ -7,7 +7,8 @@ llvmpipe under the GPU's configuration, which checks its results too, and the sh
 go to the GPU's compiler. Large sizes need no results, and are only planned.
 
 It fails if a family takes too long to compile, if a kernel without doubles spills registers, or if
-a kernel has doubles on a GPU that would emulate them.
+float32 work has doubles on a GPU that would emulate them. On such a GPU, `--doubles` compiles the
+float64 families instead, and each function of float64 and complex128.
 """
 
 import argparse
@@ -24,7 +25,7 @@ import time
 import numpy as np
 
 import glarray as xp
-from glarray._command_line.families import FAMILIES, fault_of
+from glarray._command_line.families import FAMILIES, fault_of, serves
 from glarray._command_line.functions import FUNCTIONS
 from glarray._gl import driver as driver_module
 from glarray._gl.functions import bind_function
@@ -34,12 +35,13 @@ from glarray._kernels.prelude import has_doubles
 from glarray._runtime.device import default_device
 
 MOST_SECONDS = 5
+MOST_EMULATED_SECONDS = 10
 DEBUG_OUTPUT, DEBUG_OUTPUT_SYNCHRONOUS = 0x92E0, 0x8242
 SPILLS = re.compile(r"(\d+):\d+ spills:fills|Spilled VGPRs: (\d+)")
 CALLBACK = ctypes.CFUNCTYPE(None, *[ctypes.c_uint] * 5, ctypes.c_char_p, ctypes.c_void_p)
 
 
-def zeros(device, *shape, dtype=xp.float32):
+def zeros(device, *shape, dtype):
     """An array that kernels have to load, as they would not one from ``xp.zeros``."""
     return xp.asarray(np.zeros(shape, dtype), device=device)
 
@@ -50,9 +52,9 @@ def products(m):
     return [*plain, m(2048, 2048).T @ m(2048, 2048).T, m(2047, 2047) @ m(2047, 2047)]
 
 
-def functions(dtype, size):
+def functions(dtype, size, names=FUNCTIONS):
     def program(m):
-        for op in (op for op in FUNCTIONS.values() if dtype in op.dtypes):
+        for op in (FUNCTIONS[name] for name in names if dtype in FUNCTIONS[name].dtypes):
             function = getattr(xp, op.name, None) or getattr(xp.special, op.name)
             xp.evaluate(function(*[m(size, dtype=dtype) for _ in range(op.arity)]))
         return []
@@ -90,6 +92,14 @@ LARGE = {
     "large-lu": solution(4200),
     "large-qr": lambda m: xp.linalg.qr(m(600, 600)),
     "large-conv": lambda m: [xp.nn.conv2d(m(8, 32, 64, 64), m(32, 32, 3, 3))],
+}
+
+
+EMULATED = {name: program for name, program in LARGE.items() if name.startswith("large")} | {
+    f"{name}-{dtype}": functions(dtype, 2**20, [name])
+    for dtype in (xp.float64, xp.complex128)
+    for name, op in FUNCTIONS.items()
+    if dtype in op.dtypes
 }
 
 
@@ -154,7 +164,7 @@ def record_shaders(driver, sources, *, idle):
     driver.programs = recording
 
 
-def faults_of(name, sources, compiler, emulated):
+def faults_of(name, sources, compiler, dtype):
     costs = {source: compiler.cost(source) for source in sources}
     seconds = sum(seconds for seconds, _ in costs.values())
     wide = {source for source in sources if has_doubles(source.compute)}
@@ -165,10 +175,11 @@ def faults_of(name, sources, compiler, emulated):
         + f"; {len(wide)} with doubles, spills {wide_spills}" * bool(wide),
         flush=True,
     )
+    most = MOST_SECONDS if dtype is xp.float32 else MOST_EMULATED_SECONDS
     checks = {
-        f"takes {seconds:.1f} s to compile": seconds >= MOST_SECONDS,
+        f"takes {seconds:.1f} s to compile": seconds >= most,
         "spills": spills,
-        "has doubles": wide and emulated,
+        "has doubles": wide and dtype is xp.float32 and compiler.driver.config.float64 != "native",
         "made no kernel": not sources,
     }
     return [f"{name} {fault}" for fault, found in checks.items() if found]
@@ -177,8 +188,11 @@ def faults_of(name, sources, compiler, emulated):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join([*FAMILIES, *LARGE]))
-    names = parser.parse_args().names or [*FAMILIES, *LARGE]
+    parser.add_argument("--doubles", action="store_true")
+    options = parser.parse_args()
+    dtype, planned = (xp.float64, EMULATED) if options.doubles else (xp.float32, LARGE)
     xp.flags.CANARY, xp.flags.DEVICE = False, "llvmpipe"
+    xp.flags.DEFAULT_FLOAT = "float64" if options.doubles else None
     driver_module.probe = with_probes_answered(driver_module.probe)
     gpu, llvmpipe = all_drivers()
     print(f"{gpu.name}: family {gpu.config.family}, float64 {gpu.config.float64}")
@@ -188,14 +202,15 @@ def main():
     llvmpipe.config = dataclasses.replace(gpu.config, **own)
     record_shaders(llvmpipe, sources, idle=False)
     record_shaders(gpu, sources, idle=True)
+    names = options.names or [*(name for name in FAMILIES if serves(name, dtype)), *planned]
     for name in names:
         sources.clear()
         default_device().plans.clear()
-        if name in LARGE:
-            xp.evaluate(*LARGE[name](functools.partial(zeros, xp.Device(gpu))))
-        elif fault := fault_of(name, xp.float32):
+        if name in planned:
+            xp.evaluate(*planned[name](functools.partial(zeros, xp.Device(gpu), dtype=dtype)))
+        elif fault := fault_of(name, dtype):
             faults.append(f"{name} is wrong: {fault}")
-        faults += faults_of(name, sources, compiler, gpu.config.float64 != "native")
+        faults += faults_of(name, sources, compiler, dtype)
     print("\n".join(faults) or f"All {len(names)} families pass")
     return int(bool(faults))
 

@@ -146,7 +146,7 @@ def _host_dtype(name: str, source: object, host: Host, device: Device) -> DType:
             f"{name}: cannot make an array from {reprlib.repr(source)}, of dtype {host.dtype};"
             f" the dtypes are {', '.join(dtypes.BY_NAME)}"
         )
-    if dtype not in device.config.dtypes and flags.DEFAULT_FLOAT == "float32":
+    if device.is_weak(dtype) and flags.DEFAULT_FLOAT == "float32":
         return _SINGLE[dtype]
     return dtype
 
@@ -164,7 +164,7 @@ def convert(
 ) -> Tensor:
     """The tensor for anything that ``asarray`` takes. An array's own, if that already fits.
 
-    With ``wide``, Python's floats become doubles whatever the default is, if there are any.
+    With ``wide``, Python's floats become doubles whatever the default is.
     """
     if type(source) is TracedFloat:
         return source.tensor(dtype)
@@ -180,7 +180,7 @@ def convert(
         if types <= SCALAR_TYPES or types == {range}:
             if dtype is None:
                 dtype = _python_dtype(source, {int} if range in types else types, device)
-                if wide and dtype in dtypes.FLOATING and device.config.doubles:
+                if wide and dtype in dtypes.FLOATING:
                     dtype = dtypes.promote(dtype, dtypes.float64)
         else:
             source = _on_host(name, source)
@@ -205,7 +205,7 @@ def operand(name: str, value: Any, device: Device | None, *, wide: bool = False)
         dtype = dtypes.BY_NAME.get(value.dtype.name)
         if dtype is not None:
             device = device or default_device()
-            if dtype not in device.config.dtypes:
+            if device.is_weak(dtype):
                 return value.item()
             return full((), value.item(), dtype, device)
     else:

@@ -132,13 +132,13 @@ def _store(
 
 
 def _wider_accumulator(result: Array, target: Array | Host) -> DType | None:
-    """The dtype to compute in, if ``target`` is wider than ``result`` and the device has that."""
+    """The dtype to compute in, if ``target`` is wider than ``result``."""
     held = np.dtype(target.dtype)
     wide = dtypes.BY_NAME.get(np.promote_types(result.dtype.dtype, held).name)
-    available = result.device.config.dtypes
-    if wide not in available and (own := dtypes.BY_NAME.get(held.name)) in available and own:
+    own = dtypes.BY_NAME.get(held.name)
+    if wide and own and result.device.is_weak(wide):
         wide = result.device.promote(result.dtype, own)  # integers into float32, with no doubles
-    if wide is None or wide is result.dtype or wide not in available:
+    if wide is None or wide is result.dtype:
         return None
     return wide if np.can_cast(wide.dtype, held, "same_kind") else None
 

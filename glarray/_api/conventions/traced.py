@@ -88,7 +88,7 @@ class TracedFloat:
         device, kind, place = self._trace.device, type(self._value), self._place
         own = dtypes.BY_NAME[np.dtype(kind).name]
         if dtype is None:
-            is_weak = kind is float or own not in device.config.dtypes
+            is_weak = kind is float or device.is_weak(own)
             dtype = device.promote_scalar(beside, float) if is_weak else own
         if dtype not in dtypes.FLOATING:  # which may not hold a later value
             self._need_value()

@@ -65,7 +65,7 @@ Divisor_$C divisor_$C($complex a) {
 $real at_most_divisor_$F($real a, Divisor_$F by) {
     $real scaled = times_$F(a, by.scale), first = times_$F(scaled, by.inverse);
     $real better = multiply_add_$F(minus_product_$F(scaled, first, by.scaled), by.inverse, first);
-#if HAS_GPU_SHADER5 && FUSED_FMA_$W
+#if FUSED_FMA_$W
     return better;
 #else
     return scaled == by.scaled && first != 0.0 ? $real(1.0) : better;

@@ -44,10 +44,7 @@ int bit_length(uint word) {
 #if HAS_GPU_SHADER5
     return findMSB(word) + 1;
 #else
-    int bits = word > 0xFFFFu ? 16 : 0;
-    bits += (word >> bits) > 0xFFu ? 8 : 0;
-    bits += (word >> bits) > 0xFu ? 4 : 0;
-    bits += (word >> bits) > 3u ? 2 : 0;
-    return bits + int(min(word >> bits, 2u));
+    // With the second bit cleared, the conversion cannot round up to the next power of two.
+    return max((floatBitsToInt(float(word & ~(word >> 1))) >> 23) - 126, 0);
 #endif
 }

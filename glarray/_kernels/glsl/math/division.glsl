@@ -100,7 +100,7 @@ $real reciprocal_$F($real x) { return divide_$F($real(1.0), x); }
 
 // x / y within a hair of half an ulp, with no branch, for a finite x and a moderate y.
 $real quotient_$F($real x, $real y) {
-#if HAS_GPU_SHADER5 && FUSED_FMA_$W && !EXACT_DIVIDE_$W
+#if FUSED_FMA_$W && !EXACT_DIVIDE_$W
     $real inverse = rough_reciprocal_$F(y);
     // Refined for the sake of a tiny x, whose residual may be flushed.
     inverse = multiply_add_$F(inverse, residual_$F($real(1.0), y, inverse), inverse);

@@ -4,7 +4,7 @@
 
 // Hides a value from the compiler's algebra on dialects that lack `precise`.
 $real exact_$F($real x) {
-#if HAS_GPU_SHADER5
+#if HAS_GPU_SHADER5 || EMULATED_$W
     return x;
 #else
     return with_high_word_$F(x, high_word_$F(x) ^ opaque_zero);
@@ -40,7 +40,7 @@ $real times_$F($real x, $real y) {
 
 // x * y + z, with one rounding or two.
 $real multiply_add_$F($real x, $real y, $real z) {
-#if HAS_GPU_SHADER5 && FUSED_FMA_$W
+#if FUSED_FMA_$W
     precise $real result = fma(x, y, z);
     return result;
 #elif HAS_GPU_SHADER5
@@ -73,8 +73,10 @@ $complex halves_$F($real x) {
 // Exact unless a factor is near overflow or the low term underflows.
 $complex two_product_$F($real x, $real y) {
     $real product = times_$F(x, y);
-#if HAS_GPU_SHADER5 && FUSED_FMA_$W
+#if FUSED_FMA_$W
     return $complex(product, multiply_add_$F(x, y, -product));
+#elif EMULATED_$W
+    return $complex(product, product_error(x, y, product));
 #else
     $complex left = halves_$F(x);
     $complex right = halves_$F(y);
@@ -87,7 +89,7 @@ $complex two_product_$F($real x, $real y) {
 
 // target - x * y with one rounding, where the product is close to the target.
 $real residual_$F($real target, $real x, $real y) {
-#if HAS_GPU_SHADER5 && FUSED_FMA_$W
+#if FUSED_FMA_$W
     return multiply_add_$F(-x, y, target);
 #else
     $complex product = two_product_$F(x, y);

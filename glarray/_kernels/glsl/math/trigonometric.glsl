@@ -74,15 +74,15 @@ dvec2 quadrant_fraction_f64(double x, out int quadrant) {
 
     // Doubles add the columns without carries.
     uint high = first.x + second.x;
-    dvec3 columns = dvec3(first.yzw) + dvec3(second.yzw);
-    uint overflow = uint(columns.x >= 4294967296.0LF);
+    double top = double(first.y) + double(second.y);
+    dvec2 lower = dvec2(first.zw) + dvec2(second.zw);
+    uint overflow = uint(top >= 4294967296.0LF);
     high += overflow;
-    columns.x -= 4294967296.0LF * double(overflow);
+    top -= 4294967296.0LF * double(overflow);
     quadrant = int((high + 0x20000000u) >> 30);
     dvec2 fraction = two_sum_f64(
-        double(int(high << 2) >> 2) * power_of_two_f64(-30), columns.x * power_of_two_f64(-62));
-    return pair_add_f64(
-        fraction, dvec2(columns.y * power_of_two_f64(-94), columns.z * power_of_two_f64(-126)));
+        double(int(high << 2) >> 2) * power_of_two_f64(-30), top * power_of_two_f64(-62));
+    return pair_add_f64(fraction, lower * dvec2(power_of_two_f64(-94), power_of_two_f64(-126)));
 }
 
 // r for a finite x >= 0.
