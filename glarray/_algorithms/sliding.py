@@ -6,7 +6,7 @@ import functools
 import operator
 
 from glarray import _dtypes as dtypes
-from glarray._algorithms.work_groups import has_shared_memory, worthwhile_items
+from glarray._algorithms.work_groups import has_tuned_arithmetic, worthwhile_items
 from glarray._integers import ceil_div
 from glarray._kernels.library import read_glsl
 from glarray._kernels.primitive import Primitive
@@ -72,7 +72,7 @@ def sliding_sums(x: Tensor, taps: Tensor, before: int, after: int) -> Tensor:
     count, device = before + x.size - taps.size + 1 + after, x.device
     if (
         x.dtype in dtypes.FLOATING
-        and has_shared_memory(device)
+        and has_tuned_arithmetic(x)
         and taps.size <= _TAPS_PER_RESULT * count
         and fits(x)
         and fits(taps)

@@ -2,6 +2,7 @@
 
 from glarray._integers import floor_power_of_two
 from glarray._recording.primitives import is_tuned
+from glarray._recording.tensor import Tensor
 from glarray._runtime.device import Device
 
 _LEAST_SHARED_BYTES = 16 << 10  # what OpenGL ES guarantees
@@ -10,6 +11,14 @@ _LEAST_SHARED_BYTES = 16 << 10  # what OpenGL ES guarantees
 def has_shared_memory(device: Device) -> bool:
     """Whether tuned forms are to be used, and may count on 16 KiB of shared memory."""
     return is_tuned(device) and device.config.shared_bytes >= _LEAST_SHARED_BYTES
+
+
+def has_tuned_arithmetic(x: Tensor) -> bool:
+    """The same for forms that unroll arithmetic on ``x``.
+
+    They save traffic, which emulated doubles do not wait for, and would take minutes to compile.
+    """
+    return has_shared_memory(x.device) and not x.device.emulates(x.dtype)
 
 
 def largest_group(device: Device, most: int) -> int:

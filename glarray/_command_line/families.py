@@ -202,7 +202,7 @@ def custom(m: Any, x: Any) -> list[Any]:
 
 
 def serves(name: str, dtype: DType) -> bool:
-    """Whether this is a family that the device has in ``dtype``: custom kernels are not emulated."""
+    """Whether the device has this family in ``dtype``: custom kernels are not emulated."""
     emulated = dtype is xp.float64 and xp.texture_config().float64 == "emulated"
     return name in FAMILIES and not (emulated and name == "custom")
 

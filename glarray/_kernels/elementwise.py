@@ -61,11 +61,14 @@ def with_traffic(launch: Launch, statements: Sequence[Statement]) -> Launch:
     return launch._replace(work=launch.work * (work + sum(map(_traffic_of, statements))) // work)
 
 
+def _emulation_cost(config: TextureConfig, statements: Sequence[Statement]) -> int:
+    return config.emulation_weight * sum(doubles_cost_of(s.value) for s in statements)
+
+
 def is_light(config: TextureConfig, statements: Sequence[Statement]) -> bool:
     """Whether the code is small enough to repeat for several lanes."""
     cost = sum(cost_of(s.value) + 100 * loops_of(s.value) for s in statements)
-    emulation = config.emulation_weight * sum(doubles_cost_of(s.value) for s in statements)
-    return cost + emulation <= config.tuning.most_lane_cost
+    return cost + _emulation_cost(config, statements) <= config.tuning.most_lane_cost
 
 
 def _overlay(shader: Shader, block: Block, space: Space, statement: Overlay) -> stages.Results:
@@ -161,7 +164,9 @@ def lower(config: TextureConfig, extents: Sequence[Extent], kernel: FusedKernel)
         return [result for result in results if result[0].stored]
 
     work = work_of(statements)
-    if not (kernel.tuned and count >= MIN_TUNED_SIZE):
+    # A loop around that much emulation saves nothing, and drivers hoist it into all the registers.
+    is_heavy = _emulation_cost(config, statements) > config.tuning.most_lane_cost
+    if is_heavy or not (kernel.tuned and count >= MIN_TUNED_SIZE):
         return stages.portable(shader, name, count, work, body)
     lanes, consecutive = _choose_lanes(config, statements)
     size, block = stages.group_size(config), Block()

@@ -100,6 +100,10 @@ class Device:
             )
         return layout
 
+    def emulates(self, dtype: DType) -> bool:
+        """Whether each operation on this dtype takes a hundred instructions or more."""
+        return dtype in dtypes.NEEDS_DOUBLES and not self.widens
+
     def is_weak(self, dtype: DType) -> bool:
         """Whether NumPy's scalars of this dtype act as Python's, and so widen nothing."""
         return self.config.weak_doubles and dtype in dtypes.NEEDS_DOUBLES

@@ -21,8 +21,8 @@ $real rough_rsqrt_$F($real x) { return jitter_$F(inversesqrt(x)); }
 """
 
 if __name__ == "__main__":
-    header = prelude._header
-    prelude._header = lambda config, doubles: header(
+    macros = prelude._macros
+    prelude._macros = lambda config, doubles: macros(
         dataclasses.replace(config, ieee_divide_sqrt=False), doubles
     )
     if sys.argv[2] == "jittered":  # or else the library refines its own seeds

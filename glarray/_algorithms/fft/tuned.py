@@ -12,9 +12,10 @@ from glarray._algorithms.fft import kernels, portable, tables
 from glarray._algorithms.fft.factors import factorise
 from glarray._algorithms.fft.kernels import Read, TiledPass, Write
 from glarray._algorithms.fft.portable import Job
+from glarray._algorithms.work_groups import has_tuned_arithmetic
 from glarray._dtypes import DType
 from glarray._integers import ceil_div, floor_power_of_two, round_up
-from glarray._recording.primitives import is_tuned, record_kernel
+from glarray._recording.primitives import record_kernel
 from glarray._recording.tensor import Tensor
 from glarray._runtime.device import Device
 
@@ -68,7 +69,7 @@ def suits(x: Tensor, length: int) -> bool:
     return (
         length > 1
         and outer * length * inner >= x.device.config.tuning.fft_least_size
-        and is_tuned(x.device)
+        and has_tuned_arithmetic(x)
         and x.device.config.shared_bytes >= _LEAST_SHARED_BYTES
     )
 

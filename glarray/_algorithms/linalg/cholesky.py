@@ -9,7 +9,7 @@ from glarray._algorithms.floats import types_of
 from glarray._algorithms.linalg.matrices import conjugate, in_batches
 from glarray._algorithms.linalg.triangular import solve_in_place
 from glarray._algorithms.matmul import matmul
-from glarray._algorithms.work_groups import has_shared_memory
+from glarray._algorithms.work_groups import has_tuned_arithmetic
 from glarray._integers import ceil_div
 from glarray._kernels.library import read_glsl
 from glarray._kernels.primitive import Primitive
@@ -30,7 +30,7 @@ def _factor_block(block: Tensor) -> Tensor:
     """Factor matrices of up to ``_BLOCK`` rows: a team for each, or else a launch a column."""
     batch, size, _ = block.shape
     block = reachable(block)
-    if not has_shared_memory(block.device):
+    if not has_tuned_arithmetic(block):
         for step in range(size):
             block = compute(
                 _STEP,
@@ -93,7 +93,7 @@ def _factor(a: Tensor) -> list[Tensor]:
     if a.shape[1] <= _BLOCK:
         return [_factor_block(a)]
     factor = full(a.shape, 0, a.dtype, a.device)
-    if has_shared_memory(a.device) and fits(factor):
+    if has_tuned_arithmetic(a) and fits(factor):
         _factor_by_tiles(a.copy(), factor)
     else:
         _factor_by_products(a, factor)

@@ -14,6 +14,7 @@ from glarray._algorithms.linalg.matrices import diagonal, in_batches
 from glarray._algorithms.linalg.triangular import solve_in_place
 from glarray._algorithms.matmul import steady_matmul
 from glarray._algorithms.products import split_product
+from glarray._algorithms.work_groups import has_tuned_arithmetic
 from glarray._integers import ceil_div
 from glarray._kernels.library import read_glsl
 from glarray._kernels.primitive import Primitive
@@ -21,7 +22,7 @@ from glarray._kernels.splitter import binding_elements
 from glarray._recording.creation import concatenate, indices, unwritten
 from glarray._recording.indexing import gather, scatter
 from glarray._recording.joining import join
-from glarray._recording.primitives import fits, is_tuned, record_kernel
+from glarray._recording.primitives import fits, record_kernel
 from glarray._recording.reductions import reduce
 from glarray._recording.tensor import Tensor, apply, full, where
 
@@ -94,7 +95,7 @@ def solve(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
         return b.copy(), full((), False, dtypes.bool, a.device)
     _, size, columns = b.shape
     reached = fits(a) and fits(b) and 0 < b.size <= binding_elements(a.device.config, a.dtype)
-    if size <= _TINY_SIZE and is_tuned(a.device) and reached:
+    if size <= _TINY_SIZE and has_tuned_arithmetic(a) and reached:
         return _solve_tiny(a, b)
     solution, zeros = in_batches(_solve, [a, b], size * (size + columns))
     return solution, reduce("logical_or", zeros, [0, 1])

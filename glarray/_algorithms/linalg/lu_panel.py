@@ -10,7 +10,7 @@ from glarray import _dtypes as dtypes
 from glarray._algorithms.floats import types_of
 from glarray._algorithms.linalg import strips
 from glarray._algorithms.linalg.matrices import PORTABLE_WIDTH, most_held
-from glarray._algorithms.work_groups import has_shared_memory
+from glarray._algorithms.work_groups import has_tuned_arithmetic
 from glarray._integers import ceil_div
 from glarray._kernels.library import read_glsl
 from glarray._kernels.primitive import Primitive
@@ -105,7 +105,7 @@ def eliminate_panel(work: Tensor, pivots: Tensor, start: int) -> Panel:
     rest, pivots = work[:, start:, start:], pivots[:, start:]
     batch, height, columns = rest.shape
     held = _SMALL_WIDTH if columns <= _SMALL_WIDTH else most_held(rest)
-    if not start and height <= held and has_shared_memory(rest.device) and fits(rest):
+    if not start and height <= held and has_tuned_arithmetic(rest) and fits(rest):
         panel = rest if columns <= held else rest[:, :, :height]
         group = _SMALL_GROUP if held == _SMALL_WIDTH else _TEAMS_GROUP
         _eliminate_in_teams(panel, pivots, group, held)

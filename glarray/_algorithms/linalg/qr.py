@@ -18,7 +18,7 @@ from glarray._algorithms.linalg.matrices import (
 from glarray._algorithms.linalg.qr_panel import reflect_panel, tallest_in_teams
 from glarray._algorithms.linalg.reflections import Reflections
 from glarray._algorithms.matmul import matmul
-from glarray._algorithms.work_groups import has_shared_memory
+from glarray._algorithms.work_groups import has_tuned_arithmetic
 from glarray._integers import ceil_div
 from glarray._kernels.splitter import binding_elements
 from glarray._recording.creation import concatenate
@@ -61,7 +61,7 @@ def _piece_height(a: Tensor) -> int:
     """The rows of each piece, if a tall matrix is best factored in pieces, and otherwise 0."""
     _, rows, columns = a.shape
     height = binding_elements(a.device.config, a.dtype) // (2 * columns)
-    if has_shared_memory(a.device):
+    if has_tuned_arithmetic(a):
         fastest = tallest_in_teams(a, columns)
         if columns > PORTABLE_WIDTH or fastest < 8 * columns:
             fastest = max(strips.tallest(a, _FAST_STRIP), 8 * columns)

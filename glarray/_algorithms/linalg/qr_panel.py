@@ -10,7 +10,7 @@ from glarray._algorithms.floats import types_of
 from glarray._algorithms.linalg import strips
 from glarray._algorithms.linalg.matrices import PORTABLE_WIDTH, WIDEST, most_held
 from glarray._algorithms.linalg.reflections import Reflections, joined, unit_lower
-from glarray._algorithms.work_groups import has_shared_memory, largest_group
+from glarray._algorithms.work_groups import has_tuned_arithmetic, largest_group
 from glarray._integers import ceil_div
 from glarray._kernels.library import read_glsl
 from glarray._kernels.primitive import Primitive
@@ -134,7 +134,7 @@ def reflect_panel(work: Tensor, start: int) -> tuple[int, Reflections]:
     """Put rows of R in some columns from ``start`` on. Returns how many, and their reflections."""
     rest = work[:, start:, start:]
     _, height, columns = rest.shape
-    if not start and has_shared_memory(rest.device) and fits(rest):
+    if not start and has_tuned_arithmetic(rest) and fits(rest):
         for teams in (_SMALL_TEAMS, _large_teams(rest)):
             if teams.widest(height) >= columns:
                 return columns, _reflect_in_teams(rest, teams)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from glarray._algorithms.floats import types_of
 from glarray._algorithms.linalg.matrices import most_held
-from glarray._algorithms.work_groups import has_shared_memory, largest_group, worthwhile_items
+from glarray._algorithms.work_groups import has_tuned_arithmetic, largest_group, worthwhile_items
 from glarray._dtypes import DType
 from glarray._graph.access import Shape
 from glarray._integers import ceil_div, ceil_power_of_two, floor_log2
@@ -42,7 +42,7 @@ def tallest(x: Tensor, width: int) -> int:
 
 def choose(x: Tensor, height: int) -> Strips | None:
     """The strips for the last ``height`` rows of the stack ``x``, unless they do not fit."""
-    if not has_shared_memory(x.device) or height > tallest(x, 1):
+    if not has_tuned_arithmetic(x) or height > tallest(x, 1):
         return None
     group = largest_group(x.device, x.device.config.tuning.strip_group)
     if x.shape[1] <= _SMALL_GROUP:

@@ -6,7 +6,7 @@ No block is inverted, so the backward error is that of plain substitution.
 from glarray._algorithms.floats import types_of
 from glarray._algorithms.linalg.matrices import in_batches
 from glarray._algorithms.matmul import steady_matmul
-from glarray._algorithms.work_groups import has_shared_memory, largest_group, worthwhile_items
+from glarray._algorithms.work_groups import has_tuned_arithmetic, largest_group, worthwhile_items
 from glarray._integers import ceil_div
 from glarray._kernels.library import read_glsl
 from glarray._kernels.primitive import Primitive
@@ -82,7 +82,7 @@ def solve_in_place(triangle: Tensor, sides: Tensor, *, lower: bool, unit: bool =
     if not sides.size:
         return
     size = sides.shape[1]
-    tuned = has_shared_memory(sides.device)
+    tuned = has_tuned_arithmetic(sides)
     block = _group(sides.device) if tuned and fits(sides) else _PORTABLE_BLOCK
     reached = fits(sides) and triangle.size <= binding_elements(
         triangle.device.config, triangle.dtype

@@ -100,9 +100,14 @@ def _route_of(left: Layout, right: Layout, tuned: bool) -> _Route:
         )
         if stacked is not None and shared is not None:
             return _route_of(stacked, shared, tuned)._replace(result=result)
+    tuned = tuned and not device.emulates(dtype)  # that waits for arithmetic, and not for loads
     if tuned and packed.is_worthwhile(device, dtypes.real_part(dtype), result.shape, terms):
         return _Route("blocks", left, right, result)
-    if is_tuned(device) and tiled.is_worthwhile(device.config, dtype, result.shape, terms):
+    if (
+        tuned
+        and is_tuned(device)
+        and tiled.is_worthwhile(device.config, dtype, result.shape, terms)
+    ):
         return _Route("tiles", left, right, result)
     cube, whole_axis = (*result.shape, terms), slice(None)
     left = left.indexed((..., None, whole_axis))[0]

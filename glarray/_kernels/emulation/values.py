@@ -30,6 +30,7 @@ _COMPONENTWISE = {
 }
 _NARROWING = {"float": DOUBLE, "int": DOUBLE, "uint": DOUBLE, "bool": DOUBLE, "vec2": VECTOR}
 _NUMBER = re.compile(r"(-?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)(lf|f|u|)", re.IGNORECASE)
+_POWERS_OF_TWO = {"0.25": -2, "0.5": -1, "2.0": 1, "4.0": 2}
 _WORDS = str.maketrans({"x": "xy", "y": "zw"})
 
 
@@ -113,6 +114,9 @@ def binary(operator: str, left: Value, right: Value) -> Value:
         return Value(f"{left.text} {operator} {right.text}")
     if operator in _COMPARISONS:
         return Value(_applied(_COMPARISONS[operator], [left, right]).text)
+    for factor, other in ((left, right), (right, left)):
+        if operator == "*" and other.type == DOUBLE and (power := _POWERS_OF_TWO.get(factor.text)):
+            return Value(f"soft_ldexp({other.text}, {power})", DOUBLE)  # a third of the code
     return _applied(_ARITHMETIC[operator], [left, right])
 
 
@@ -158,10 +162,12 @@ def built_in(name: str, arguments: Sequence[Value]) -> Value:
         return Value(f"({words})", "" if name.startswith("un") else DOUBLE)
     if not widest(arguments):
         return Value(f"{name}({listed})")
-    if name in _COMPONENTWISE or name == "product_error":
+    if name in _COMPONENTWISE or name in ("product_error", "sum_error"):
         return _applied(name, arguments)
     if name == "dot":
         return Value(f"soft_dot({listed})", DOUBLE)
+    if name in ("frexp", "ldexp") and arguments[0].type == DOUBLE:
+        return Value(f"soft_{name}({listed})", DOUBLE)
     if name.startswith("subgroupShuffle"):
         return Value(f"{name}({listed})", arguments[0].type)
     if name == "vec2" and len(arguments) == 2:

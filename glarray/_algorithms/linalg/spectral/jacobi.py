@@ -17,12 +17,13 @@ from glarray._algorithms.linalg.matrices import conjugate, diagonal, eye, in_bat
 from glarray._algorithms.linalg.spectral.shared import constants_of, kernel, nan_error, reorder
 from glarray._algorithms.matmul import matmul
 from glarray._algorithms.sort import argsort
+from glarray._algorithms.work_groups import has_tuned_arithmetic
 from glarray._errors import LinAlgError
 from glarray._integers import ceil_div, floor_log2, round_up
 from glarray._kernels.library import extend_library
 from glarray._recording.creation import concatenate
 from glarray._recording.evaluation import evaluate
-from glarray._recording.primitives import Constants, compute, is_tuned, record_kernel
+from glarray._recording.primitives import Constants, compute, record_kernel
 from glarray._recording.reductions import reduce
 from glarray._recording.tensor import Tensor, apply, where
 from glarray._recording.transfer import item
@@ -72,7 +73,7 @@ def _most_teams(a: Tensor, width: int) -> int:
 
 def _width(a: Tensor) -> int:
     """The side of the square that a team holds in shared memory; 0 for the portable form."""
-    possible = [width for width in _WIDTHS if is_tuned(a.device) and _most_teams(a, width)]
+    possible = [width for width in _WIDTHS if has_tuned_arithmetic(a) and _most_teams(a, width)]
     enough = [width for width in possible if width >= a.shape[-1]]
     return min(enough, default=max(possible, default=0))
 

@@ -11,11 +11,12 @@ from glarray._algorithms.floats import types_of
 from glarray._algorithms.linalg.matrices import conjugate, depths, eye
 from glarray._algorithms.linalg.spectral.shared import constants_of, kernel
 from glarray._algorithms.matmul import matmul
+from glarray._algorithms.work_groups import has_tuned_arithmetic
 from glarray._errors import LinAlgError
 from glarray._kernels.library import read_glsl
 from glarray._kernels.primitive import Primitive
 from glarray._recording.creation import arange, concatenate
-from glarray._recording.primitives import compute, is_tuned, record_kernel
+from glarray._recording.primitives import compute, record_kernel
 from glarray._recording.reductions import reduce
 from glarray._recording.tensor import Tensor, apply, full, where
 from glarray._recording.transfer import item
@@ -101,7 +102,9 @@ def schur(name: str, a: Tensor, *, vectors: bool) -> tuple[Tensor, Tensor]:
     state = _hessenberg(concatenate([a, unit], 1, a.dtype))
     progress = full((batch, _FIELDS), 0, a.dtype, a.device)
     progress[:, _HIGH], progress[:, _AT] = size - 1, -1
-    advance = _advance_tuned if is_tuned(a.device) and size >= _LEAST_TUNED else _advance_portable
+    advance = (
+        _advance_tuned if has_tuned_arithmetic(a) and size >= _LEAST_TUNED else _advance_portable
+    )
     tries = 0.0 if size > 2 else -1.0
     while tries >= 0:
         if tries > _MOST_TRIES:

@@ -1,8 +1,9 @@
 // IEEE 754 binary64 on pairs of words, low word first, rounded to nearest even. It needs only GLSL
 // ES 3.00. A NaN's sign and payload are not kept.
 //
-// Drivers inline every call, and control flow is what slows their compilers most. So nothing here
-// loops or branches.
+// Drivers inline every call, so code size decides how long a kernel takes to compile. Nothing here
+// loops, since llvmpipe counts a kernel's iterations. The one branch, in soft_normalized, cuts a long
+// function into blocks, which Intel's compiler takes three times as fast.
 
 const uint SOFT_SIGN = 0x80000000u;
 const uint SOFT_INFINITY = 0x7ff00000u;
@@ -56,9 +57,13 @@ uvec2 soft_significand(uvec2 a) {
 // so this is never one.
 uvec2 soft_normalized(uvec2 a, out int exponent) {
     uvec2 significand = soft_significand(a);
-    int shift = 53 - soft_length(significand);
-    exponent = soft_exponent(a) - shift;
-    return soft_left(significand, shift) ^ opaque_zero;
+    exponent = soft_exponent(a);
+    if (significand.y < 0x100000u) {
+        int shift = 53 - soft_length(significand);
+        exponent -= shift;
+        significand = soft_left(significand, shift);
+    }
+    return significand ^ opaque_zero;
 }
 
 // Rounds bits * 2^(exponent - 1085). There are 63 bits, or fewer at the least exponent, 1. The
@@ -77,51 +82,99 @@ uvec2 soft_packed(uint sign_bit, int exponent, uvec2 bits) {
     return soft_rounded(sign_bit, exponent + shift, soft_right(bits, min(shift, 63)));
 }
 
+// The same for up to 63 bits, not all zero, and an exponent of at least 1.
+uvec2 soft_from_bits(uint sign_bit, int exponent, uvec2 bits) {
+    int shift = min(63 - soft_length(bits), exponent - 1);
+    return soft_rounded(sign_bit, exponent - shift, soft_left(bits, shift));
+}
+
+// The operand of the larger magnitude, and then the other.
+uvec4 soft_by_size(uvec2 a, uvec2 b) {
+    bool swap = (a.y & ~SOFT_SIGN) < (b.y & ~SOFT_SIGN) + uint(a.x < b.x);
+    return uvec4(soft_choose(swap, b, a), soft_choose(swap, a, b));
+}
+
+uvec2 soft_add(uvec2 a, uvec2 b) {
+    uvec4 both = soft_by_size(a, b);
+    int exponent = soft_exponent(both.xy), gap = min(exponent - soft_exponent(both.zw), 63);
+    uvec2 large = soft_left(soft_significand(both.xy), 9);
+    uvec2 small = soft_right(soft_left(soft_significand(both.zw), 9), gap);
+    uvec2 total = add_u64(large, soft_negated_if(int(a.y ^ b.y) < 0, small));
+    uvec2 result = soft_from_bits(both.y & SOFT_SIGN, exponent + 1, total);
+    // What cancels gives +0, or NaN if it was infinite.
+    bool cancels = (total.x | total.y) == 0u;
+    result = soft_choose(cancels, uvec2(0u, a.y & b.y & SOFT_SIGN), result);
+    return soft_choose(exponent == 2047, both.xy | uvec2(0u, SOFT_QUIET * uint(cancels)), result);
+}
+
+uvec2 soft_subtract(uvec2 a, uvec2 b) { return soft_add(a, soft_negate(b)); }
+
+// a + b - total, where `total` is a + b rounded. The difference is small, so the low 64 bits of
+// each term give it.
+uvec2 soft_sum_error(uvec2 a, uvec2 b, uvec2 total) {
+    uvec4 both = soft_by_size(a, b);
+    int unit = soft_exponent(both.zw);
+    int gap = soft_exponent(both.xy) - unit, dropped = soft_exponent(total) - unit;
+    uvec2 error = subtract_u64(
+        soft_left(soft_significand(both.xy), gap & 63), soft_left(soft_significand(total), dropped & 63));
+    error = add_u64(error, soft_negated_if(int(a.y ^ b.y) < 0, soft_significand(both.zw)));
+    uint sign_bit = (both.y ^ error.y) & SOFT_SIGN;
+    uvec2 result = soft_from_bits(sign_bit, unit + 10, soft_negated_if(int(error.y) < 0, error));
+    result = soft_choose((error.x | error.y) == 0u || dropped < 0, uvec2(0u), result);
+    result = soft_choose(gap > 55, both.zw, result);
+    return result | uvec2(0u, (SOFT_INFINITY | SOFT_QUIET) * uint(dropped + unit == 2047));
+}
+
 // A product or a quotient, unless its operands make it zero, infinite, or NaN if they do both.
 uvec2 soft_unless(uvec2 result, bool zero, bool infinite, bool nan) {
     uint high = SOFT_INFINITY * uint(infinite || nan) | SOFT_QUIET * uint(nan || zero && infinite);
     return soft_choose(zero || infinite || nan, uvec2(0u, result.y & SOFT_SIGN | high), result);
 }
 
-uvec2 soft_add(uvec2 a, uvec2 b) {
-    uint above = a.y & ~SOFT_SIGN, below = b.y & ~SOFT_SIGN;
-    bool swap = above < below + uint(a.x < b.x);
-    uvec2 large = soft_choose(swap, b, a), small = soft_choose(swap, a, b);
-    int exponent = soft_exponent(large);
-    uvec2 first = soft_significand(large), second = soft_significand(small);
-    first = first << 9 | uvec2(0u, first.x >> 23);
-    second = second << 9 | uvec2(0u, second.x >> 23);
-    second = soft_right(second, min(exponent - soft_exponent(small), 63));
-    uvec2 total = add_u64(first, soft_negated_if(int(a.y ^ b.y) < 0, second));
-    int shift = min(63 - soft_length(total), exponent);
-    uvec2 result = soft_rounded(large.y & SOFT_SIGN, exponent + 1 - shift, soft_left(total, shift));
-    // What cancels gives +0, or NaN if it was infinite.
-    bool cancels = (total.x | total.y) == 0u;
-    result = soft_choose(cancels, uvec2(0u, a.y & b.y & SOFT_SIGN), result);
-    return soft_choose(exponent == 2047, large | uvec2(0u, SOFT_QUIET * uint(cancels)), result);
-}
-
-uvec2 soft_subtract(uvec2 a, uvec2 b) { return soft_add(a, soft_negate(b)); }
-
-uvec2 soft_multiply(uvec2 a, uvec2 b) {
+// |a * b| is the result * 2^(exponent - 1085): 63 or 64 bits, the last of them sticky.
+uvec2 soft_product(uvec2 a, uvec2 b, out int exponent) {
     // The product of two subnormals is zero, so only the smaller factor needs normalizing.
-    uint above = soft_magnitude(a), below = soft_magnitude(b);
-    uvec2 large = soft_choose(above < below, b, a), left = soft_significand(large);
-    int exponent;
-    uvec2 right = soft_normalized(soft_choose(above < below, a, b), exponent);
+    uvec4 both = soft_by_size(a, b);
+    uvec2 left = soft_significand(both.xy), right = soft_normalized(both.zw, exponent);
+    exponent += soft_exponent(both.xy) - 1023;
     uvec2 low = wide_product(left.x, right.x);
     uvec2 middle = add_u64(wide_product(left.x, right.y), wide_product(left.y, right.x));
     middle = add_u64(middle, uvec2(low.y, 0u));
     uvec2 high = add_u64(wide_product(left.y, right.y), uvec2(middle.y, 0u));
-    uint sticky = min(middle.x << 22 | low.x, 1u);
-    uvec2 bits = high << 22 | uvec2(middle.x >> 10 | sticky, high.x >> 10);
-    uvec2 result = soft_packed((a.y ^ b.y) & SOFT_SIGN, exponent + soft_exponent(large) - 1023, bits);
-    uint most = max(above, below);
-    return soft_unless(result, min(above, below) == 0u, most == SOFT_INFINITY, most > SOFT_INFINITY);
+    return soft_left(high, 22) | uvec2(middle.x >> 10 | min(middle.x << 22 | low.x, 1u), 0u);
 }
 
-// a * b - product, where `product` is a * b rounded and finite. The difference is small, so the low
-// 64 bits of each side give it.
+uvec2 soft_multiply(uvec2 a, uvec2 b) {
+    int exponent;
+    uvec2 bits = soft_product(a, b, exponent);
+    uvec2 result = soft_packed((a.y ^ b.y) & SOFT_SIGN, exponent, bits);
+    uint most = max(soft_magnitude(a), soft_magnitude(b));
+    return soft_unless(result, bits.y == 0u, most == SOFT_INFINITY, most > SOFT_INFINITY);
+}
+
+// a * b + c with the product cut to 61 bits: between one rounding and two, as GLSL allows.
+uvec2 soft_fma(uvec2 a, uvec2 b, uvec2 c) {
+    int first, second = soft_exponent(c);
+    uvec2 product = soft_right(soft_product(a, b, first), 2);
+    first = (first + 1) * int(product.y != 0u);
+    uvec2 term = soft_left(soft_significand(c), 9);
+    bool leads = first > second;
+    uint product_sign = (a.y ^ b.y) & SOFT_SIGN;
+    bool opposed = (product_sign ^ c.y) >= SOFT_SIGN;
+    uvec2 small = soft_right(soft_choose(leads, term, product), min(abs(first - second), 63));
+    uvec2 total = add_u64(soft_choose(leads, product, term), soft_negated_if(opposed, small));
+    uint sign_bit = (c.y ^ total.y) & SOFT_SIGN ^ uint(leads && opposed) << 31;
+    total = soft_negated_if(int(total.y) < 0, total);
+    uvec2 result = soft_from_bits(sign_bit, max(first, second) + 1, total);
+    result = soft_choose((total.x | total.y) == 0u, uvec2(0u, product_sign & c.y), result);
+    result = soft_choose(second == 2047, c, result);
+    uint most = max(soft_magnitude(a), soft_magnitude(b)), size = soft_magnitude(c);
+    bool nan = max(most, size) > SOFT_INFINITY || product.y == 0u || opposed && second == 2047;
+    uvec2 special = uvec2(0u, product_sign | SOFT_INFINITY | SOFT_QUIET * uint(nan));
+    return soft_choose(most >= SOFT_INFINITY, special, result);
+}
+
+// a * b - product, where `product` is a * b rounded and finite, in the same way as for a sum.
 uvec2 soft_product_error(uvec2 a, uvec2 b, uvec2 product) {
     int first, second;
     uvec2 exact = multiply_u64(soft_normalized(a, first), soft_normalized(b, second));
@@ -267,8 +320,19 @@ uvec2 soft_max(uvec2 a, uvec2 b) { return soft_choose(soft_less(a, b), b, a); }
 uvec2 soft_clamp(uvec2 a, uvec2 low, uvec2 high) { return soft_min(soft_max(a, low), high); }
 uvec2 soft_inversesqrt(uvec2 a) { return soft_divide(uvec2(0u, 0x3ff00000u), soft_sqrt(a)); }
 
-// GLSL lets it round twice.
-uvec2 soft_fma(uvec2 a, uvec2 b, uvec2 c) { return soft_add(soft_multiply(a, b), c); }
+uvec2 soft_ldexp(uvec2 a, int power) {
+    int exponent;
+    uvec2 bits = soft_left(soft_normalized(a, exponent), 10);
+    uvec2 result = soft_packed(a.y & SOFT_SIGN, exponent + power, bits);
+    return soft_choose(soft_magnitude(a) - 1u < SOFT_INFINITY - 1u, result, a);
+}
+
+// For a finite number that is not zero.
+uvec2 soft_frexp(uvec2 a, out int power) {
+    uvec2 bits = soft_normalized(a, power);
+    power -= 1022;
+    return uvec2(bits.x, bits.y + 0x3fd00000u | a.y & SOFT_SIGN);
+}
 
 // A dvec2 is four words.
 

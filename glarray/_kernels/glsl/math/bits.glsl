@@ -109,12 +109,21 @@ $real power_of_two_$F(int n) {
 
 // x * 2^n for x near 1 and |n| up to twice the largest exponent. Only the second product rounds.
 $real scale_$F($real x, int n) {
+#if EMULATED_$W
+    return ldexp(x, n);
+#else
     int first = n >> 1;
     return times_$F(times_$F(x, power_of_two_$F(first)), power_of_two_$F(n - first));
+#endif
 }
 
 // The m in [1, 2) with |x| = m * 2^exponent, for a regular x.
 $real significand_$F($real x, out int exponent) {
+#if EMULATED_$W
+    $real fraction = frexp(abs(x), exponent);
+    exponent--;
+    return with_high_word_$F(fraction, high_word_$F(fraction) + NORMAL_WORD_$W);
+#else
     uint word = high_word_$F(x) & 0x7fffffffu;
     bool subnormal = word < NORMAL_WORD_$W;
     $real lifted = with_high_word_$F(x, word | UNIT_WORD_$W) - 1.0;
@@ -123,6 +132,7 @@ $real significand_$F($real x, out int exponent) {
     exponent = int(word >> EXPONENT_SHIFT_$W)
         - (subnormal ? 2 * EXPONENT_BIAS_$W - 1 : EXPONENT_BIAS_$W);
     return with_high_word_$F(normal, (word & (NORMAL_WORD_$W - 1u)) | UNIT_WORD_$W);
+#endif
 }
 
 // floor(log2(|x|)), subnormals included; 0 for zero, infinity and NaN.
@@ -134,9 +144,13 @@ int exponent_$F($real x) {
 
 // x * 2^n with one rounding, for any x and |n| < 2^30.
 $real ldexp_$F($real x, int n) {
+#if EMULATED_$W
+    return ldexp(x, n);
+#else
     int exponent;
     $real significand = significand_$F(x, exponent);
     int limit = EXPONENT_BIAS_$W + DIGITS_$W + 2;
     $real scaled = scale_$F(significand, clamp(exponent + n, -limit, limit));
     return is_regular_$F(x) ? copysign_$F(scaled, x) : x;
+#endif
 }

@@ -156,8 +156,7 @@ $complex log10_$C($complex z) { return scaled_log_$C(z, LOG10_E_$W); }
 
 // x * first + y * second, for two pairs.
 $complex pair_combination_$F($real x, $complex first, $real y, $complex second) {
-    return pair_add_$F(
-        pair_multiply_$F(first, $complex(x, 0.0)), pair_multiply_$F(second, $complex(y, 0.0)));
+    return pair_add_$F(pair_times_real_$F(first, x), pair_times_real_$F(second, y));
 }
 
 // exp(w log z), with the exponent in pairs: its absolute error is the result's relative error.

@@ -1,6 +1,7 @@
 // Arithmetic that the compiler may not rearrange, and pairs built on it. A pair is a $complex that
 // stands for the sum x + y, with y below x's last digit: about twice the working precision.
-// The algorithms are Knuth's two-sum and Dekker's product.
+// The algorithms are Knuth's two-sum and Dekker's product. Emulated doubles have a shorter way to
+// each, in `sum_error` and `product_error`.
 
 // Hides a value from the compiler's algebra on dialects that lack `precise`.
 $real exact_$F($real x) {
@@ -40,7 +41,7 @@ $real times_$F($real x, $real y) {
 
 // x * y + z, with one rounding or two.
 $real multiply_add_$F($real x, $real y, $real z) {
-#if FUSED_FMA_$W
+#if FUSED_FMA_$W || EMULATED_$W
     precise $real result = fma(x, y, z);
     return result;
 #elif HAS_GPU_SHADER5
@@ -53,14 +54,22 @@ $real multiply_add_$F($real x, $real y, $real z) {
 
 $complex two_sum_$F($real x, $real y) {
     $real total = plus_$F(x, y);
+#if EMULATED_$W
+    return $complex(total, sum_error(x, y, total));
+#else
     $real part = minus_$F(total, x);
     return $complex(total, plus_$F(minus_$F(x, minus_$F(total, part)), minus_$F(y, part)));
+#endif
 }
 
 // Needs |x| >= |y|, or x = 0.
 $complex ordered_two_sum_$F($real x, $real y) {
     $real total = plus_$F(x, y);
+#if EMULATED_$W
+    return $complex(total, sum_error(x, y, total));
+#else
     return $complex(total, minus_$F(y, minus_$F(total, x)));
+#endif
 }
 
 // Two terms of half the digits each, so that their products are exact.
@@ -106,6 +115,11 @@ $complex pair_multiply_$F($complex x, $complex y) {
     $complex product = two_product_$F(x.x, y.x);
     $real low = multiply_add_$F(x.x, y.y, multiply_add_$F(x.y, y.x, product.y));
     return ordered_two_sum_$F(product.x, low);
+}
+
+$complex pair_times_real_$F($complex x, $real y) {
+    $complex product = two_product_$F(x.x, y);
+    return ordered_two_sum_$F(product.x, multiply_add_$F(x.y, y, product.y));
 }
 
 $complex pair_divide_$F($complex x, $complex y) {

@@ -64,7 +64,7 @@ $real positive_gammaln_$F($real x) {
     }
     $complex slope = ordered_two_sum_$F(
         DIGAMMA_TWO_$W.x, multiply_add_$F(t, gammaln_polynomial_$F(t), DIGAMMA_TWO_$W.y));
-    $complex series = pair_multiply_$F(slope, $complex(t, 0.0));
+    $complex series = pair_times_real_$F(slope, t);
     return pair_add_$F(series, whole < 2.0 ? -logarithm : logarithm).x;
 }
 

@@ -81,8 +81,8 @@ dvec2 quadrant_fraction_f64(double x, out int quadrant) {
     top -= 4294967296.0LF * double(overflow);
     quadrant = int((high + 0x20000000u) >> 30);
     dvec2 fraction = two_sum_f64(
-        double(int(high << 2) >> 2) * power_of_two_f64(-30), top * power_of_two_f64(-62));
-    return pair_add_f64(fraction, lower * dvec2(power_of_two_f64(-94), power_of_two_f64(-126)));
+        scale_f64(double(int(high << 2) >> 2), -30), scale_f64(top, -62));
+    return pair_add_f64(fraction, dvec2(scale_f64(lower.x, -94), scale_f64(lower.y, -126)));
 }
 
 // r for a finite x >= 0.
@@ -123,7 +123,7 @@ $complex cis_$F($real x) {
 $complex sincospi_$F($real x) {
     $real quarters = 2.0 * minus_$F(x, 2.0 * round_$F(0.5 * x));
     $real quadrant = round_$F(quarters);
-    $complex r = pair_multiply_$F($complex(minus_$F(quarters, quadrant), 0.0), HALF_PI_$W);
+    $complex r = pair_times_real_$F(HALF_PI_$W, minus_$F(quarters, quadrant));
     return reduced_cis_$F(r, int(quadrant));
 }
 
