@@ -2,8 +2,8 @@
 // ES 3.00. A NaN's sign and payload are not kept.
 //
 // Drivers inline every call, so code size decides how long a kernel takes to compile. Nothing here
-// loops, since llvmpipe counts a kernel's iterations. The one branch, in soft_normalized, cuts a long
-// function into blocks, which Intel's compiler takes three times as fast.
+// loops, since llvmpipe counts a kernel's iterations. The longer functions have one branch each. That
+// cuts a kernel into blocks, which Intel's compiler takes three times as fast as one long block.
 
 const uint SOFT_SIGN = 0x80000000u;
 const uint SOFT_INFINITY = 0x7ff00000u;
@@ -57,13 +57,9 @@ uvec2 soft_significand(uvec2 a) {
 // so this is never one.
 uvec2 soft_normalized(uvec2 a, out int exponent) {
     uvec2 significand = soft_significand(a);
-    exponent = soft_exponent(a);
-    if (significand.y < 0x100000u) {
-        int shift = 53 - soft_length(significand);
-        exponent -= shift;
-        significand = soft_left(significand, shift);
-    }
-    return significand ^ opaque_zero;
+    int shift = 53 - soft_length(significand);
+    exponent = soft_exponent(a) - shift;
+    return soft_left(significand, shift) ^ opaque_zero;
 }
 
 // Rounds bits * 2^(exponent - 1085). There are 63 bits, or fewer at the least exponent, 1. The
@@ -115,20 +111,28 @@ uvec2 soft_sum_error(uvec2 a, uvec2 b, uvec2 total) {
     uvec4 both = soft_by_size(a, b);
     int unit = soft_exponent(both.zw);
     int gap = soft_exponent(both.xy) - unit, dropped = soft_exponent(total) - unit;
-    uvec2 error = subtract_u64(
-        soft_left(soft_significand(both.xy), gap & 63), soft_left(soft_significand(total), dropped & 63));
-    error = add_u64(error, soft_negated_if(int(a.y ^ b.y) < 0, soft_significand(both.zw)));
-    uint sign_bit = (both.y ^ error.y) & SOFT_SIGN;
-    uvec2 result = soft_from_bits(sign_bit, unit + 10, soft_negated_if(int(error.y) < 0, error));
-    result = soft_choose((error.x | error.y) == 0u || dropped < 0, uvec2(0u), result);
-    result = soft_choose(gap > 55, both.zw, result);
+    uvec2 result = soft_choose(gap > 55, both.zw, uvec2(0u));
+    if (gap <= 55 && dropped >= 0) {
+        uvec2 error = soft_negated_if(int(a.y ^ b.y) < 0, soft_significand(both.zw));
+        error = add_u64(error, soft_left(soft_significand(both.xy), gap));
+        error = subtract_u64(error, soft_left(soft_significand(total), dropped));
+        uvec2 size = soft_negated_if(int(error.y) < 0, error);
+        result = soft_from_bits((both.y ^ error.y) & SOFT_SIGN, unit + 10, size);
+        result = soft_choose((size.x | size.y) == 0u, size, result);
+    }
     return result | uvec2(0u, (SOFT_INFINITY | SOFT_QUIET) * uint(dropped + unit == 2047));
 }
 
-// A product or a quotient, unless its operands make it zero, infinite, or NaN if they do both.
-uvec2 soft_unless(uvec2 result, bool zero, bool infinite, bool nan) {
-    uint high = SOFT_INFINITY * uint(infinite || nan) | SOFT_QUIET * uint(nan || zero && infinite);
-    return soft_choose(zero || infinite || nan, uvec2(0u, result.y & SOFT_SIGN | high), result);
+// The product of factors with these magnitudes, if either is zero, infinite or NaN.
+uvec2 soft_special_product(uint sign_bit, uint first, uint second) {
+    uint most = max(first, second);
+    bool nan = most > SOFT_INFINITY - uint(min(first, second) == 0u);
+    return uvec2(0u, sign_bit | SOFT_INFINITY * uint(most >= SOFT_INFINITY) | SOFT_QUIET * uint(nan));
+}
+
+// Whether both magnitudes are finite and not zero.
+bool soft_are_regular(uint first, uint second) {
+    return max(first - 1u, second - 1u) < SOFT_INFINITY - 1u;
 }
 
 // |a * b| is the result * 2^(exponent - 1085): 63 or 64 bits, the last of them sticky.
@@ -145,46 +149,55 @@ uvec2 soft_product(uvec2 a, uvec2 b, out int exponent) {
 }
 
 uvec2 soft_multiply(uvec2 a, uvec2 b) {
-    int exponent;
-    uvec2 bits = soft_product(a, b, exponent);
-    uvec2 result = soft_packed((a.y ^ b.y) & SOFT_SIGN, exponent, bits);
-    uint most = max(soft_magnitude(a), soft_magnitude(b));
-    return soft_unless(result, bits.y == 0u, most == SOFT_INFINITY, most > SOFT_INFINITY);
+    uint sign_bit = (a.y ^ b.y) & SOFT_SIGN;
+    uvec2 result = soft_special_product(sign_bit, soft_magnitude(a), soft_magnitude(b));
+    if (soft_are_regular(soft_magnitude(a), soft_magnitude(b))) {
+        int exponent;
+        uvec2 bits = soft_product(a, b, exponent);
+        result = soft_packed(sign_bit, exponent, bits);
+    }
+    return result;
 }
 
 // a * b + c with the product cut to 61 bits: between one rounding and two, as GLSL allows.
 uvec2 soft_fma(uvec2 a, uvec2 b, uvec2 c) {
-    int first, second = soft_exponent(c);
-    uvec2 product = soft_right(soft_product(a, b, first), 2);
-    first = (first + 1) * int(product.y != 0u);
-    uvec2 term = soft_left(soft_significand(c), 9);
-    bool leads = first > second;
     uint product_sign = (a.y ^ b.y) & SOFT_SIGN;
     bool opposed = (product_sign ^ c.y) >= SOFT_SIGN;
-    uvec2 small = soft_right(soft_choose(leads, term, product), min(abs(first - second), 63));
-    uvec2 total = add_u64(soft_choose(leads, product, term), soft_negated_if(opposed, small));
-    uint sign_bit = (c.y ^ total.y) & SOFT_SIGN ^ uint(leads && opposed) << 31;
-    total = soft_negated_if(int(total.y) < 0, total);
-    uvec2 result = soft_from_bits(sign_bit, max(first, second) + 1, total);
-    result = soft_choose((total.x | total.y) == 0u, uvec2(0u, product_sign & c.y), result);
-    result = soft_choose(second == 2047, c, result);
-    uint most = max(soft_magnitude(a), soft_magnitude(b)), size = soft_magnitude(c);
-    bool nan = max(most, size) > SOFT_INFINITY || product.y == 0u || opposed && second == 2047;
-    uvec2 special = uvec2(0u, product_sign | SOFT_INFINITY | SOFT_QUIET * uint(nan));
-    return soft_choose(most >= SOFT_INFINITY, special, result);
+    int first, second = soft_exponent(c);
+    uvec2 result = soft_special_product(product_sign, soft_magnitude(a), soft_magnitude(b));
+    bool finite = (result.y & SOFT_INFINITY) == 0u;
+    result.y |= SOFT_QUIET * uint(soft_magnitude(c) + uint(opposed) > SOFT_INFINITY);
+    result = soft_choose(finite, c, result);
+    if (finite && second != 2047) {
+        uvec2 product = soft_right(soft_product(a, b, first), 2);
+        first = (first + 1) * int(product.y != 0u);
+        uvec2 term = soft_left(soft_significand(c), 9);
+        bool leads = first > second;
+        uvec2 small = soft_right(soft_choose(leads, term, product), min(abs(first - second), 63));
+        uvec2 total = add_u64(soft_choose(leads, product, term), soft_negated_if(opposed, small));
+        uint sign_bit = (c.y ^ total.y) & SOFT_SIGN ^ uint(leads && opposed) << 31;
+        total = soft_negated_if(int(total.y) < 0, total);
+        result = soft_from_bits(sign_bit, max(first, second) + 1, total);
+        result = soft_choose((total.x | total.y) == 0u, uvec2(0u, product_sign & c.y), result);
+    }
+    return result;
 }
 
 // a * b - product, where `product` is a * b rounded and finite, in the same way as for a sum.
 uvec2 soft_product_error(uvec2 a, uvec2 b, uvec2 product) {
-    int first, second;
-    uvec2 exact = multiply_u64(soft_normalized(a, first), soft_normalized(b, second));
-    int dropped = soft_exponent(product) + 1075 - first - second;
-    uvec2 error = uvec2(exact.x, exact.y - (product.x << (dropped & 31)));
-    uint sign_bit = (product.y ^ error.y) & SOFT_SIGN;
-    error = soft_negated_if(int(error.y) < 0, error);
-    int shift = 63 - soft_length(error);
-    uvec2 result = soft_packed(sign_bit, first + second - 1065 - shift, soft_left(error, shift));
-    return soft_choose(shift == 63 || (product.y & SOFT_INFINITY) == 0u, uvec2(0u), result);
+    uvec2 result = uvec2(0u);
+    if ((product.y & SOFT_INFINITY) != 0u) {
+        uvec4 both = soft_by_size(a, b);
+        int unit;
+        uvec2 error = multiply_u64(soft_significand(both.xy), soft_normalized(both.zw, unit));
+        unit += soft_exponent(both.xy) - 1075;
+        error.y -= product.x << (soft_exponent(product) - unit & 31);
+        uvec2 size = soft_negated_if(int(error.y) < 0, error);
+        int shift = 63 - soft_length(size);
+        result = soft_packed((product.y ^ error.y) & SOFT_SIGN, unit + 10 - shift, soft_left(size, shift));
+        result = soft_choose(shift == 63, size, result);
+    }
+    return result;
 }
 
 // Division and the square root find 18 or 19 bits a step, as a signed digit. A float estimates
@@ -209,18 +222,19 @@ void soft_divide_step(inout uvec2 quotient, inout uvec2 rest, uvec2 by, float in
 }
 
 uvec2 soft_divide(uvec2 a, uvec2 b) {
-    int first, second;
-    uvec2 rest = soft_normalized(a, first), by = soft_normalized(b, second), quotient = uvec2(0u);
-    float inverse = 1.0 / float(int(by.y << 9 | by.x >> 23) | 1);
-    soft_divide_step(quotient, rest, by, inverse, 18);
-    soft_divide_step(quotient, rest, by, inverse, 19);
-    soft_divide_step(quotient, rest, by, inverse, 19);
-    uvec2 bits = soft_settled(quotient, rest, 7);
-    uvec2 result = soft_packed((a.y ^ b.y) & SOFT_SIGN, first - second + 1022, bits);
-    uint above = soft_magnitude(a), below = soft_magnitude(b);
-    bool zero = above == 0u || below == SOFT_INFINITY;
-    bool infinite = above == SOFT_INFINITY || below == 0u;
-    return soft_unless(result, zero, infinite, max(above, below) > SOFT_INFINITY);
+    uint sign_bit = (a.y ^ b.y) & SOFT_SIGN;
+    // Zero and infinity are each other's reciprocals, and a NaN stays above both.
+    uvec2 result = soft_special_product(sign_bit, soft_magnitude(a), SOFT_INFINITY - soft_magnitude(b));
+    if (soft_are_regular(soft_magnitude(a), soft_magnitude(b))) {
+        int first, second;
+        uvec2 rest = soft_normalized(a, first), by = soft_normalized(b, second), quotient = uvec2(0u);
+        float inverse = 1.0 / float(int(by.y << 9 | by.x >> 23));
+        soft_divide_step(quotient, rest, by, inverse, 18);
+        soft_divide_step(quotient, rest, by, inverse, 19);
+        soft_divide_step(quotient, rest, by, inverse, 19);
+        result = soft_packed(sign_bit, first - second + 1022, soft_settled(quotient, rest, 7));
+    }
+    return result;
 }
 
 uvec2 soft_sqrt(uvec2 a) {

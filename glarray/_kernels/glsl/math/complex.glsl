@@ -177,7 +177,7 @@ $complex pow_$C($complex z, $complex w) {
     int k;
     $real p = wide_expm1_$F(growth.x, growth.y, k);
     // Turn by the phase's low term, to second order. Once that is large the phase has no digits.
-    $real turn = abs(phase.y) < sqrt(EPSILON_$W) * 16.0 ? phase.y : $real(0.0);
+    $real turn = abs(phase.y) < sqrt(float(EPSILON_$W)) * 16.0 ? phase.y : $real(0.0);
     $complex direction = multiply_$C(cis_$F(phase.x), $complex(1.0 - 0.5 * turn * turn, turn));
     $complex result = assemble_exp_$C($complex(growth.x, phase.x), p, k, direction);
     if (is_origin_$C(z)) result = w.x > 0.0 && !has_nan_$C(w) ? $complex(0.0) : $complex(nan_$F());
