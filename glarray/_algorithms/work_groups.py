@@ -13,12 +13,14 @@ def has_shared_memory(device: Device) -> bool:
     return is_tuned(device) and device.config.shared_bytes >= _LEAST_SHARED_BYTES
 
 
-def has_tuned_arithmetic(x: Tensor) -> bool:
+def has_tuned_arithmetic(x: Tensor, shared_bytes: int = _LEAST_SHARED_BYTES) -> bool:
     """The same for forms that unroll arithmetic on ``x``.
 
     They save traffic, which emulated doubles do not wait for, and would take minutes to compile.
     """
-    return has_shared_memory(x.device) and not x.device.emulates(x.dtype)
+    device = x.device
+    has_room = device.config.shared_bytes >= shared_bytes
+    return is_tuned(device) and has_room and not device.emulates(x.dtype)
 
 
 def largest_group(device: Device, most: int) -> int:

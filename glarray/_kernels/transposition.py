@@ -14,6 +14,7 @@ from glarray._kernels.evaluator import Block, Space, lanes_from
 from glarray._kernels.shader import Shader
 
 SIDE = 64
+_BAND = 16  # tiles across; those that run at one time then touch few enough pages for the TLB
 _MIN_SIDE = 24  # a shorter axis would leave most of a tile idle
 _MIN_SIZE = 1 << 16
 
@@ -27,9 +28,11 @@ class Tiling(NamedTuple):
     columns: int
 
     @property
-    def counts(self) -> tuple[int, int, int, int]:
-        """The tiles along each axis, innermost first."""
-        return ceil_div(self.columns, SIDE), self.middle, ceil_div(self.rows, SIDE), self.outer
+    def counts(self) -> tuple[int, int, int, int, int]:
+        """The tiles in their order, innermost first: across a band, down it, and then the bands."""
+        across, down = ceil_div(self.columns, SIDE), ceil_div(self.rows, SIDE)
+        bands = ceil_div(across, _BAND)
+        return ceil_div(across, bands), self.middle, down, bands, self.outer
 
 
 def choose(views: Sequence[Load], count: int) -> Tiling | None:
@@ -59,12 +62,14 @@ def enter(
         )
         rest = quotient
     rows, middle, columns = (shader.integer(("tiling", k), tiling[k]) for k in (1, 2, 3))
+    band = shader.integer(("tiles", 0), tiling.counts[0])
+    across = block.let("int", f"{tile[3]} * {band} + {tile[0]}")
     loop = Block(block)
     # A warp takes 8 rows of 16 columns, so that it reads and writes whole sectors.
     loop.lines += [
         f"int turn = step * {invocations} + local;",
         f"int row = {tile[2]} * {SIDE} + turn % 8 + turn / 32 % {SIDE // 8} * 8;",
-        f"int column = {tile[0]} * {SIDE} + turn / 8 % 4 * 4 + turn / {4 * SIDE} * 16;",
+        f"int column = {across} * {SIDE} + turn / 8 % 4 * 4 + turn / {4 * SIDE} * 16;",
         f"if (row >= {rows} || column >= {columns}) continue;",
         f"int index = (({rest} * {rows} + row) * {middle} + {tile[1]}) * {columns} + column;",
         f"int end = index + {columns} - column;",

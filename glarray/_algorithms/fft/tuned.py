@@ -69,8 +69,7 @@ def suits(x: Tensor, length: int) -> bool:
     return (
         length > 1
         and outer * length * inner >= x.device.config.tuning.fft_least_size
-        and has_tuned_arithmetic(x)
-        and x.device.config.shared_bytes >= _LEAST_SHARED_BYTES
+        and has_tuned_arithmetic(x, _LEAST_SHARED_BYTES)
     )
 
 

@@ -95,7 +95,7 @@ def solve(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
         return b.copy(), full((), False, dtypes.bool, a.device)
     _, size, columns = b.shape
     reached = fits(a) and fits(b) and 0 < b.size <= binding_elements(a.device.config, a.dtype)
-    if size <= _TINY_SIZE and has_tuned_arithmetic(a) and reached:
+    if size <= _TINY_SIZE and has_tuned_arithmetic(a, shared_bytes=0) and reached:
         return _solve_tiny(a, b)
     solution, zeros = in_batches(_solve, [a, b], size * (size + columns))
     return solution, reduce("logical_or", zeros, [0, 1])

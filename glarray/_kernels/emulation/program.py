@@ -46,12 +46,13 @@ def _definitions(tokens: list[str]) -> Iterator[tuple[str, list[str]]]:
 
 def _reachable(definitions: list[tuple[str, list[str]]]) -> list[tuple[str, list[str]]]:
     """Drop the functions that only the untaken side of an ``#if`` called."""
-    used, kept = {"", "main"}, []
-    for name, tokens in reversed(definitions):
-        if name in used:
-            used.update(tokens)
-            kept.append((name, tokens))
-    return kept[::-1]
+    bodies = {name: tokens for name, tokens in definitions if name}
+    used, waiting = {""}, ["main"]
+    while waiting:
+        if (name := waiting.pop()) not in used:
+            used.add(name)
+            waiting += bodies.keys() & bodies[name]
+    return [(name, tokens) for name, tokens in definitions if name in used]
 
 
 def _spaced(tokens: list[str]) -> str:

@@ -28,6 +28,7 @@ _COMPONENTWISE = {
     **dict.fromkeys([*_ARITHMETIC.values(), "max", "min"], 2),
     **dict.fromkeys(["clamp", "fma"], 3),
 }
+_OWN = ("product_error", "quick_sum", "sum_error")  # the library calls them under EMULATED_F64
 _NARROWING = {"float": DOUBLE, "int": DOUBLE, "uint": DOUBLE, "bool": DOUBLE, "vec2": VECTOR}
 _NUMBER = re.compile(r"(-?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)(lf|f|u|)", re.IGNORECASE)
 _POWERS_OF_TWO = {"0.25": -2, "0.5": -1, "2.0": 1, "4.0": 2}
@@ -162,7 +163,7 @@ def built_in(name: str, arguments: Sequence[Value]) -> Value:
         return Value(f"({words})", "" if name.startswith("un") else DOUBLE)
     if not widest(arguments):
         return Value(f"{name}({listed})")
-    if name in _COMPONENTWISE or name in ("product_error", "sum_error"):
+    if name in _COMPONENTWISE or name in _OWN:
         return _applied(name, arguments)
     if name == "dot":
         return Value(f"soft_dot({listed})", DOUBLE)

@@ -73,7 +73,11 @@ def _most_teams(a: Tensor, width: int) -> int:
 
 def _width(a: Tensor) -> int:
     """The side of the square that a team holds in shared memory; 0 for the portable form."""
-    possible = [width for width in _WIDTHS if has_tuned_arithmetic(a) and _most_teams(a, width)]
+    possible = [
+        width
+        for width in _WIDTHS
+        if has_tuned_arithmetic(a, shared_bytes=0) and _most_teams(a, width)
+    ]
     enough = [width for width in possible if width >= a.shape[-1]]
     return min(enough, default=max(possible, default=0))
 

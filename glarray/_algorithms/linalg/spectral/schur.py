@@ -103,7 +103,9 @@ def schur(name: str, a: Tensor, *, vectors: bool) -> tuple[Tensor, Tensor]:
     progress = full((batch, _FIELDS), 0, a.dtype, a.device)
     progress[:, _HIGH], progress[:, _AT] = size - 1, -1
     advance = (
-        _advance_tuned if has_tuned_arithmetic(a) and size >= _LEAST_TUNED else _advance_portable
+        _advance_tuned
+        if has_tuned_arithmetic(a, shared_bytes=0) and size >= _LEAST_TUNED
+        else _advance_portable
     )
     tries = 0.0 if size > 2 else -1.0
     while tries >= 0:

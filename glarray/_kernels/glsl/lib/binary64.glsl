@@ -2,8 +2,8 @@
 // ES 3.00. A NaN's sign and payload are not kept.
 //
 // Drivers inline every call, so code size decides how long a kernel takes to compile. Nothing here
-// loops, since llvmpipe counts a kernel's iterations. The longer functions have one branch each. That
-// cuts a kernel into blocks, which Intel's compiler takes three times as fast as one long block.
+// loops, since llvmpipe counts a kernel's iterations. The longer functions have one branch each,
+// since Intel's compiler takes short blocks three times as fast as one long block.
 
 const uint SOFT_SIGN = 0x80000000u;
 const uint SOFT_INFINITY = 0x7ff00000u;
@@ -103,6 +103,27 @@ uvec2 soft_add(uvec2 a, uvec2 b) {
     return soft_choose(exponent == 2047, both.xy | uvec2(0u, SOFT_QUIET * uint(cancels)), result);
 }
 
+// The same bits in half the time, for more code. It leaves to soft_add the extreme exponents, the
+// terms that are 2^32 times apart, and sums that lose their high word.
+uvec2 soft_quick_sum(uvec2 a, uvec2 b) {
+    bool swap = a.y << 1 < b.y << 1;
+    uvec2 large = soft_choose(swap, b, a), small = soft_choose(swap, a, b);
+    uint exponent = large.y << 1 >> 21, gap = exponent - (small.y << 1 >> 21);
+    uvec2 first = soft_left(uvec2(large.x, large.y & 0xfffffu | 0x100000u), 9);
+    uvec2 second = soft_left(uvec2(small.x, small.y & 0xfffffu | 0x100000u), 9);
+    uvec2 moved = second << 1 << (~gap & 31u);
+    second = second >> (gap & 31u) | uvec2(moved.y | min(moved.x, 1u), 0u);
+    uint opposed = uint(int(a.y ^ b.y) >> 31);
+    uvec2 total = add_u64(first ^ opposed, second) ^ opposed;  // x - y is ~(~x + y)
+    int shift = 31 - bit_length(total.y) & 31;
+    uvec2 bits = uvec2(total.x << shift, total.y << shift | total.x >> 1 >> 31 - shift);
+    bits = add_u64(bits, uvec2(0x1ffu + (bits.x >> 10 & 1u), 0u));
+    uint high = (large.y & 0xfff00000u) - (uint(shift) << 20) + (bits.y >> 10);
+    uvec2 result = uvec2(bits.x >> 10 | bits.y << 22, high);
+    if (gap >= 32u || exponent - 64u >= 1982u || int(total.y) <= 0) result = soft_add(a, b);
+    return result;
+}
+
 uvec2 soft_subtract(uvec2 a, uvec2 b) { return soft_add(a, soft_negate(b)); }
 
 // a + b - total, where `total` is a + b rounded. The difference is small, so the low 64 bits of
@@ -127,7 +148,8 @@ uvec2 soft_sum_error(uvec2 a, uvec2 b, uvec2 total) {
 uvec2 soft_special_product(uint sign_bit, uint first, uint second) {
     uint most = max(first, second);
     bool nan = most > SOFT_INFINITY - uint(min(first, second) == 0u);
-    return uvec2(0u, sign_bit | SOFT_INFINITY * uint(most >= SOFT_INFINITY) | SOFT_QUIET * uint(nan));
+    uint high = SOFT_INFINITY * uint(most >= SOFT_INFINITY) | SOFT_QUIET * uint(nan);
+    return uvec2(0u, sign_bit | high);
 }
 
 // Whether both magnitudes are finite and not zero.
@@ -194,7 +216,8 @@ uvec2 soft_product_error(uvec2 a, uvec2 b, uvec2 product) {
         error.y -= product.x << (soft_exponent(product) - unit & 31);
         uvec2 size = soft_negated_if(int(error.y) < 0, error);
         int shift = 63 - soft_length(size);
-        result = soft_packed((product.y ^ error.y) & SOFT_SIGN, unit + 10 - shift, soft_left(size, shift));
+        uint sign_bit = (product.y ^ error.y) & SOFT_SIGN;
+        result = soft_packed(sign_bit, unit + 10 - shift, soft_left(size, shift));
         result = soft_choose(shift == 63, size, result);
     }
     return result;
@@ -224,10 +247,12 @@ void soft_divide_step(inout uvec2 quotient, inout uvec2 rest, uvec2 by, float in
 uvec2 soft_divide(uvec2 a, uvec2 b) {
     uint sign_bit = (a.y ^ b.y) & SOFT_SIGN;
     // Zero and infinity are each other's reciprocals, and a NaN stays above both.
-    uvec2 result = soft_special_product(sign_bit, soft_magnitude(a), SOFT_INFINITY - soft_magnitude(b));
+    uint reciprocal = SOFT_INFINITY - soft_magnitude(b);
+    uvec2 result = soft_special_product(sign_bit, soft_magnitude(a), reciprocal);
     if (soft_are_regular(soft_magnitude(a), soft_magnitude(b))) {
         int first, second;
-        uvec2 rest = soft_normalized(a, first), by = soft_normalized(b, second), quotient = uvec2(0u);
+        uvec2 rest = soft_normalized(a, first), by = soft_normalized(b, second);
+        uvec2 quotient = uvec2(0u);
         float inverse = 1.0 / float(int(by.y << 9 | by.x >> 23));
         soft_divide_step(quotient, rest, by, inverse, 18);
         soft_divide_step(quotient, rest, by, inverse, 19);

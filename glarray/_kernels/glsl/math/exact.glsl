@@ -21,6 +21,16 @@ $real plus_$F($real x, $real y) {
 #endif
 }
 
+// The op `add`, of which sums are made. Only here does a quicker emulation repay its size.
+double add_f64(double x, double y) {
+#if EMULATED_F64
+    return quick_sum(x, y);
+#else
+    precise double result = x + y;
+    return result;
+#endif
+}
+
 $real minus_$F($real x, $real y) {
 #if HAS_GPU_SHADER5
     precise $real result = x - y;
