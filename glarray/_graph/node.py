@@ -30,6 +30,7 @@ class Node:
     host: Host | None = None
     thunk: Thunk | None = None
     origin: tuple[Node, int] | None = None  # a node that has this one's only element, and where
+    has_waited = False  # it has kept its origin through a run
     bounds: tuple[int, int] | None = None  # no integer element lies outside them
     is_measured = False  # the bounds are its least and greatest element
     true_places: tuple[Node, int] | None = None  # of a mask, and their number, once they are listed

@@ -246,6 +246,14 @@ class Tape:
                 return True
         return False
 
+    def overwrites(self, node: Node) -> bool:
+        """Whether a pending instruction is a write to a region of this node."""
+        if node.epoch is self.epoch:
+            for encoded in self.code[node.index + 1 :]:
+                if type(encoded[0]) is Update and _with_offset(encoded[1])[0] == node.index:
+                    return True
+        return False
+
     def live(self) -> dict[int, Node]:
         """The nodes that something still needs, by index."""
         return {node.index: node for handle in self._handles if (node := handle()) is not None}

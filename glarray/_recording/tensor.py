@@ -400,7 +400,8 @@ def assign(target: Tensor, value: Tensor | Scalar) -> None:
     if not layout.writable:
         require_writable(target)
     with layout.device.driver.lock:
-        base = cell.node.layout
+        old = cell.node
+        base = old.layout
         whole = layout.dense and layout.size == base.size
         if not isinstance(value, Tensor):
             if whole:
@@ -412,7 +413,10 @@ def assign(target: Tensor, value: Tensor | Scalar) -> None:
         if value.layout is layout:
             if value.cell is cell and value.offset == target.offset:  # how `x[key] += y` ends
                 return
-            if layout is base and (node := value.cell.node).layout is base:
+            node = value.cell.node
+            if (node.origin or (node, value.offset)) == (old, target.offset):
+                return  # how `x[i] = max(x[i], y)` often ends
+            if layout is base and node.layout is base:
                 cell.node = node
                 return
         disjoint = value.cell is cell and _are_disjoint(target, value)

@@ -401,6 +401,38 @@ def test_a_numpy_scalar_is_a_parameter_that_promotes_as_an_array(dtype, own):
     assert_same(x == scalar, small(own, 9) == scalar)
 
 
+# Elements of small arrays.
+
+
+def running_maximum(m, x, y):
+    for i in range(40):
+        x[3] = max(x[3], y[i] + 1)
+    return x
+
+
+@pytest.mark.parametrize("size", [40, 2000])
+def test_an_element_that_is_written_back_to_its_place_takes_no_launch(size, counting):
+    x, y = small("int32", size), np.zeros(size, np.int32)
+    y[20] = 1000
+    counts = run_both(counting, lambda m, x, y: running_maximum(m, x + 0, y), x, y)
+    assert counts.read_backs == 40 and len(counts.launches) <= 44
+
+
+@pytest.mark.parametrize("size", [40, 2000])
+def test_an_element_is_written_back_if_its_array_has_changed(size):
+    def program(m, x):
+        x = x + 0
+        kept = x[3]
+        assert kept + 1 > kept
+        x[3] = -1
+        x[4] = x[3]
+        x[3] = kept
+        return x
+
+    host = small("int32", size)
+    assert_same(program(xp, xp.asarray(host)), program(np, host))
+
+
 # Elements of large arrays.
 
 
