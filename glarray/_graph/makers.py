@@ -96,6 +96,11 @@ _results: Cache[tuple[Any, ...], Any] = Cache(1 << 13)
 _known_result = _results.get
 
 
+def era() -> int:
+    """A number that grows whenever the operations so far are forgotten, and will be made anew."""
+    return _results.overflows
+
+
 def made(*call: Any) -> Any:
     """The result of a maker and its arguments, for a caller with a cache of its own."""
     key, sizes = _split(call)

@@ -14,7 +14,7 @@ from glarray._gl.commands import Commands
 from glarray._gl.driver import Driver
 from glarray._gl.script import Dispatch, Script, Transfer
 from glarray._gl.textures import Buffer, BufferRange
-from glarray._graph.operation import Input
+from glarray._graph import makers
 from glarray._integers import round_up
 from glarray._kernels.launch import Binding, Launch
 from glarray._runtime import canary, pacing
@@ -23,7 +23,7 @@ from glarray._runtime.parameters import Parameters
 from glarray._runtime.profile import Description
 from glarray._runtime.schedules import Lowered
 from glarray._runtime.slots import Slots
-from glarray._schedule.segments import Segment, cut, last_uses
+from glarray._schedule.segments import Segment
 
 if TYPE_CHECKING:
     from glarray._runtime.device import Device
@@ -47,15 +47,15 @@ class Plan:
         tuned: bool,
     ) -> None:
         self.config, code = device.config, device.tape.code
-        last = last_uses(code, live)
-        self.inputs = [k for k in device.tape.inputs if k in last and type(code[k][0]) is Input]
+        structure = device.schedules.structure(code, live, wanted)
+        self.inputs = structure.inputs
         layouts = [code[k][0].layout for k in self.inputs]
         supply = Slots([self.config.storage(x.dtype, x.size) for x in layouts])
         slot_of = {node: slot for slot, node in enumerate(self.inputs)}
         self.actions: list[Action] = []
         self.deferred: list[int] = []
         kept = set(live)
-        for segment in cut(code, last, wanted):
+        for segment in structure.cut(code):
             lowered = device.schedules.lowered(segment, code, fuse=fuse, tuned=tuned)
             if lowered.deferred:
                 self.deferred = [segment.nodes[node] for node in lowered.deferred]
@@ -72,6 +72,7 @@ class Plan:
         self.parameters = Parameters(self.launches, device.tape.scalars)
         self.script: Script | None = None
         self.was_used = False  # again, lately
+        self.era = makers.era()
         self._runs = 0
 
     def _add(

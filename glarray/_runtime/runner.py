@@ -21,6 +21,7 @@ from glarray._errors import is_interrupt
 from glarray._flags import flags
 from glarray._gl.driver import Driver
 from glarray._gl.textures import Buffer
+from glarray._graph import makers
 from glarray._graph.layout import Layout
 from glarray._graph.node import Host, Node
 from glarray._graph.operation import Input
@@ -284,13 +285,26 @@ def _keep(device: Device, key: Hashable, plan: Plan) -> None:
     Python's collector would take as long over those plans as making them does.
     """
     digest, misses, plans = hash(key), device.misses, device.plans
-    if len(misses) < _MOST_KEPT_MISSES or digest in misses:
-        while len(plans) >= MAX_PLANS:  # the oldest goes, unless it was used since its last turn
-            oldest = next(iter(plans))
-            if (other := plans.pop(oldest)).was_used:
-                other.was_used, plans[oldest] = False, other
+    is_kept = len(misses) < _MOST_KEPT_MISSES or digest in misses
+    _evict(plans, MAX_PLANS - is_kept)
+    if is_kept:
         plans[key] = plan
     misses.remember(digest, None)
+
+
+def _evict(plans: dict[Hashable, Plan], most: int) -> None:
+    """Drop the oldest plans while there are too many, or their operations have been forgotten.
+
+    No new tape has those operations. A plan that was used since its last turn gets another.
+    """
+    era = makers.era()
+    while plans:
+        key, oldest = next(iter(plans.items()))
+        if len(plans) <= most and oldest.era == era:
+            return
+        del plans[key]
+        if oldest.was_used:
+            oldest.was_used, oldest.era, plans[key] = False, era, oldest
 
 
 def _plan(device: Device, live: tuple[int, ...], wanted: tuple[int, ...]) -> Plan:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 from glarray._gl.texture_config import TextureConfig
@@ -16,10 +16,11 @@ from glarray._kernels.lowering import lower
 from glarray._kernels.sequence import if_tiny
 from glarray._runtime.slots import Event, events_of
 from glarray._schedule.scheduler import schedule
-from glarray._schedule.segments import Segment
+from glarray._schedule.segments import Segment, Structure
 
 MOST_FAMILIES = 1 << 9
 MOST_LOWERED = 1 << 10
+MOST_STRUCTURES = 1 << 6
 
 
 class NodeCopy(NamedTuple):
@@ -62,6 +63,15 @@ class ScheduleCache:
         self._config = config
         self.families: Cache[tuple[Any, ...], Family] = Cache(MOST_FAMILIES)
         self.results: Cache[tuple[Family, Sizes], Lowered] = Cache(MOST_LOWERED)
+        self.structures: Cache[tuple[Any, ...], Structure] = Cache(MOST_STRUCTURES)
+
+    def structure(
+        self, code: Sequence[Encoded], live: Collection[int], wanted: Collection[int]
+    ) -> Structure:
+        """That of a tape. A loop over new shapes has few."""
+        key = Structure.key_of(code), tuple(live), tuple(wanted)
+        known = self.structures.get(key)
+        return known or self.structures.remember(key, Structure(code, live, wanted))
 
     def lowered(
         self, segment: Segment, code: Sequence[Encoded], *, fuse: bool, tuned: bool
@@ -82,3 +92,4 @@ class ScheduleCache:
         """Forget them all."""
         self.families.clear()
         self.results.clear()
+        self.structures.clear()

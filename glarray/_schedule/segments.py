@@ -12,8 +12,10 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
+from glarray._graph.cache import Cache
 from glarray._graph.expression import Offset
 from glarray._graph.layout import dense_layout
 from glarray._graph.operation import Input, KernelCall, Map, Operation, Update
@@ -26,6 +28,9 @@ from glarray._schedule.scheduler import MAX_INLINE_DISTANCE, MIN_DEFERRED_SIZE
 LONGEST_UNCUT = 32  # instructions
 LONG_RUN = 16  # instructions, after which a step's start is cut even at the cost of a launch
 MIN_VARIETY = 12  # sizes of one form on a tape, from which it counts as a loop over new shapes
+
+_OPERATION, _OPERANDS = itemgetter(0), itemgetter(slice(1, None))
+_DTYPE = attrgetter("layout.dtype.name")
 
 
 class Segment(NamedTuple):
@@ -80,9 +85,8 @@ def _forms_with_new_shapes(operations: Collection[Operation]) -> set[object]:
     return {form for form, count in variety.items() if count >= MIN_VARIETY}
 
 
-def _runs(code: Sequence[Encoded], last: dict[int, int]) -> Iterator[list[int]]:
-    """The needed instructions, other than inputs, of each segment."""
-    needed = [k for k in sorted(last) if type(code[k][0]) is not Input]
+def _runs(code: Sequence[Encoded], needed: list[int], last: dict[int, int]) -> Iterator[list[int]]:
+    """Those of the needed instructions, which are no inputs, that each segment has."""
     if len(needed) <= LONGEST_UNCUT:
         yield from [needed] * bool(needed)
         return
@@ -121,21 +125,65 @@ def _runs(code: Sequence[Encoded], last: dict[int, int]) -> Iterator[list[int]]:
         yield run
 
 
-def cut(code: Sequence[Encoded], last: dict[int, int], wanted: Collection[int]) -> list[Segment]:
-    """The segments of a tape. Only the last may defer a node."""
-    runs = list(_runs(code, last))
-    return [_segment(code, run, last, wanted if run is runs[-1] else None) for run in runs]
+class _Skeleton(NamedTuple):
+    """A segment without its sizes. It has one key for small work, and one for large."""
+
+    keys: tuple[tuple[Any, ...], tuple[Any, ...]]
+    nodes: tuple[int, ...]
+    scalars: tuple[int, ...]
+    offsets: tuple[int, ...]
+    sized: tuple[int, ...]  # its nodes, with ~ for those that are its inputs
 
 
-def _segment(
+class Structure:
+    """What tapes that differ only in sizes have in common, given the same live and wanted nodes."""
+
+    def __init__(
+        self, code: Sequence[Encoded], live: Collection[int], wanted: Collection[int]
+    ) -> None:
+        self._last, self._wanted = last_uses(code, live), wanted
+        used = sorted(self._last)
+        self.inputs = [k for k in used if type(code[k][0]) is Input]  # that are needed
+        self._needed = [k for k in used if type(code[k][0]) is not Input]
+        self._skeletons: Cache[tuple[int, int], _Skeleton] = Cache(len(code))  # by their ends
+
+    @staticmethod
+    def key_of(code: Sequence[Encoded]) -> tuple[Any, ...]:
+        """The instructions without their sizes. One form may give other dtypes for other sizes."""
+        operations: list[Operation] = list(map(_OPERATION, code))
+        forms = [x.form or (None if type(x) is Input else x) for x in operations]
+        return tuple(forms), tuple(map(_DTYPE, operations)), tuple(map(_OPERANDS, code))
+
+    def cut(self, code: Sequence[Encoded]) -> list[Segment]:
+        """The segments of one such tape. Only the last may defer a node."""
+        operations: list[Operation] = list(map(_OPERATION, code))
+        segments = []
+        for run in _runs(code, self._needed, self._last):
+            ends = run[0], run[-1]
+            if (skeleton := self._skeletons.get(ends)) is None:
+                wanted = self._wanted if run[-1] == self._needed[-1] else None
+                skeleton = self._skeletons.remember(ends, _skeleton(code, run, self._last, wanted))
+            keys, nodes, scalars, offsets, sized = skeleton
+            sizes: list[int] = []
+            is_wide = False
+            for node in sized:
+                if node < 0:
+                    sizes.append(operations[~node].layout.size)
+                else:
+                    sizes += operations[node].sizes
+                    is_wide = is_wide or operations[node].positions >= MIN_TUNED_SIZE
+            segments.append(Segment(keys[is_wide], tuple(sizes), nodes, scalars, offsets))
+        return segments
+
+
+def _skeleton(
     code: Sequence[Encoded], run: list[int], last: dict[int, int], wanted: Collection[int] | None
-) -> Segment:
+) -> _Skeleton:
     entries: list[Any] = []  # an input's dtype, or a form and its operands
-    sizes: list[int] = []
+    sized: list[int] = []
     nodes: dict[int, int] = {}
     offsets: dict[Offset, int] = {}
     scalars: list[int] = []
-    is_wide = False
     for index in run:
         encoded = code[index]
         operation = encoded[0]
@@ -149,20 +197,17 @@ def _segment(
                 continue
             if (node := nodes.get(operand)) is None:
                 node = nodes[operand] = len(entries)
-                layout = code[operand][0].layout
-                entries.append(layout.dtype.name)
-                sizes.append(layout.size)
+                entries.append(code[operand][0].layout.dtype.name)
+                sized.append(~operand)
             entry.append((node, offsets.setdefault(offset, len(offsets))) if has_offset else node)
         nodes[index] = len(entries)
         entries.append(tuple(entry))
-        sizes += operation.sizes
-        if operation.positions >= MIN_TUNED_SIZE:
-            is_wide = True
+        sized.append(index)
     outputs = stored = tuple([node for index, node in nodes.items() if last[index] > run[-1]])
     if wanted is not None:
         stored = tuple([nodes[index] for index in wanted if index in nodes])
+    key = tuple(entries), outputs, stored
     # Only a large kernel makes use of alignment, which would multiply the keys of small ones.
-    aligned = tuple([offset.aligned for offset in offsets]) if is_wide else ()
-    key = (tuple(entries), outputs, stored, aligned)
+    keys = (*key, ()), (*key, tuple([offset.aligned for offset in offsets]))
     numbers = tuple([offset.number for offset in offsets])
-    return Segment(key, tuple(sizes), tuple(nodes), tuple(scalars), numbers)
+    return _Skeleton(keys, tuple(nodes), tuple(scalars), numbers, tuple(sized))

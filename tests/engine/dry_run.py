@@ -12,7 +12,7 @@ from glarray._kernels.lowering import lower
 from glarray._runtime import elements, runner
 from glarray._runtime.device import Device
 from glarray._schedule.scheduler import schedule
-from glarray._schedule.segments import cut, last_uses
+from glarray._schedule.segments import Structure
 
 STORED = object()  # in place of a buffer
 
@@ -51,7 +51,7 @@ def schedule_tape(device, wanted):
     live = tape.live()
     indices = [node.index for node in wanted]
     stored, deferred = set(tape.inputs), []
-    for segment in cut(tape.code, last_uses(tape.code, live), indices):
+    for segment in Structure(tape.code, live, indices).cut(tape.code):
         program = segment.program(tape.code, segment.sizes)
         result = schedule(program, device.config, fuse=True, tuned=True)
         device.driver.schedules.append(result)

@@ -109,6 +109,26 @@ def test_a_long_loop_over_new_shapes_keeps_every_cache_bounded(monkeypatch):
     assert 0 < max(templates) <= families.MOST_TEMPLATES
 
 
+def test_a_loop_over_new_shapes_takes_few_of_its_tapes_apart():
+    cache, hosts = default_device().schedules, (small("int32", 2000), small("int32", 2000, seed=1))
+    cache.clear()
+    assert_same(forward_substitution(xp, *uploaded(*hosts)), forward_substitution(np, *hosts))
+    assert 0 < len(cache.structures) <= 12
+
+
+def test_plans_go_with_their_operations_unless_they_are_in_use(monkeypatch):
+    device, (x, total) = default_device(), uploaded(small("int32", 700), np.int32(5))
+    monkeypatch.setattr(device, "plans", {})
+    monkeypatch.setattr(makers._results, "capacity", 16)
+    for _ in range(3):
+        int(total + 1)
+    (steady,) = device.plans.values()
+    for n in range(300, 400):
+        int(x[:n].sum())
+        int(total + 1)
+    assert len(device.plans) <= 17 and steady in device.plans.values()
+
+
 def test_a_sum_has_the_same_bits_whether_its_schedule_is_made_or_filled_in():
     (x,) = uploaded(np.random.default_rng(0).standard_normal(40_000, np.float32))
     lengths = range(3, 40_000, 397)
