@@ -139,11 +139,14 @@ class Tape:
             self.scalars.append(operand)
             return -len(self.scalars)  # ~ its number
         source: Node = operand.cell.node
-        if source.epoch is self.epoch and not operand.offset:
+        offset = operand.offset
+        if source.epoch is not self.epoch:
+            source, offset = source.origin or (source, offset)
+            if source.epoch is not self.epoch:
+                self.admit(source)
+        if not offset:
             return source.index
-        if source.origin:
-            return self._reference(*source.origin)
-        return self._reference(source, operand.offset)
+        return source.index, self._offset_of.get(offset) or self._new_offset(offset)
 
     def _reference(self, node: Node, offset: int) -> int | tuple[int, Offset]:
         if node.epoch is not self.epoch:
@@ -179,18 +182,29 @@ class Tape:
 
     def admit(self, wanted: Node) -> None:
         """Make a node pending here: as an input, or by its thunk after what that reads."""
+        if wanted.epoch is not self.epoch:
+            if wanted.thunk is None:
+                self._add_input(wanted)
+            else:
+                self._add_deferred(wanted)
+        if wanted.bounds:
+            self.bounds[wanted.index] = wanted.bounds
+
+    def _add_input(self, node: Node) -> None:
+        layout, index = node.layout, len(self.code)
+        self.inputs[index] = node.host if node.buffer is None else node.buffer
+        self.held += layout.size * layout.dtype.itemsize
+        node.index = index
+        self.code.append(_input_of(layout))
+        self._handles.append(ref(node))
+        node.epoch, self.length = self.epoch, index + 1
+
+    def _add_deferred(self, wanted: Node) -> None:
         stack = [wanted]
         while stack:
             node = stack[-1]
-            thunk, layout = node.thunk, node.layout
-            if node.epoch is self.epoch:
-                stack.pop()
-                if node.bounds:
-                    self.bounds[node.index] = node.bounds
-            elif thunk is None:
-                self.inputs[len(self.code)] = node.host if node.buffer is None else node.buffer
-                self.held += layout.size * layout.dtype.itemsize
-                self.record(_input_of(layout)[0], (), node)
+            if (thunk := node.thunk) is None or node.epoch is self.epoch:
+                self.admit(stack.pop())
             elif missing := [
                 operand[0]
                 for operand in thunk.operands

@@ -9,6 +9,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
+from functools import lru_cache
 from math import gcd
 from typing import Any
 from weakref import ref
@@ -370,12 +371,17 @@ def _update_of(base: Layout, target: Layout, source: Layout | None, disjoint: bo
 
 def _are_disjoint(first: Tensor, second: Tensor) -> bool:
     """Whether two views of one cell surely share no element, as two rows or two columns do."""
-    one, other = first.layout.access, second.layout.access
-    distance, step = second.offset - first.offset, gcd(*[stride for _, stride in one + other])
-    if step and distance % step:
-        return True
-    (low, high), (other_low, other_high) = reach(one), reach(other)
-    return high < distance + other_low or distance + other_high < low
+    step, least, most = _overlapping_distances(first.layout, second.layout)
+    distance = second.offset - first.offset
+    return bool(step and distance % step) or not least <= distance <= most
+
+
+@lru_cache(maxsize=1 << 8)
+def _overlapping_distances(first: Layout, second: Layout) -> tuple[int, int, int]:
+    """A divisor of the distances at which views may overlap, and the least and the greatest."""
+    (low, high), (other_low, other_high) = reach(first.access), reach(second.access)
+    step = gcd(*[stride for _, stride in first.access + second.access])
+    return step, low - other_high, high - other_low
 
 
 def exclusive(x: Tensor) -> AbstractContextManager[object]:

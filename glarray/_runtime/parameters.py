@@ -23,6 +23,7 @@ class Parameters:
         self._starts: list[tuple[int, int, int]] = []  # a word, its offset's number, and a shift
         self._scalars: list[tuple[slice, Picker]] = []  # a launch's bytes, and which go there
         self._in_part: list[tuple[int, BoundLaunch, Any]] = []  # a word, and its launch and Start
+        self._written: tuple[object, object] = scalars, None  # the latest scalars and offsets
         data, sliced = bytearray(), []
         for action in launches:
             begin = action.params_at = len(data)
@@ -61,14 +62,21 @@ class Parameters:
         data += launch.padding
 
     def set(self, scalars: Sequence[bytes], offsets: Sequence[int], alignment: int) -> None:
-        """Write a run's values. ``alignment`` is that of a binding of a part of a buffer."""
+        """Write a run's values. ``alignment`` is that of a binding of a part of a buffer.
+
+        Most loops repeat their scalars, or their offsets, from run to run.
+        """
         words, view = self._words, self.bytes
-        for word, number, shift in self._starts:
-            words[word] = (offsets[number] + shift) & 0xFFFFFFFF
-        for place, pick in self._scalars:
-            view[place] = b"".join(pick(scalars))
+        (old_scalars, old_offsets), self._written = self._written, (None, None)  # if interrupted
+        if offsets != old_offsets:
+            for word, number, shift in self._starts:
+                words[word] = (offsets[number] + shift) & 0xFFFFFFFF
+        if scalars != old_scalars:
+            for place, pick in self._scalars:
+                view[place] = b"".join(pick(scalars))
         for word, action, (_, offset, shift, binding) in self._in_part:
             start = action.range_start(binding, offsets, alignment)
             words[word] = (action.offset(offsets, offset) + shift - start) & 0xFFFFFFFF
         for later, first in self._copies:
             later[...] = first
+        self._written = scalars, offsets
