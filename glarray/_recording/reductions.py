@@ -70,7 +70,7 @@ def _axis_to_split(layouts: tuple[Layout, ...], axes: tuple[int, ...], dtype: DT
     return splitter.axis_to_split(layouts[0].device.config, shape, walks)
 
 
-def _operation_of(
+def reduction_of(
     name: str, layouts: tuple[Layout, ...], axes: tuple[int, ...], dtype: DType, keepdims: bool
 ) -> tuple[Operation | None, Layout]:
     """The reduction, unless it is empty or a kernel would not reach all of it, and its result."""
@@ -90,7 +90,7 @@ def _reduce(
     """Reduce one operand, or the product of two of one shape."""
     first = operands[0].layout
     layouts = (first,) if len(operands) == 1 else (first, operands[1].layout)
-    operation, layout = memoize(_operation_of, name, layouts, axes, dtype, bool(keepdims))
+    operation, layout = memoize(reduction_of, name, layouts, axes, dtype, bool(keepdims))
     if operation is not None:
         return record_as(operation, layout, *operands)
     if not first.size:

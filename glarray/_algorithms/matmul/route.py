@@ -10,13 +10,13 @@ from glarray._flags import flags
 from glarray._graph.access import dense_strides
 from glarray._graph.layout import Layout, broadcast_shapes
 from glarray._graph.makers import memoize
-from glarray._graph.operation import Matmul
+from glarray._graph.operation import Matmul, Operation
 from glarray._kernels import splitter
 from glarray._recording.creation import concatenate, indices
 from glarray._recording.primitives import is_tuned, make_complex, random_access
-from glarray._recording.reductions import sum_of_products
+from glarray._recording.reductions import reduction_of, sum_of_products
 from glarray._recording.signatures import device_of
-from glarray._recording.tensor import Tensor, apply, record, where
+from glarray._recording.tensor import Tensor, apply, record, record_as, where
 
 _MOST_PARTIAL_BYTES = 1 << 27  # of split-K; a product that needs more adds its halves in turn
 _LEAST_STEADY_SIDE, _MOST_STEADY_WORK = 32, 1 << 33
@@ -165,7 +165,7 @@ def steady_matmul(left: Tensor, right: Tensor) -> Tensor:
     return matmul(left, right, tiled.STEADY if pays else tiled.TILED)
 
 
-def _with_vector_of(left: Layout, right: Layout) -> tuple[Layout, Layout, DType]:
+def _factors_with_vector(left: Layout, right: Layout) -> tuple[Layout, Layout, DType]:
     dtype = device_of("matmul", [left, right]).promote(left.dtype, right.dtype)
     if len(left.shape) == 1:
         right = right.permuted((1, 0))
@@ -173,8 +173,16 @@ def _with_vector_of(left: Layout, right: Layout) -> tuple[Layout, Layout, DType]
     return left, right.broadcast_to(left.shape), dtype
 
 
+def _with_vector_of(left: Layout, right: Layout) -> tuple[Operation | None, Layout]:
+    first, second, dtype = _factors_with_vector(left, right)
+    return reduction_of("add", (first, second), (1,), dtype, keepdims=False)
+
+
 def with_vector(left: Tensor, right: Tensor) -> Tensor:
     """A matrix by a vector, or a vector by a matrix, whose inner sizes agree."""
-    first, second, dtype = memoize(_with_vector_of, left.layout, right.layout)
+    operation, layout = memoize(_with_vector_of, left.layout, right.layout)
+    if operation is not None:
+        return record_as(operation, layout, left, right)
+    first, second, dtype = _factors_with_vector(left.layout, right.layout)
     factors = Tensor(left.cell, first, left.offset), Tensor(right.cell, second, right.offset)
     return sum_of_products(*factors, (1,), dtype)
