@@ -36,6 +36,7 @@ SOFT_CAP = 256  # instructions; also how far Python runs ahead before the device
 HARD_CAP = 2 * SOFT_CAP
 SMALL_BYTES = 1 << 16  # arrays up to this size keep a host copy
 MAX_PLANS = 512
+_FEW_PLANS = 16  # too few to slow Python's collector
 _MOST_KEPT_MISSES = 192  # in a row
 _CUT_CONTEXT = 4
 _MOST_HALVINGS = 8  # halvings of a tape that does not fit in memory
@@ -295,12 +296,12 @@ def _keep(device: Device, key: Hashable, plan: Plan) -> None:
 def _evict(plans: dict[Hashable, Plan], most: int) -> None:
     """Drop the oldest plans while there are too many, or their operations have been forgotten.
 
-    No new tape has those operations. A plan that was used since its last turn gets another.
+    Few new tapes have those operations. A plan that was used since its last turn gets another.
     """
     era = makers.era()
     while plans:
         key, oldest = next(iter(plans.items()))
-        if len(plans) <= most and oldest.era == era:
+        if len(plans) <= most and (oldest.era == era or len(plans) <= _FEW_PLANS):
             return
         del plans[key]
         if oldest.was_used:

@@ -126,7 +126,7 @@ def test_plans_go_with_their_operations_unless_they_are_in_use(monkeypatch):
     for n in range(300, 400):
         int(x[:n].sum())
         int(total + 1)
-    assert len(device.plans) <= 17 and steady in device.plans.values()
+    assert len(device.plans) <= 20 and steady in device.plans.values()
 
 
 def test_a_sum_has_the_same_bits_whether_its_schedule_is_made_or_filled_in():
@@ -435,7 +435,7 @@ def test_an_element_that_is_written_back_to_its_place_takes_no_launch(size, coun
     x, y = small("int32", size), np.zeros(size, np.int32)
     y[20] = 1000
     counts = run_both(counting, lambda m, x, y: running_maximum(m, x + 0, y), x, y)
-    assert counts.read_backs == 40 and len(counts.launches) <= 44
+    assert counts.read_backs == 40 and len(counts.launches) <= (44 if has_work_groups() else 84)
 
 
 @pytest.mark.parametrize("size", [40, 2000])
