@@ -20,7 +20,7 @@ from glarray._schedule.segments import Segment, Structure
 
 MOST_FAMILIES = 1 << 9
 MOST_LOWERED = 1 << 10
-MOST_STRUCTURES = 1 << 6
+MOST_STRUCTURES = 1 << 4
 
 
 class NodeCopy(NamedTuple):

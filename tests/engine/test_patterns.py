@@ -1,6 +1,7 @@
 """The launches, read-backs and schedules of the patterns that other people's programs have."""
 
 import contextlib
+import weakref
 from types import SimpleNamespace
 
 import numpy as np
@@ -11,6 +12,8 @@ import glarray as xp
 from glarray._algorithms import selection
 from glarray._gl.driver import Driver
 from glarray._graph import families, layout, makers
+from glarray._graph.cache import LEAST_LARGE, Cache
+from glarray._graph.node import Cell
 from glarray._runtime import runner, schedules, sharing
 from glarray._runtime.device import default_device
 
@@ -112,8 +115,19 @@ def test_a_long_loop_over_new_shapes_keeps_every_cache_bounded(monkeypatch):
 def test_a_loop_over_new_shapes_takes_few_of_its_tapes_apart():
     cache, hosts = default_device().schedules, (small("int32", 2000), small("int32", 2000, seed=1))
     cache.clear()
+    overflows = cache.structures.overflows
     assert_same(forward_substitution(xp, *uploaded(*hosts)), forward_substitution(np, *hosts))
-    assert 0 < len(cache.structures) <= 12
+    assert 0 < len(cache.structures) <= 12 and cache.structures.overflows == overflows
+
+
+def test_a_large_cache_frees_an_old_entry_for_each_new_one():
+    cache, alive = Cache(LEAST_LARGE), weakref.WeakSet()
+    for key in range(3 * LEAST_LARGE + 5):
+        alive.add(cache.remember(key, Cell()))
+        assert len(alive) == min(key + 1, LEAST_LARGE)
+    assert len(cache) == 5
+    cache.clear()
+    assert not alive
 
 
 def test_plans_go_with_their_operations_unless_they_are_in_use(monkeypatch):
