@@ -9,6 +9,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
+from functools import lru_cache
 from math import gcd
 from typing import Any
 from weakref import ref
@@ -370,12 +371,17 @@ def _update_of(base: Layout, target: Layout, source: Layout | None, disjoint: bo
 
 def _are_disjoint(first: Tensor, second: Tensor) -> bool:
     """Whether two views of one cell surely share no element, as two rows or two columns do."""
-    one, other = first.layout.access, second.layout.access
-    distance, step = second.offset - first.offset, gcd(*[stride for _, stride in one + other])
-    if step and distance % step:
-        return True
-    (low, high), (other_low, other_high) = reach(one), reach(other)
-    return high < distance + other_low or distance + other_high < low
+    step, least, most = _overlapping_distances(first.layout, second.layout)
+    distance = second.offset - first.offset
+    return bool(step and distance % step) or not least <= distance <= most
+
+
+@lru_cache(maxsize=1 << 8)
+def _overlapping_distances(first: Layout, second: Layout) -> tuple[int, int, int]:
+    """A divisor of the distances at which views may overlap, and the least and the greatest."""
+    (low, high), (other_low, other_high) = reach(first.access), reach(second.access)
+    step = gcd(*[stride for _, stride in first.access + second.access])
+    return step, low - other_high, high - other_low
 
 
 def exclusive(x: Tensor) -> AbstractContextManager[object]:
@@ -400,7 +406,8 @@ def assign(target: Tensor, value: Tensor | Scalar) -> None:
     if not layout.writable:
         require_writable(target)
     with layout.device.driver.lock:
-        base = cell.node.layout
+        old = cell.node
+        base = old.layout
         whole = layout.dense and layout.size == base.size
         if not isinstance(value, Tensor):
             if whole:
@@ -412,7 +419,10 @@ def assign(target: Tensor, value: Tensor | Scalar) -> None:
         if value.layout is layout:
             if value.cell is cell and value.offset == target.offset:  # how `x[key] += y` ends
                 return
-            if layout is base and (node := value.cell.node).layout is base:
+            node = value.cell.node
+            if (node.origin or (node, value.offset)) == (old, target.offset):
+                return  # how `x[i] = max(x[i], y)` often ends
+            if layout is base and node.layout is base:
                 cell.node = node
                 return
         disjoint = value.cell is cell and _are_disjoint(target, value)

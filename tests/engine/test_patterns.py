@@ -1,6 +1,7 @@
 """The launches, read-backs and schedules of the patterns that other people's programs have."""
 
 import contextlib
+import weakref
 from types import SimpleNamespace
 
 import numpy as np
@@ -11,6 +12,8 @@ import glarray as xp
 from glarray._algorithms import selection
 from glarray._gl.driver import Driver
 from glarray._graph import families, layout, makers
+from glarray._graph.cache import LEAST_LARGE, Cache
+from glarray._graph.node import Cell
 from glarray._runtime import runner, schedules, sharing
 from glarray._runtime.device import default_device
 
@@ -107,6 +110,37 @@ def test_a_long_loop_over_new_shapes_keeps_every_cache_bounded(monkeypatch):
     assert max(map(len, caches)) <= 64 and len(device.plans) <= 8
     templates = [len(family._templates) for family in device.schedules.families.values()]
     assert 0 < max(templates) <= families.MOST_TEMPLATES
+
+
+def test_a_loop_over_new_shapes_takes_few_of_its_tapes_apart():
+    cache, hosts = default_device().schedules, (small("int32", 2000), small("int32", 2000, seed=1))
+    cache.clear()
+    overflows = cache.structures.overflows
+    assert_same(forward_substitution(xp, *uploaded(*hosts)), forward_substitution(np, *hosts))
+    assert 0 < len(cache.structures) <= 12 and cache.structures.overflows == overflows
+
+
+def test_a_large_cache_frees_an_old_entry_for_each_new_one():
+    cache, alive = Cache(LEAST_LARGE), weakref.WeakSet()
+    for key in range(3 * LEAST_LARGE + 5):
+        alive.add(cache.remember(key, Cell()))
+        assert len(alive) == min(key + 1, LEAST_LARGE)
+    assert len(cache) == 5
+    cache.clear()
+    assert not alive
+
+
+def test_plans_go_with_their_operations_unless_they_are_in_use(monkeypatch):
+    device, (x, total) = default_device(), uploaded(small("int32", 700), np.int32(5))
+    monkeypatch.setattr(device, "plans", {})
+    monkeypatch.setattr(makers._results, "capacity", 16)
+    for _ in range(3):
+        int(total + 1)
+    (steady,) = device.plans.values()
+    for n in range(300, 400):
+        int(x[:n].sum())
+        int(total + 1)
+    assert len(device.plans) <= 20 and steady in device.plans.values()
 
 
 def test_a_sum_has_the_same_bits_whether_its_schedule_is_made_or_filled_in():
@@ -399,6 +433,38 @@ def test_a_numpy_scalar_is_a_parameter_that_promotes_as_an_array(dtype, own):
     assert x.device.tape.length - before <= 2  # an input and the op
     assert_same(product, np.asarray(xp.asarray(scalar) * x))
     assert_same(x == scalar, small(own, 9) == scalar)
+
+
+# Elements of small arrays.
+
+
+def running_maximum(m, x, y):
+    for i in range(40):
+        x[3] = max(x[3], y[i] + 1)
+    return x
+
+
+@pytest.mark.parametrize("size", [40, 2000])
+def test_an_element_that_is_written_back_to_its_place_takes_no_launch(size, counting):
+    x, y = small("int32", size), np.zeros(size, np.int32)
+    y[20] = 1000
+    counts = run_both(counting, lambda m, x, y: running_maximum(m, x + 0, y), x, y)
+    assert counts.read_backs == 40 and len(counts.launches) <= (44 if has_work_groups() else 84)
+
+
+@pytest.mark.parametrize("size", [40, 2000])
+def test_an_element_is_written_back_if_its_array_has_changed(size):
+    def program(m, x):
+        x = x + 0
+        kept = x[3]
+        assert kept + 1 > kept
+        x[3] = -1
+        x[4] = x[3]
+        x[3] = kept
+        return x
+
+    host = small("int32", size)
+    assert_same(program(xp, xp.asarray(host)), program(np, host))
 
 
 # Elements of large arrays.
