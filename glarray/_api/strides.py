@@ -59,8 +59,10 @@ def as_strided(
     strides: Sequence[int] | None = None,
     subok: bool = False,
     writeable: bool = True,
+    *,
+    check_bounds: bool | None = None,
 ) -> Array:
-    """The view with these strides, in bytes. It must stay inside the array that ``x`` views.
+    """The view with these strides, in bytes. It must always stay inside the array that ``x`` views.
 
     Like ``x.strides``, they are over ``x`` in C order. An ``x`` in another order is copied first.
     """

@@ -172,9 +172,9 @@ def lower(config: TextureConfig, extents: Sequence[Extent], kernel: FusedKernel)
     size, block = stages.group_size(config), Block()
     stores, loads = _views(statements)
     tileable = isinstance(first, Assign | RegionWrite) and is_light(config, statements)
-    if tileable and (tiling := transposition.choose([*loads, *stores], count)):
+    if tileable and (tiling := transposition.choose(config, [*loads, *stores], count)):
         header, loop, space = transposition.enter(shader, block, tiling, size)
-        groups, each = prod(tiling.counts), transposition.SIDE**2
+        groups, each = prod(tiling.counts), tiling.side**2
     else:
         steps = _count_steps(statements, count, size * lanes)
         end, turns, loop = shader.integer("count", count), shader.integer("steps", steps), Block()

@@ -7,14 +7,17 @@ from collections.abc import Sequence
 from math import prod
 from typing import NamedTuple
 
+from glarray._gl.texture_config import TextureConfig
 from glarray._graph.access import common_shape, footprint, on_shape
 from glarray._graph.expression import Load
 from glarray._integers import ceil_div
 from glarray._kernels.evaluator import Block, Space, lanes_from
 from glarray._kernels.shader import Shader
 
-SIDE = 64
-_BAND = 16  # tiles across; those that run at one time then touch few enough pages for the TLB
+_SIDE = 64
+# Where the TLB does not reach all of an array, smaller tiles go down bands of so many columns. Those
+# that run at one time then touch few pages, which is 2 to 13 times as fast on an H100.
+_BANDED_SIDE, _BAND = 32, 2048
 _MIN_SIDE = 24  # a shorter axis would leave most of a tile idle
 _MIN_SIZE = 1 << 16
 
@@ -26,16 +29,22 @@ class Tiling(NamedTuple):
     rows: int
     middle: int
     columns: int
+    banded: bool
+
+    @property
+    def side(self) -> int:
+        """That of a tile."""
+        return _BANDED_SIDE if self.banded else _SIDE
 
     @property
     def counts(self) -> tuple[int, int, int, int, int]:
         """The tiles in their order, innermost first: across a band, down it, and then the bands."""
-        across, down = ceil_div(self.columns, SIDE), ceil_div(self.rows, SIDE)
-        bands = ceil_div(across, _BAND)
+        across, down = ceil_div(self.columns, self.side), ceil_div(self.rows, self.side)
+        bands = ceil_div(self.columns, _BAND) if self.banded else 1
         return ceil_div(across, bands), self.middle, down, bands, self.outer
 
 
-def choose(views: Sequence[Load], count: int) -> Tiling | None:
+def choose(config: TextureConfig, views: Sequence[Load], count: int) -> Tiling | None:
     """The tiling for a kernel over ``count`` positions, if one of its ``views`` needs it."""
     shape = common_shape([view.access for view in views], [count])
     if count < _MIN_SIZE or shape is None or shape[-1] < _MIN_SIDE:
@@ -46,7 +55,9 @@ def choose(views: Sequence[Load], count: int) -> Tiling | None:
             continue
         axis = strides.index(min(filter(None, strides)))
         if axis < len(shape) - 1 and shape[axis] >= _MIN_SIDE:
-            return Tiling(prod(shape[:axis]), shape[axis], prod(shape[axis + 1 : -1]), shape[-1])
+            sizes = prod(shape[:axis]), shape[axis], prod(shape[axis + 1 : -1]), shape[-1]
+            reach = 2 * config.tuning.gather_reach_bytes
+            return Tiling(*sizes, banded=reach > 0 and count * view.dtype.itemsize > reach)
     return None
 
 
@@ -54,7 +65,7 @@ def enter(
     shader: Shader, block: Block, tiling: Tiling, invocations: int
 ) -> tuple[str, Block, Space]:
     """Find the work group's tile. Returns the header, body and positions of the loop over it."""
-    rest, tile = "group", []
+    rest, tile, side = "group", [], tiling.side
     for axis, count in enumerate(tiling.counts[:-1]):
         quotient = block.let("int", shader.divide(rest, count, ("tiles", axis)))
         tile.append(
@@ -68,11 +79,11 @@ def enter(
     # A warp takes 8 rows of 16 columns, so that it reads and writes whole sectors.
     loop.lines += [
         f"int turn = step * {invocations} + local;",
-        f"int row = {tile[2]} * {SIDE} + turn % 8 + turn / 32 % {SIDE // 8} * 8;",
-        f"int column = {across} * {SIDE} + turn / 8 % 4 * 4 + turn / {4 * SIDE} * 16;",
+        f"int row = {tile[2]} * {side} + turn % 8 + turn / 32 % {side // 8} * 8;",
+        f"int column = {across} * {side} + turn / 8 % 4 * 4 + turn / {4 * side} * 16;",
         f"if (row >= {rows} || column >= {columns}) continue;",
         f"int index = (({rest} * {rows} + row) * {middle} + {tile[1]}) * {columns} + column;",
         f"int end = index + {columns} - column;",
     ]
     space = lanes_from("index", "end", 4)._replace(consecutive=tiling.columns % 4 == 0)
-    return f"for (int step = 0; step < {SIDE * SIDE // (4 * invocations)}; step++)", loop, space
+    return f"for (int step = 0; step < {side * side // (4 * invocations)}; step++)", loop, space

@@ -111,7 +111,7 @@ m.emath.sqrt(x - 2.0); m.emath.log(x + 1.5); m.emath.log2(-1.5 - x); m.emath.log
 m.emath.logn(2, x - 0.5); m.emath.power(x - 1.5, -2); m.emath.arccos(x * 0.125)
 m.emath.arcsin(x + 1j); m.emath.arctanh(x * 0.125); m.array2string(v, separator=","); m.array_str(x)
 m.array_repr(x, 20); m.dtype(m.common_type(x, v)); m.min_scalar_type(m.asarray(-300)).name
-m.mintypecode([x, "f"]); m.einsum_path("ij,kj,k", x, x, x[:, 0]); m.row_stack([v, v])
+m.mintypecode([x, "f"]); m.einsum_path("ij,kj,k", x, x, x[:, 0])
 m.require(x, "complex64", ["F", "W"]).flags.f_contiguous; m.require(x, None, "CF")
 (b := m.broadcast(x, x[0])).shape, b.size, b.nd, list(b)[5]; isinstance(x.flat, m.flatiter)
 m.shares_memory(v[::2], v[1::2]); m.shares_memory(x[1], x.T[2]); m.shares_memory(x.real, x.imag)

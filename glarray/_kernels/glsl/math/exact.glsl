@@ -21,12 +21,21 @@ $real plus_$F($real x, $real y) {
 #endif
 }
 
-// The op `add`, of which sums are made. Only here does a quicker emulation repay its size.
+// The ops `add` and `subtract`. Only in these does a quicker emulation repay its size.
 double add_f64(double x, double y) {
 #if EMULATED_F64
     return quick_sum(x, y);
 #else
     precise double result = x + y;
+    return result;
+#endif
+}
+
+double subtract_f64(double x, double y) {
+#if EMULATED_F64
+    return quick_sum(x, -y);
+#else
+    precise double result = x - y;
     return result;
 #endif
 }
