@@ -111,7 +111,7 @@ from glarray._composed.vector_products import *
 from glarray._composed.windows import *
 from glarray._composed.writing import *
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Each module lists its own public names.
 __all__ = ["Array", "emath", "fft", "interop", "lib", "linalg", "nn", "random", "special"]

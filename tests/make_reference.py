@@ -42,7 +42,7 @@ Every public name, with its signature and the dtypes it takes. `help(name)` has 
 | all | all 13 |
 
 A function of floats converts the integers and booleans that it takes. Every function runs on both
-pipelines. `float64` and `complex128` need a [device](devices.md) with doubles.
+pipelines. A device without doubles [emulates them](devices.md#doubles).
 """
 
 KINDS = {"bool": xp.bool, "integer": xp.int32, "real": xp.float32, "complex": xp.complex64}

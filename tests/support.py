@@ -17,12 +17,6 @@ ALL = ["bool", *NUMERIC]
 _NARROWER = {"int64": "int32", "uint64": "uint32", "float64": "float32", "complex128": "complex64"}
 
 
-def available(dtypes=ALL):
-    """Those of these dtypes that the device has."""
-    present = xp.__array_namespace_info__().dtypes()
-    return [dtype for dtype in dtypes if dtype in present]
-
-
 def default(dtype):
     """What the device has in the place of one of NumPy's default dtypes."""
     narrow = xp.__array_namespace_info__().default_dtypes()["real floating"] is xp.float32

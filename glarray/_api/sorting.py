@@ -81,25 +81,42 @@ def _around(
 
 @composite
 def argpartition(
-    a: Array, kth: int | Sequence[int] | Array, axis: int | None = -1, kind: str = "introselect"
+    a: Array,
+    kth: int | Sequence[int] | Array,
+    axis: int | None = -1,
+    kind: str = "introselect",
+    *,
+    descending: bool = False,
 ) -> Array:
     """The indices that put ``a`` in the order of ``partition``.
 
     >>> print(argpartition([7, 1, 5], 0)[0])
     1
     """
-    return wrap(algorithm.argpartition(*_around("argpartition", a, kth, axis, kind)))
+    x, axis, ranks = _around("argpartition", a, kth, axis, kind)
+    if descending:
+        return argsort(wrap(x), axis, descending=True)
+    return wrap(algorithm.argpartition(x, axis, ranks))
 
 
 @composite
 def partition(
-    a: Array, kth: int | Sequence[int] | Array, axis: int | None = -1, kind: str = "introselect"
+    a: Array,
+    kth: int | Sequence[int] | Array,
+    axis: int | None = -1,
+    kind: str = "introselect",
+    *,
+    descending: bool = False,
 ) -> Array:
     """A copy with each element ``kth`` where sorting would put it, and none larger before it.
 
     None after it is smaller. The order on each side is the same on every run, but is not NumPy's.
+    ``descending`` reverses the order, and takes a whole sort.
 
     >>> partition([7, 1, 5, 3], 1)[1].item()
     3
     """
-    return wrap(algorithm.partition(*_around("partition", a, kth, axis, kind)))
+    x, axis, ranks = _around("partition", a, kth, axis, kind)
+    if descending:
+        return sort(wrap(x), axis, descending=True)
+    return wrap(algorithm.partition(x, axis, ranks))

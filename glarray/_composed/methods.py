@@ -37,20 +37,31 @@ def put(self: Array, indices: Any, values: Any, mode: str = "raise") -> None:
 @method
 @composite
 def sort(
-    self: Array, axis: int = -1, kind: str | None = None, order: None = None, *, stable: bool = True
+    self: Array,
+    axis: int = -1,
+    kind: str | None = None,
+    order: None = None,
+    *,
+    stable: bool = True,
+    descending: bool = False,
 ) -> None:
     """Sort along ``axis``, in place."""
     require_default("sort", "order", order, None)
     with writing_to(self):
-        self[...] = xp.sort(self, axis, kind, stable=stable)
+        self[...] = xp.sort(self, axis, kind, stable=stable, descending=descending)
 
 
 @method
 @composite
 def partition(
-    self: Array, kth: Any, axis: int = -1, kind: str = "introselect", order: None = None
+    self: Array,
+    kth: Any,
+    axis: int = -1,
+    kind: str = "introselect",
+    order: None = None,
+    descending: bool = False,
 ) -> None:
     """Partition along ``axis``, in place."""
     require_default("partition", "order", order, None)
     with writing_to(self):
-        self[...] = xp.partition(self, kth, axis, kind)
+        self[...] = xp.partition(self, kth, axis, kind, descending=descending)

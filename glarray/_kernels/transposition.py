@@ -15,8 +15,8 @@ from glarray._kernels.evaluator import Block, Space, lanes_from
 from glarray._kernels.shader import Shader
 
 _SIDE = 64
-# Where the TLB does not reach all of an array, smaller tiles go down bands of so many columns. Those
-# that run at one time then touch few pages, which is 2 to 13 times as fast on an H100.
+# Where the TLB does not reach all of an array, smaller tiles go down bands of so many columns.
+# Those that run at one time then touch few pages: 2 to 13 times as fast on an H100.
 _BANDED_SIDE, _BAND = 32, 2048
 _MIN_SIDE = 24  # a shorter axis would leave most of a tile idle
 _MIN_SIZE = 1 << 16

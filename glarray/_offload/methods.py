@@ -106,11 +106,12 @@ def _ctypes(self: DeviceArray) -> Any:
     return view.ctypes
 
 
-def _struct(self: DeviceArray) -> Any:
+def _for_caller(self: DeviceArray) -> Host:
+    """The elements for the code that has invoked one of NumPy's protocols."""
     # In `a[key] = x` and `a[x]` NumPy only reads, so the rest of a view's memory can stay.
-    caller = sys._getframe(1)
+    caller = sys._getframe(2)
     is_read = dis.opname[caller.f_code.co_code[caller.f_lasti]] in _SUBSCRIPTS
-    return (self._snapshot() if is_read else self._lent()).__array_struct__
+    return self._snapshot() if is_read else self._lent()
 
 
 def _interface(self: DeviceArray) -> dict[str, Any]:
@@ -130,7 +131,7 @@ _PROPERTIES = {
     "strides": property(_strides),
     "flags": property(_flags),
     "flat": property(lambda self: self._lent().flat, _set_flat),
-    "__array_struct__": property(_struct),
+    "__array_struct__": property(lambda self: _for_caller(self).__array_struct__),
     "__array_interface__": property(_interface),
     **{name: _view_attribute(name) for name in ("T", "mT", "real", "imag")},
     **{
@@ -214,7 +215,7 @@ _bind(DeviceArray, "__str__")(lambda self: str(_shown(self)))
 _bind(DeviceArray, "__array_wrap__")(lambda _, *given: np.empty(0).__array_wrap__(*given))
 _bind(DeviceArray, "__copy__")(lambda self: dispatch.call(_COPY, (self,), {}))
 _bind(DeviceArray, "__deepcopy__")(lambda self, _memo: self.__copy__())
-_bind(DeviceArray, "__buffer__")(lambda self, _flags: self._lent().data)
+_bind(DeviceArray, "__buffer__")(lambda self, _flags: _for_caller(self).data)
 _bind(DeviceArray, "__reduce_ex__")(lambda self, protocol: self._snapshot().__reduce_ex__(protocol))
 _bind(DeviceArray, "__reduce__")(lambda self: self._snapshot().__reduce__())
 _bind(DeviceArray, "__sizeof__")(lambda self: object.__sizeof__(self) + self.nbytes)

@@ -107,7 +107,7 @@ def _faults(bench: Workbench) -> Iterator[tuple[Op, DType, str]]:
 def _explanation(driver: Driver, faults: list[tuple[Op, DType, str]]) -> str:
     config, ways = driver.config, ["update the driver, or choose another GLARRAY_DEVICE"]
     if all(dtype is dtypes.float64 for _, dtype, _ in faults):
-        ways.append("do without float64: GLARRAY_DISABLE_EXTENSIONS=GL_ARB_gpu_shader_fp64")
+        ways.append("do without the driver's doubles: GLARRAY_EMULATE_FLOAT64=1")
     if "llvmpipe" in driver.name:
         ways.append("switch off the renderer's optimizer: GALLIVM_PERF=nopt")
     if config.pipeline == "compute":

@@ -38,10 +38,9 @@ def measure(count, workers):
     from glarray._gl.registry import default_driver  # noqa: PLC0415
 
     driver = default_driver()
-    dtypes = [d for d in reference.DTYPES if d in {dtype.name for dtype in driver.config.dtypes}]
-    pending = {dtype: {} for dtype in dtypes}
+    pending = {dtype: {} for dtype in reference.DTYPES}
     with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn")) as pool:
-        for dtype in dtypes:
+        for dtype in reference.DTYPES:
             for name in reference.names(dtype):
                 arguments = points.sample(name, dtype, count, reference.arity(name))
                 pending[dtype][name] = pool.submit(
@@ -54,6 +53,7 @@ def measure(count, workers):
     return {
         "renderer": driver.capabilities.renderer,
         "pipeline": driver.config.pipeline,
+        "float64": driver.config.float64,
         "points": count,
         "flushes_float32": flushes("float32"),
         "errors": errors,

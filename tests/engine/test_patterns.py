@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from support import assert_same, available, small
+from support import ALL, assert_same, small
 
 import glarray as xp
 from glarray._algorithms import selection
@@ -335,7 +335,7 @@ def test_a_pending_value_is_computed_where_it_is_read(program, counting):
     assert (counts.launches, counts.read_backs) == (["elementwise"], 0)
 
 
-@pytest.mark.parametrize("dtype", available(["float32", "float64", "int32"]))
+@pytest.mark.parametrize("dtype", ["float32", "float64", "int32"])
 @pytest.mark.parametrize("columns", [64, 61])
 def test_a_narrow_product_computes_its_factor(dtype, columns, counting):
     hosts = small(dtype, (300, columns)), small(dtype, columns, 1), small(dtype, (columns, 16), 2)
@@ -343,7 +343,7 @@ def test_a_narrow_product_computes_its_factor(dtype, columns, counting):
     assert counts.launches == ["matmul"] or not has_work_groups()
 
 
-@pytest.mark.parametrize("dtype", available(["int8", "int32", "float64"]))
+@pytest.mark.parametrize("dtype", ["int8", "int32", "float64"])
 @pytest.mark.parametrize("axis", [0, 1])
 def test_a_reduction_writes_its_totals_in_place(dtype, axis, counting):
     def program(m, out, x):
@@ -393,7 +393,7 @@ def test_a_grids_edges_are_written_in_one_launch(counting):
     assert counts.launches == ["sequence"] or not shares_launches()
 
 
-@pytest.mark.parametrize("dtype", available(["int8", "float32", "float64", "complex64"]))
+@pytest.mark.parametrize("dtype", ["int8", "float32", "float64", "complex64"])
 def test_tiny_dependent_ops_share_launches(dtype, counting):
     def program(m, x):
         for i in range(1, 33):
@@ -407,7 +407,7 @@ def test_tiny_dependent_ops_share_launches(dtype, counting):
         assert_same(program(xp, *uploaded(host)), program(np, host))
 
 
-@pytest.mark.parametrize("dtype", available(["complex128"]))
+@pytest.mark.parametrize("dtype", ["complex128"])
 def test_many_reductions_in_a_sequence_share_their_scratch(dtype, counting):
     def program(m, z):
         for _ in range(10):
@@ -424,8 +424,8 @@ def test_many_reductions_in_a_sequence_share_their_scratch(dtype, counting):
 # Scalars.
 
 
-@pytest.mark.parametrize("dtype", available())
-@pytest.mark.parametrize("own", available(["uint8", "int64", "uint64", "float32"]))
+@pytest.mark.parametrize("dtype", ALL)
+@pytest.mark.parametrize("own", ["uint8", "int64", "uint64", "float32"])
 def test_a_numpy_scalar_is_a_parameter_that_promotes_as_an_array(dtype, own):
     (x,), scalar = uploaded(small(own, 9)), np.dtype(dtype).type(3)
     before = x.device.tape.length

@@ -10,6 +10,7 @@ from glarray._algorithms.matmul import route, tiles
 from glarray._gl.tuning import TUNINGS
 from glarray._graph import makers
 from glarray._graph.cache import Cache
+from glarray._kernels import transposition
 from glarray._runtime.device import default_device
 from glarray._runtime.schedules import ScheduleCache
 
@@ -25,7 +26,15 @@ def test_elementwise(dtype, shape, form):
 
 @pytest.mark.parametrize("dtype", ["uint8", "float32", "complex128"])
 @pytest.mark.parametrize("shape", [(1, 300, 1, 260), (3, 70, 5, 67)])
-def test_transposed_operands_are_walked_in_tiles(dtype, shape):
+@pytest.mark.parametrize("banded", [False, True])
+def test_transposed_operands_are_walked_in_tiles(dtype, shape, banded, monkeypatch):
+    device = xp.asarray(0).device
+    tuning = device.config.tuning._replace(gather_reach_bytes=int(banded))
+    monkeypatch.setitem(TUNINGS, device.config.family, tuning)
+    monkeypatch.setattr(transposition, "_BAND", 64)
+    monkeypatch.setattr(device, "schedules", ScheduleCache(device.config))
+    monkeypatch.setattr(device, "plans", {})
+
     def program(m, x, y):
         turned = m.permute_dims(x, (0, 3, 2, 1))
         m.permute_dims(y, (0, 3, 2, 1))[:, 1:] = turned[:, 1:] + 1

@@ -161,28 +161,23 @@ def test_an_array_must_fit_the_largest_texture():
     assert float(xp.max(x)) == data.max()
 
 
-def test_without_doubles_they_are_absent_and_refused():
+def test_without_the_drivers_doubles_only_asking_for_them_widens():
     device, info = fragment_device(DISABLE_EXTENSIONS=NO_DOUBLES), xp.__array_namespace_info__()
-    assert set(ALL) - set(info.dtypes(device=device)) == {"float64", "complex128"}
+    assert set(info.dtypes(device=device)) == set(ALL)
     assert set(info.default_dtypes(device=device).values()) == {xp.float32, xp.complex64, xp.int32}
     x = xp.asarray([1.5], device=device)
     assert x.dtype == (x * xp.asarray([2**40], dtype=xp.int64, device=device)).dtype == xp.float32
-    for ask in (
-        lambda: xp.zeros(3, dtype=xp.float64, device=device),
-        lambda: xp.astype(x, xp.complex128),
-        lambda: xp.sum(x, dtype=xp.float64),
-        lambda: xp.asarray(np.zeros(3), device=device),
-    ):
-        with pytest.raises(TypeError, match="DEFAULT_FLOAT=float32") as error:
-            ask()
-        assert device.driver.name in str(error.value)
+    assert (x * np.float64(0.1)).dtype == xp.float32
+    wide = xp.asarray(np.array([1e300]), device=device)
+    assert_same(wide * x * np.float64(0.1), np.array([1e300 * 1.5 * 0.1]))
+    assert_same(xp.sum(x, dtype=xp.float64), np.float64(1.5))
 
 
-def test_doubles_that_are_floats_underneath_are_not_offered(monkeypatch):
+def test_doubles_that_are_floats_underneath_are_not_used(monkeypatch):
     narrowed = probes._DOUBLES.replace("unpackDouble2x32(sum)", "unpackDouble2x32(float(sum))")
-    assert open_driver().config.doubles
+    assert open_driver().config.float64 == "native"
     monkeypatch.setattr(probes, "_DOUBLES", narrowed)
-    assert xp.float64 not in open_driver().config.dtypes
+    assert open_driver().config.float64 == "emulated"
 
 
 def test_default_float_lets_numpy_doubles_in():

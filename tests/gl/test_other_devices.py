@@ -62,7 +62,7 @@ def test_python_floats_and_integers_bring_no_emulated_double(emulated):
 
 def test_emulated_doubles_keep_their_digits_and_warn_once(emulated):
     emulated.warned, data = False, np.array([0.1, 0.7])
-    with pytest.warns(RuntimeWarning, match="emulates double precision") as caught:
+    with pytest.warns(RuntimeWarning, match="glarray emulates float64") as caught:
         x = xp.asarray(data)
     assert_same(x * [0.1, 0.2], data * [0.1, 0.2])
     assert_same(xp.linspace(0.1, 0.7, 4, dtype=xp.float64), np.linspace(0.1, 0.7, 4), ulps=1)

@@ -26,9 +26,9 @@ from glarray._gl.capabilities import ComputeLimits
 def test_each_device(device, pipeline, glsl, doubles, shader5, texel_reads, binding_bytes):
     config = config_of(device)
     assert (config.pipeline, config.glsl_version) == (pipeline, glsl)
-    assert (config.doubles, config.gpu_shader5) == (doubles, shader5)
+    assert (config.float64 == "native", config.gpu_shader5) == (doubles, shader5)
     assert (config.texel_reads, config.max_binding_bytes) == (texel_reads, binding_bytes)
-    assert len(config.dtypes) == (13 if doubles else 11) and dtypes.uint64 in config.dtypes
+    assert config.doubles and config.dtypes == dtypes.ALL
     assert config.default_float is (dtypes.float64 if doubles else dtypes.float32)
     assert config.default_int is (dtypes.int64 if doubles else dtypes.int32)
     assert config.software == config.ieee_divide_sqrt == (device is LLVMPIPE)
@@ -62,7 +62,7 @@ def test_hiding_all_extensions_leaves_core_features():
         ("GL_ARB_buffer_storage", "staged_transfers"),
         ("GL_ARB_compute_shader", "max_blocks"),
         ("GL_ARB_gpu_shader5", "fused_fma_f32"),
-        ("GL_ARB_gpu_shader_fp64", "doubles"),
+        ("GL_ARB_gpu_shader_fp64", "fused_fma_f64"),
         ("GL_ARB_multi_bind", "multi_bind"),
         ("GL_KHR_shader_subgroup", "subgroup_size"),
     ],
@@ -90,8 +90,11 @@ def test_emulated_doubles_exist_but_are_no_default():
         assert (config.float64, config.doubles, len(config.dtypes)) == ("emulated", True, 13)
         assert (config.default_float, config.default_int) == (dtypes.float32, dtypes.int64)
         assert config_of(device, DEFAULT_FLOAT="float64").default_float is dtypes.float64
-        assert config_of(replace(device, computes_float64=False)).float64 == "absent"
-    assert [config_of(each).float64 for each in (H100, PHONE)] == ["native", "absent"]
+        assert config_of(replace(device, computes_float64=False)).default_int is dtypes.int32
+    assert [config_of(each).float64 for each in (H100, PHONE)] == ["native", "emulated"]
+    assert config_of(H100, EMULATE_FLOAT64=True).float64 == "emulated"
+    asked = config_of(PHONE, DEFAULT_FLOAT="float64")
+    assert (asked.default_float, asked.default_int) == (dtypes.float64, dtypes.int64)
 
 
 def test_only_the_fragment_pipeline_takes_tiny_inputs_as_uniforms():
@@ -102,8 +105,6 @@ def test_only_the_fragment_pipeline_takes_tiny_inputs_as_uniforms():
 def test_asking_for_what_the_device_lacks_names_it():
     with pytest.raises(DriverError, match=r"5500M OpenGL Engine \(version 4.1\)"):
         config_of(MAC, PIPELINE="compute")
-    with pytest.raises(DriverError, match="Mali-G610"):
-        config_of(PHONE, DEFAULT_FLOAT="float64")
 
 
 def test_float32_may_be_the_default_beside_doubles():

@@ -34,10 +34,9 @@ def no_error_is_left():
 
 def test_buffers_hold_the_bytes_of_numpy(connection):
     for dtype in ["bool", "int8", "uint16", "float32", "int64", "complex128"]:
-        if getattr(xp, dtype) in connection.device.config.dtypes:
-            data = sample(dtype, (7, 3))
-            assert_same(interop.from_buffer(new_buffer(data), dtype, (-1, 3)), data)
-            assert buffer_bytes(interop.to_buffer(xp.asarray(data).T)) == data.T.tobytes()
+        data = sample(dtype, (7, 3))
+        assert_same(interop.from_buffer(new_buffer(data), dtype, (-1, 3)), data)
+        assert buffer_bytes(interop.to_buffer(xp.asarray(data).T)) == data.T.tobytes()
 
 
 def test_a_write_to_a_buffer_changes_only_its_range():

@@ -99,7 +99,7 @@ def test_maths_library_is_valid_glsl(version, shader5, fused, exact):
     assert set(wanted) <= definitions().keys()
     if version != "400 core":
         wanted = [name for name in wanted if not re.search("_(f64|F64|c128)$", name)]
-    switches = {"FUSED_FMA": fused, "EXACT_DIVIDE": exact, "EXACT_SQRT": exact}
+    switches = {"FUSED_FMA": fused, "EXACT_DIVIDE": exact, "EXACT_SQRT": exact, "EMULATED": 0}
     lines = [
         f"#version {version}",
         "precision highp float; precision highp int; uniform uint opaque_zero;",

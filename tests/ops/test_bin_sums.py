@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from support import FLOATING, REAL_FLOATING, assert_same, available, sample, small
+from support import FLOATING, REAL_FLOATING, assert_same, sample, small
 
 import glarray as xp
 
@@ -18,13 +18,13 @@ def added(m, start, terms, index=INDEX):
     return x
 
 
-@pytest.mark.parametrize("dtype", available(FLOATING))
+@pytest.mark.parametrize("dtype", FLOATING)
 def test_whole_numbers_of_either_sign_add_exactly(dtype):
     start, terms = small(dtype, PLACES), small(dtype, SIZE, seed=1, low=-999, high=999)
     assert_same(added(xp, start, terms), added(np, start, terms))
 
 
-@pytest.mark.parametrize("dtype", available(REAL_FLOATING))
+@pytest.mark.parametrize("dtype", REAL_FLOATING)
 @pytest.mark.parametrize("spread", [0, 12, 30])
 def test_each_place_is_accurate_whatever_the_size_of_the_others(dtype, spread):
     rng, limits = np.random.default_rng(1), np.finfo(dtype)
@@ -38,7 +38,7 @@ def test_each_place_is_accurate_whatever_the_size_of_the_others(dtype, spread):
     assert_same(added(xp, np.zeros(PLACES, dtype), terms), got)
 
 
-@pytest.mark.parametrize("dtype", available(REAL_FLOATING))
+@pytest.mark.parametrize("dtype", REAL_FLOATING)
 def test_infinities_nan_and_zeros_stay_in_their_places(dtype):
     index, terms = np.arange(SIZE) % 6, np.ones(SIZE, dtype)
     terms[[0, 1, 2, 98, 3]] = np.inf, -np.inf, np.inf, -np.inf, np.nan

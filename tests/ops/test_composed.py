@@ -7,7 +7,7 @@ import warnings
 
 import numpy as np
 import pytest
-from support import assert_same, available, small
+from support import assert_same, small
 
 import glarray as xp
 
@@ -224,17 +224,17 @@ def compare(text, dtypes):
 
 @each("text", CASES)
 def test_numpys_result(text):
-    compare(text, available(["float64", "float32", "int32", "complex128"]))
+    compare(text, ["float64", "float32", "int32", "complex128"])
 
 
 @each("text", [text for text in CASES if re.search("bits|gcd|lcm|fmod|bitwise|ramp", text)])
 def test_narrow_and_unsigned_integers(text):
-    compare(text, available(["uint8", "int16", "uint64"]))
+    compare(text, ["uint8", "int16", "uint64"])
 
 
 @each("text", EDGE_CASES)
 def test_empty_and_0d(text):
-    compare(text, available(["float64"]) or ["float32"])
+    compare(text, ["float64"])
 
 
 METHODS = """inverted_cdf averaged_inverted_cdf closest_observation interpolated_inverted_cdf hazen
@@ -251,7 +251,7 @@ def test_each_method_of_nanquantile(method):
 
 
 @each("name", ["cbrt", "frexp", "modf", "spacing", "i0", "sinc"])
-@each("dtype", available(["float32", "float64"]))
+@each("dtype", ["float32", "float64"])
 def test_floats_of_every_size(name, dtype):
     far = 80 if name in ("i0", "sinc") else float(np.finfo(dtype).max) / 2
     sizes = np.geomspace(1e-25, far, 200)

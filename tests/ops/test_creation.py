@@ -2,7 +2,7 @@ import array
 
 import numpy as np
 import pytest
-from support import ALL, NUMERIC, agree, assert_same, available, default, sample, special
+from support import ALL, NUMERIC, agree, assert_same, default, sample, special
 
 import glarray as xp
 
@@ -192,7 +192,7 @@ def test_inspection():
     assert x.__array_namespace__() is x.__array_namespace__(api_version="2023.12") is xp
     assert x.device is info.default_device() and x.to_device(x.device) is x
     assert info.default_dtypes()["real floating"] is x.dtype
-    assert list(info.dtypes(kind="real floating")) == available(["float32", "float64"])
+    assert list(info.dtypes(kind="real floating")) == ["float32", "float64"]
     assert xp.zeros((1,) * info.capabilities()["max dimensions"]).size == 1
 
 

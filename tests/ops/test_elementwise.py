@@ -12,7 +12,6 @@ from support import (
     REAL_FLOATING,
     agree,
     assert_same,
-    available,
     default,
     sample,
     small,
@@ -212,9 +211,9 @@ def test_a_scalar_result_grows_and_promotes_under_an_in_place_operator():
 
 
 def test_promotion_is_numpys():
-    for first in available():
+    for first in ALL:
         x = xp.ones(1, dtype=first)
-        for other in [*available(), True, 1, 1.0, 1j]:
+        for other in [*ALL, True, 1, 1.0, 1j]:
             is_dtype = isinstance(other, str)
             want = np.result_type(first, other).name
             if want not in (first, other) and (want not in INTEGER or not is_dtype):
@@ -260,7 +259,7 @@ def test_a_foreign_operand_gets_its_turn():
 def test_casts_to_every_dtype(dtype):
     host = sample(dtype, 21) if dtype in INTEGER else np.abs(sample("float32", 21) * 30)
     host = np.append(host, [0, 1]).astype(dtype)
-    targets = available(["bool", *COMPLEX] if dtype in COMPLEX else ALL)
+    targets = ["bool", *COMPLEX] if dtype in COMPLEX else ALL
     agree(lambda xp, x: {target: xp.astype(x, target) for target in targets}, host)
 
 

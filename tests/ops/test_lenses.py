@@ -4,12 +4,12 @@ import gc
 
 import numpy as np
 import pytest
-from support import agree, available, small
+from support import agree, small
 
 import glarray as xp
 
 each = pytest.mark.parametrize
-DTYPES = available(["complex64", "complex128"])
+DTYPES = ["complex64", "complex128"]
 PROGRAMS = """
 m.real(z)[:] = 0
 z.imag[1:, ::2] += 5; z.real *= 2

@@ -89,3 +89,13 @@ def test_selection_keeps_nan_in_its_row_and_the_sign_of_zero():
     x = np.tile(sample("float32", 30_001), (4, 1))
     x[1, 7], x[2], x[3, ::2] = np.nan, -0.0, -np.inf
     agree(lambda m, x: m.quantile(x, 0.5, axis=1, method="lower"), x)
+
+
+def test_descending():
+    x = xp.asarray([3.0, np.nan, 9.0, 1.0, 7.0])
+    assert xp.partition(x, 1, descending=True)[1].item() == 7
+    assert x.argpartition([0, 4], descending=True)[::4].tolist() == [2, 1]
+    x.partition(3, descending=True)
+    assert x[3].item() == 1
+    x.sort(descending=True)
+    assert x[:4].tolist() == [9, 7, 3, 1]

@@ -107,6 +107,8 @@ ROWS = {
     "zink": Row(_zink, r"zink .*llvmpipe.* Mesa 25\.", (_pytest(WORKLOADS, jobs=1), CHECK)),
     "renoir": Row(functools.partial(_amd, "renoir"), "radeonsi, renoir", COMPILE),
     "navi21": Row(functools.partial(_amd, "navi21"), "radeonsi, navi21", COMPILE),
-    "iris-xe": Row(functools.partial(_intel, "tgl"), r"Intel.*\(TGL", COMPILE),
+    "iris-xe": Row(
+        functools.partial(_intel, "tgl"), r"Intel.*\(TGL", (*COMPILE, f"{COMPILE[0]} --doubles")
+    ),
     "hd-630": Row(functools.partial(_intel, "kbl"), r"Intel.*\(KBL", COMPILE),
 }

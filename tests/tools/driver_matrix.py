@@ -21,6 +21,7 @@ ROOT = Path(__file__).parents[2]
 STORAGE = ("tests/gl/test_driver.py", "tests/gl/test_storage.py")
 FAMILIES = (*STORAGE, "tests/gl/test_kernel_families.py")
 NAMESPACE = (*FAMILIES, "tests/benchmarks/test_workloads.py", "tests/ops")
+DOUBLES = "test_family or bit_for_bit or within_the_bound and float64"
 SHARE = 12  # a row runs one in so many cases of tests/ops
 
 
@@ -31,23 +32,29 @@ class Row(NamedTuple):
     prefix: tuple[str, ...] = ()
 
 
-def desktop(version, *, doubles):
+def desktop(version, *, float64):
     glsl = int(version.replace(".", "")) * 10
     return Row(
         f"MESA_GL_VERSION_OVERRIDE={version} MESA_GLSL_VERSION_OVERRIDE={glsl} "
         "GLARRAY_DISABLE_EXTENSIONS=all",
-        {"glsl_version": glsl, "pipeline": "fragment", "doubles": doubles},
+        {"glsl_version": glsl, "pipeline": "fragment", "float64": float64},
         NAMESPACE,
     )
 
 
 ROWS = {
-    "gl-3.3": desktop("3.3", doubles=False),
-    "gl-4.1": desktop("4.1", doubles=True),
+    "gl-3.3": desktop("3.3", float64="emulated"),
+    "gl-4.1": desktop("4.1", float64="native"),
     "gles-3.0": Row(
         "GLARRAY_API=gles MESA_GLES_VERSION_OVERRIDE=3.0 GLARRAY_DISABLE_EXTENSIONS=all",
         {"glsl_version": 300, "pipeline": "fragment", "float_channel": "32UI"},
         NAMESPACE,
+    ),
+    "emulated-doubles": Row(
+        "GLARRAY_API=gles MESA_GLES_VERSION_OVERRIDE=3.0 GLARRAY_DISABLE_EXTENSIONS=all "
+        "GLARRAY_DEFAULT_FLOAT=float64",
+        {"glsl_version": 300, "float64": "emulated", "default_float": "float64"},
+        ("tests/gl/test_emulated_doubles.py", "tests/accuracy/test_error_bounds.py", "-k", DOUBLES),
     ),
     "gles-3.1": Row(
         "GLARRAY_API=gles MESA_GLES_VERSION_OVERRIDE=3.1",

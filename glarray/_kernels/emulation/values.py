@@ -24,7 +24,8 @@ _COMPARISONS = {
     "!=": "not_equal",
 }
 _COMPONENTWISE = {
-    **dict.fromkeys(["abs", "ceil", "floor", "inversesqrt", "negate", "sqrt", "trunc"], 1),
+    **dict.fromkeys(["abs", "ceil", "floor", "fract", "negate", "sign", "trunc"], 1),
+    **dict.fromkeys(["inversesqrt", "sqrt"], 1),
     **dict.fromkeys([*_ARITHMETIC.values(), "max", "min"], 2),
     **dict.fromkeys(["clamp", "fma"], 3),
 }

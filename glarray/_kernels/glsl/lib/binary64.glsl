@@ -354,6 +354,10 @@ uvec2 soft_whole(uvec2 a, bool away) {
 uvec2 soft_trunc(uvec2 a) { return soft_whole(a, false); }
 uvec2 soft_floor(uvec2 a) { return soft_whole(a, a.y >= SOFT_SIGN); }
 uvec2 soft_ceil(uvec2 a) { return soft_whole(a, a.y < SOFT_SIGN); }
+uvec2 soft_fract(uvec2 a) { return soft_subtract(a, soft_floor(a)); }
+uvec2 soft_sign(uvec2 a) {
+    return uvec2(0u, a.y & SOFT_SIGN | 0x3ff00000u * uint(soft_to_bool(a)));
+}
 uvec2 soft_min(uvec2 a, uvec2 b) { return soft_choose(soft_less(b, a), b, a); }
 uvec2 soft_max(uvec2 a, uvec2 b) { return soft_choose(soft_less(a, b), b, a); }
 uvec2 soft_clamp(uvec2 a, uvec2 low, uvec2 high) { return soft_min(soft_max(a, low), high); }
