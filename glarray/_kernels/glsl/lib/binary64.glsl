@@ -192,7 +192,7 @@ uvec2 soft_fma(uvec2 a, uvec2 b, uvec2 c) {
     result = soft_choose(finite, c, result);
     if (finite && second != 2047) {
         uvec2 product = soft_right(soft_product(a, b, first), 2);
-        first = (first + 1) * int(product.y != 0u);
+        first = (first + 1) * int((product.x | product.y) != 0u);
         uvec2 term = soft_left(soft_significand(c), 9);
         bool leads = first > second;
         uvec2 small = soft_right(soft_choose(leads, term, product), min(abs(first - second), 63));
