@@ -74,7 +74,7 @@ def test_fma_is_between_one_rounding_and_two():
     special = np.array([0.0, -0.0, 1.5, -1.5, np.inf, -np.inf, np.nan])
     a, b, c = (x.ravel() for x in np.meshgrid(special, special, special))
     with np.errstate(invalid="ignore"):
-        assert_same(evaluated("fma(a, b, c)", a, b, c), a * b + c)
+        assert_same(xp.asarray(evaluated("fma(a, b, c)", a, b, c)), a * b + c)
 
 
 @pytest.mark.parametrize("name", [name for name in FAMILIES if name != "custom"])

@@ -166,7 +166,8 @@ def test_numpys_arguments_reach_the_right_parameters(row, theirs, ours):
         assert positional(ours) == (order[:1] if passes_on else order)
         return
     names = [*(row.leading or ()), *row.named]
-    assert names[: len(order)] == order
+    for name, given in zip(names[: len(order)], order, strict=True):
+        assert name == given or theirs[given].kind is inspect.Parameter.POSITIONAL_ONLY
     for name in row.named:
         assert (RENAMED.get(name, name) in ours) != (name in row.lacking), name
 
