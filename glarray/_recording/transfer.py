@@ -111,7 +111,7 @@ def any_true(mask: Tensor) -> bool:
 
 
 def is_violated(fault: Tensor) -> bool:
-    """``any_true``, for a check that raises if so. A trace leaves the answer to each replay."""
+    """``any_true``, for what seldom holds. In a trace it is false, and each replay checks that."""
     trace = tracing.of(fault.device)
     if trace is None:
         return any_true(fault) if fault.ndim else bool(item(fault))

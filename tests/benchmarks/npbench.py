@@ -241,9 +241,10 @@ def main() -> int:
             known |= {name: job.result() for name, job in jobs.items()}
         index.write_text(json.dumps(known))
         results = {name: {"numpy": known[name]} for name in names}
-        for xp in args.xp:
+        for xp in [*args.xp, "numpy"]:
             with ProcessPoolExecutor(1, spawn) as pool:
-                for name in names:
+                # NumPy's loops are short enough to time again, warm and alone.
+                for name in sorted(ELEMENT_LOOPS & {*names}) if xp == "numpy" else names:
                     job = pool.submit(measure, args.checkout, name, xp, folder, args.limit)
                     results[name][xp] = job.result()
                     if args.json:

@@ -323,6 +323,21 @@ def test_checks_raise_at_the_call_after_the_earlier_writes():
         f(x, xp.asarray([0]), unit * 0)
 
 
+@each("shape", [(3, 4, 4), (36, 36)])
+def test_iterations_that_converge_agree_with_the_plain_call(shape, capsys):
+    def spectra(a):
+        return [*xp.linalg.eigh(a), *xp.linalg.svd(a), xp.linalg.eigvalsh(a)]
+
+    compiled = xp.compile(lambda a: print("ran") or spectra(a))
+    for seed in range(2):
+        a = xp.asarray(np.random.default_rng(seed).standard_normal(shape, np.float32))
+        for got, wanted in zip(compiled(a), spectra(a), strict=True):
+            np.testing.assert_allclose(got, wanted, atol=1e-5)
+        assert bool(capsys.readouterr().out) == (seed == 0)
+    with pytest.raises(xp.linalg.LinAlgError, match="NaN"):
+        compiled(a * np.nan)
+
+
 @each("use", [bool, float, print, np.asarray, lambda x: xp.ones(3)[: x.astype("int32")], xp.unique])
 def test_a_read_back_names_the_users_line(use):
     x = xp.asarray([1.0, 2.0])

@@ -17,7 +17,7 @@ from glarray._algorithms.linalg.triangular import solve_triangular
 from glarray._algorithms.matmul import matmul
 from glarray._recording.reductions import reduce
 from glarray._recording.tensor import Tensor, apply
-from glarray._recording.transfer import item
+from glarray._recording.transfer import is_violated
 
 _MOST_SKEW = 0.25  # the first basis then has a condition number under 1.3
 
@@ -55,7 +55,7 @@ def cholesky_qr(a: Tensor) -> QrFactors | None:
     allowed = reduce("add", apply("real", diagonal(gram)), [1]) * tolerance**2
     reproduces = _sum_of_squares(matmul(basis, first) - a) <= allowed
     straight = _sum_of_squares(overlaps - unit) <= _MOST_SKEW**2
-    if not item(reduce("logical_and", reproduces & straight, [0])):
+    if is_violated(~(reproduces & straight)):
         return None
     second = conjugate(cholesky(overlaps)).mT
     return QrFactors(basis, second, matmul(second, first))

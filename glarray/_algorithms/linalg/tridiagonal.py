@@ -20,7 +20,7 @@ from glarray._kernels.splitter import MAX_LOOPS, binding_elements
 from glarray._recording.primitives import record_kernel
 from glarray._recording.reductions import reduce
 from glarray._recording.tensor import Tensor, apply, full, where
-from glarray._recording.transfer import any_true
+from glarray._recording.transfer import is_violated
 
 _REDUCE = Primitive(
     "tridiagonalize", read_glsl(__package__, "group.glsl", "group_sums.glsl", "tridiagonalize.glsl")
@@ -76,7 +76,7 @@ def _reduced(a: Tensor, *, keeps_vectors: bool) -> tuple[Tensor, Tensor, Tensor,
 
 def _diagonalize(name: str, a: Tensor, first: int, *, vectors: bool) -> list[Tensor]:
     largest = reduce("maximum", largest_parts(a), [1, 2], keepdims=True)
-    if any_true(apply("isnan", largest)):
+    if is_violated(apply("isnan", largest)):
         raise nan_error(name)
     finite, shift = apply("isfinite", largest), exponents(largest)
     diagonal, beside, taus, tails = _reduced(

@@ -38,7 +38,7 @@ from glarray._errors import LinAlgError
 from glarray._graph.layout import broadcast_shapes
 from glarray._recording.reductions import reduce
 from glarray._recording.tensor import Tensor, apply, full
-from glarray._recording.transfer import any_true, item
+from glarray._recording.transfer import is_violated, item
 
 __all__ = ["eig", "eigh", "eigvals", "eigvalsh", "lstsq", "matrix_rank", "pinv", "svd", "svdvals"]
 
@@ -251,7 +251,7 @@ def matrix_rank(
     matrices, batch = stack("matrix_rank", tensor)
     tolerance = _tolerance("matrix_rank", tensor, rtol if tol is None else tol)
     values = unstack(singular.singular_values(matrices, "matrix_rank"), batch)
-    if any_true(~apply("isfinite", values)):
+    if is_violated(~apply("isfinite", values)):
         raise LinAlgError("matrix_rank: a matrix has an infinite entry or singular value")
     return wrap(
         rank_of(is_negligible(values, tolerance) if tol is None else values <= tolerance[..., None])

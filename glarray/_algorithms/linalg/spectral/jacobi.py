@@ -25,13 +25,15 @@ from glarray._recording.creation import concatenate
 from glarray._recording.evaluation import evaluate
 from glarray._recording.primitives import Constants, compute, record_kernel
 from glarray._recording.reductions import reduce
-from glarray._recording.tensor import Tensor, apply, where
-from glarray._recording.transfer import item
+from glarray._recording.tensor import Tensor, apply, full, where
+from glarray._recording.transfer import is_violated, item
+from glarray._runtime import tracing
 
 extend_library(__package__, "tournament.glsl")
 
 _PATIENCE = 24  # sweeps, after which entries that are small beside the norm are left alone
 _MOST_SWEEPS = 80
+_TRACED_SWEEPS = 20  # in a compiled function; a call that needs more runs the plain one
 _WIDTHS = (32, 16, 8, 4)
 _SMALLEST_GROUP = 64
 _STEP_WORK = 200  # operations of one invocation
@@ -108,8 +110,10 @@ def _turn_small(a: Tensor, width: int, constants: Constants) -> Tensor:
     return turns[:, :, :size, :size]
 
 
-def _sweep_blocks(state: Tensor, width: int, sweep: int, constants: Constants) -> None:
-    """Pair every two blocks of indices once, in place.
+def _sweep_blocks(
+    state: Tensor, is_over: Tensor, width: int, sweep: int, constants: Constants
+) -> None:
+    """Pair every two blocks of indices once, in place, unless the flag ``is_over`` is set.
 
     Each round has two steps: a work group for each game finds its rotations, and then one for each
     tile of each plane applies them.
@@ -120,6 +124,7 @@ def _sweep_blocks(state: Tensor, width: int, sweep: int, constants: Constants) -
     record_kernel(
         kernel("jacobi_blocks", "rotation", "jacobi_pivots"),
         (batch * games, batch * planes * games * games) * (2 * games - 1),
+        arrays={"is_over": is_over},
         updates={"state": state},
         outputs={"turns": ((batch * games, sides, width, width), state.dtype)},
         values={"batch": batch, "size": size, "games": games, "planes": planes, "sweep": sweep},
@@ -129,9 +134,9 @@ def _sweep_blocks(state: Tensor, width: int, sweep: int, constants: Constants) -
     )
 
 
-def _is_settled(name: str, a: Tensor, has_nan: Tensor, sweep: int, constants: Constants) -> bool:
-    """Whether all matrices are diagonal. The one flag that is read back also reports NaN."""
-    unsettled = compute(
+def _unsettled(a: Tensor, sweep: int, constants: Constants) -> Tensor:
+    """Which entries still need a rotation."""
+    return compute(
         kernel("jacobi_unsettled", "rotation"),
         a.shape,
         dtypes.bool,
@@ -140,6 +145,13 @@ def _is_settled(name: str, a: Tensor, has_nan: Tensor, sweep: int, constants: Co
         values={"sweep": sweep},
         constants=constants,
     )
+
+
+def _is_settled(name: str, a: Tensor, has_nan: Tensor, sweep: int, constants: Constants) -> bool:
+    """Whether all matrices are diagonal. The one flag that is read back also reports NaN."""
+    unsettled = _unsettled(a, sweep, constants)
+    if tracing.of(a.device):
+        return not is_violated(unsettled | has_nan)
     codes = where(has_nan, _HAS_NAN, unsettled.astype(dtypes.int32))
     worst = item(reduce("maximum", codes, range(3)))
     if worst == _HAS_NAN:
@@ -164,13 +176,19 @@ def _iterate(
     state = concatenate([a[:, None], vectors], 1, a.dtype)
     # Few matrices settle this early, and a GPU idles while the host waits for the flag.
     unchecked = min(floor_log2(size) - 1, a.device.config.tuning.unchecked_sweeps)
+    # A trace cannot read the flag, so its later sweeps do nothing once that is set.
+    is_traced, is_over = tracing.of(a.device) is not None, full((1,), False, dtypes.bool, a.device)
     for sweep in range(_MOST_SWEEPS):
         if width:
-            _sweep_blocks(state, width, sweep, constants)
+            _sweep_blocks(state, is_over, width, sweep, constants)
         else:
-            state = _sweep_portable(state, sweep, constants)
+            swept = _sweep_portable(state, sweep, constants)
+            state = where(is_over, state, swept) if is_traced else swept
         if sweep < unchecked:
             evaluate([state])
+        elif is_traced and sweep < _TRACED_SWEEPS - 1:
+            unsettled = _unsettled(state[:, 0], sweep, constants)
+            is_over = ~reduce("logical_or", unsettled, range(3)).reshape((1,))
         elif _is_settled(name, state[:, 0], has_nan, sweep, constants):
             break
     return state[:, 0], state[:, 1:]

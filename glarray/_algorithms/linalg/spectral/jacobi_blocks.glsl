@@ -75,6 +75,7 @@ void turn_tile(int group, int day) {
 }
 
 void main() {
+    if ($is_over(0)) return;
     int pivots = $batch * $games;
     int daily = pivots + pivots * $planes * $games;
     int day = int($group) / daily;
