@@ -407,7 +407,8 @@ def linspace(
     values = wrap_mutable(result.move_axis(0, axis_of("linspace", axis, result.ndim)))
     if not retstep:
         return values
-    return values, wrap(((last - first) / (steps if steps > 0 else math.nan)).astype(natural))
+    step = (last - first) / (steps if steps > 0 else math.nan)
+    return values, wrap(step if wanted in dtypes.NEEDS_DOUBLES else step.astype(natural))
 
 
 @composite

@@ -45,7 +45,9 @@ def _computed_border(x: Tensor, mode: str, stat_length: Any, end_values: Any) ->
     if mode == "linear_ramp":
         ends = _pairs("end_values", end_values, x.ndim)
         return lambda lines, axis, side, width: ramp(
-            lines, convert("pad", ends[axis][side], None, x.device), width
+            lines,
+            convert("pad", ends[axis][side], None, x.device, wide=x.dtype in dtypes.NEEDS_DOUBLES),
+            width,
         )
     lengths = _pairs("stat_length", stat_length, x.ndim)
 

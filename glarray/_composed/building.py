@@ -13,6 +13,7 @@ from glarray._api.marker import composite
 from glarray._composed import core as xp
 from glarray._composed.conventions import composed, inexact
 from glarray._composed.index_tricks import indices
+from glarray._dtypes import BY_NAME, NEEDS_DOUBLES, DType, complex128, float64
 
 __all__ = [
     "asarray_chkfinite",
@@ -27,6 +28,13 @@ __all__ = [
     "tri",
     "vander",
 ]
+
+
+def _exact_for(dtype: DTypeLike | None, *ends: Any) -> DType | None:
+    """The dtype for the ends of a range of doubles, which the default float might round."""
+    if dtype is None or dtype_of("dtype", dtype) not in NEEDS_DOUBLES:
+        return None
+    return complex128 if any(map(np.iscomplexobj, ends)) else float64
 
 
 @composed
@@ -46,7 +54,8 @@ def logspace(
     """
     if not np.isscalar(base):
         start, stop, base = xp.broadcast_arrays(start, stop, base)
-    result = xp.moveaxis(xp.pow(base, xp.linspace(start, stop, num, endpoint)), 0, axis)
+    powers = xp.linspace(start, stop, num, endpoint, dtype=_exact_for(dtype, start, stop))
+    result = xp.moveaxis(xp.pow(base, powers), 0, axis)
     return result if dtype is None else result.astype(dtype)
 
 
@@ -64,7 +73,9 @@ def geomspace(
     >>> print(geomspace(1, 4, 3))
     [1. 2. 4.]
     """
-    first, last = arrays_of("geomspace", (start, stop))
+    exact = _exact_for(dtype, start, stop)
+    ends = [xp.asarray(end, exact) for end in (start, stop)] if exact else (start, stop)
+    first, last = arrays_of("geomspace", ends)
     if ((first == 0) | (last == 0)).any():
         raise ValueError("a geometric sequence cannot include zero")
     working = xp.result_type(first, last, float, *([] if dtype is None else [dtype]))
@@ -166,7 +177,8 @@ def fromiter(iter: Iterable[Any], dtype: DTypeLike, count: int = -1) -> Array:
     >>> print(fromiter(range(3), float32))
     [0. 1. 2.]
     """
-    return xp.asarray(np.fromiter(iter, dtype_of("fromiter", dtype).dtype, count))
+    wanted = dtype_of("fromiter", dtype)
+    return xp.asarray(np.fromiter(iter, wanted.dtype, count), wanted)
 
 
 @composed
@@ -176,7 +188,8 @@ def frombuffer(buffer: Any, dtype: DTypeLike = float, count: int = -1, offset: i
     >>> print(frombuffer(b"ab", uint8))
     [97 98]
     """
-    return xp.asarray(np.frombuffer(buffer, np.dtype(dtype), count, offset))
+    host = np.frombuffer(buffer, np.dtype(dtype), count, offset)
+    return xp.asarray(host, None if dtype is float else BY_NAME.get(host.dtype.name))
 
 
 @composed

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from glarray._api.array import Array
+from glarray._api.conventions.conversion import AMONG_DOUBLES, has_doubles
 from glarray._api.marker import composite
 from glarray._composed import core as xp
 from glarray._errors import is_interrupt
@@ -27,6 +28,9 @@ def composed(function: _Function) -> _Function:
 
     @functools.wraps(function)
     def blamed(*arguments: Any, **keywords: Any) -> Any:
+        token = AMONG_DOUBLES.set(
+            AMONG_DOUBLES.get() or has_doubles([*arguments, *keywords.values()])
+        )
         try:
             return function(*arguments, **keywords)
         except np.exceptions.AxisError as error:
@@ -35,6 +39,8 @@ def composed(function: _Function) -> _Function:
             if not is_interrupt(error):
                 error.args = (f"{name}: {_NAME_PREFIX.sub('', str(error))}",)
             raise
+        finally:
+            AMONG_DOUBLES.reset(token)
 
     return composite(blamed)  # type: ignore[return-value]
 

@@ -12,6 +12,7 @@ from glarray._api.conventions.conversion import convert
 from glarray._api.conventions.scalars import wrap_mutable
 from glarray._api.marker import composite
 from glarray._composed.host import on_host
+from glarray._dtypes import BY_NAME
 
 __all__ = [
     "fromfile",
@@ -26,11 +27,21 @@ __all__ = [
 ]
 
 
-def _uploaded(name: str, data: Any) -> Array:
+def _uploaded(name: str, data: Any, *, is_typed: bool = False) -> Array:
+    """``is_typed`` says that the caller has named the dtype, which then holds on every device."""
     if not isinstance(data, np.ndarray) or data.dtype.kind not in "biufc":
         held = getattr(data, "dtype", type(data).__name__)
         raise TypeError(f"{name}: only numbers go to a GPU, got {held}; use numpy.{name} for this")
-    return wrap_mutable(convert(name, data, None, None))
+    return wrap_mutable(
+        convert(name, data, BY_NAME.get(data.dtype.name) if is_typed else None, None)
+    )
+
+
+def _parsed(reader: Any, source: Any, options: tuple[Any, ...], named: dict[str, Any]) -> Array:
+    """What one of NumPy's readers gives. The first option of each is the dtype."""
+    dtype = options[0] if options else named.get("dtype")
+    is_typed = dtype is not None and dtype is not float
+    return _uploaded(reader.__name__, reader(source, *options, **named), is_typed=is_typed)
 
 
 class Archive(Mapping[str, Array]):
@@ -84,7 +95,7 @@ def loadtxt(fname: Any, *options: Any, **named: Any) -> Array:
     >>> print(loadtxt(["1 2"]))
     [1. 2.]
     """
-    return _uploaded("loadtxt", np.loadtxt(fname, *options, **named))
+    return _parsed(np.loadtxt, fname, options, named)
 
 
 @composite
@@ -94,7 +105,7 @@ def genfromtxt(fname: Any, *options: Any, **named: Any) -> Array:
     >>> print(genfromtxt(["1,", "3,4"], delimiter=",")[0])
     [ 1. nan]
     """
-    return _uploaded("genfromtxt", np.genfromtxt(fname, *options, **named))
+    return _parsed(np.genfromtxt, fname, options, named)
 
 
 @composite
@@ -105,7 +116,7 @@ def fromfile(file: Any, *options: Any, **named: Any) -> Array:
     >>> print(fromfile("x.bin", int8))
     [0 1 2]
     """
-    return _uploaded("fromfile", np.fromfile(file, *options, **named))
+    return _parsed(np.fromfile, file, options, named)
 
 
 @composite
@@ -115,7 +126,7 @@ def fromstring(string: Any, *options: Any, **named: Any) -> Array:
     >>> print(fromstring("1 2", sep=" "))
     [1. 2.]
     """
-    return _uploaded("fromstring", np.fromstring(string, *options, **named))
+    return _parsed(np.fromstring, string, options, named)
 
 
 @composite

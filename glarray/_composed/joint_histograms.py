@@ -11,6 +11,7 @@ import numpy as np
 
 from glarray._api.array import Array
 from glarray._api.conventions.arguments import arrays_of
+from glarray._api.conventions.conversion import AMONG_DOUBLES
 from glarray._composed import core as xp
 from glarray._composed.conventions import beside, composed, oriented
 
@@ -70,7 +71,8 @@ def histogramdd(
     totals = xp.bincount(
         cells, None if weights is None else beside(cells, weights), math.prod(shape)
     )
-    totals = totals.reshape(shape)[(slice(1, -1),) * len(shape)].astype(float)
+    totals = totals.reshape(shape)[(slice(1, -1),) * len(shape)]
+    totals = totals.astype(xp.float64 if AMONG_DOUBLES.get() else float)
     if density:
         totals = totals / totals.sum()
         for axis in builtins.range(len(shape)):

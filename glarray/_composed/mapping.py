@@ -11,7 +11,7 @@ import numpy as np
 from glarray import _dtypes as dtypes
 from glarray._api.array import Array
 from glarray._api.conventions.arguments import Axes, axis_of, device_of, integers_of
-from glarray._api.conventions.conversion import device_among
+from glarray._api.conventions.conversion import device_among, has_doubles
 from glarray._api.marker import composite
 from glarray._composed import core as xp
 from glarray._composed.conventions import beside
@@ -61,12 +61,13 @@ def apply_over_axes(func: Callable[[Array, int], Array], a: Array, axes: Axes) -
     return x
 
 
-def _uploaded(result: Any, device: Device | None) -> Array:
+def _uploaded(result: Any, device: Device | None, *, wide: bool) -> Array:
     """Python's floats became doubles, which a device may take as weak."""
     device = device_of("vectorize", device)
-    is_lacking = device.config.weak_doubles and result.dtype in dtypes.NEEDS_DOUBLES
+    if not (device.config.weak_doubles and result.dtype in dtypes.NEEDS_DOUBLES):
+        return xp.asarray(result, device=device)
     narrow = complex if result.dtype.kind == "c" else float
-    return xp.asarray(result, narrow if is_lacking else None, device=device)
+    return xp.asarray(result, result.dtype if wide else narrow, device=device)
 
 
 def vectorize(pyfunc: Callable[..., Any] | None = None, *options: Any, **named: Any) -> Any:
@@ -88,10 +89,11 @@ def vectorize(pyfunc: Callable[..., Any] | None = None, *options: Any, **named: 
 
     @functools.wraps(pyfunc)
     def vectorized(*arguments: Any, **keywords: Any) -> Any:
-        device = device_among([*arguments, *keywords.values()])
+        given = [*arguments, *keywords.values()]
+        device, wide = device_among(given), has_doubles(given)
         result = loop(*on_host(arguments), **on_host(keywords))
         if isinstance(result, tuple):
-            return tuple([_uploaded(part, device) for part in result])
-        return _uploaded(result, device)
+            return tuple([_uploaded(part, device, wide=wide) for part in result])
+        return _uploaded(result, device, wide=wide)
 
     return vectorized

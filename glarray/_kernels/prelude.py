@@ -14,7 +14,9 @@ _SUBGROUP_FEATURES = ("basic", "shuffle", "ballot", "arithmetic")
 _PRECISIONS = ("float", "int", "sampler2D", "usampler2D")
 # Mesa moves a read of shared memory past a bare barrier, down to where its value is used.
 _FENCED_BARRIER = "void fenced_barrier() { memoryBarrierShared(); barrier(); }\n"
-_DOUBLE_TYPE = re.compile(r"\b(?:double|dvec\d|dmat\w+|f64|c128|[\d.]+(?:e-?\d+)?(?:lf|LF))\b")
+_DOUBLE_TYPE = re.compile(
+    r"\b(?:double|(?:un)?packDouble2x32|dvec\d|dmat\w+|f64|c128|[\d.]+(?:e-?\d+)?(?:lf|LF))\b"
+)
 _COMMENT = re.compile(r"//[^\n]*")
 
 

@@ -82,6 +82,12 @@ def test_family(name):
     assert fault_of(name, xp.float64) is None
 
 
+def test_a_kernel_that_only_moves_doubles_is_translated_too():
+    with xp.profile() as report:
+        assert_same(xp.full(5000, 0.1), np.full(5000, 0.1))
+    assert report.kernels and not any("Double2x32" in kernel.source for kernel in report.kernels)
+
+
 def test_complex_numbers_and_range():
     z = np.array([1e300 + 2e299j, 3e-310 - 1e-312j, -2.5 + 0.1j])
     assert_same(xp.sqrt(xp.asarray(z)), np.sqrt(z), ulps=4)

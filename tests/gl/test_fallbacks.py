@@ -186,6 +186,23 @@ def test_default_float_lets_numpy_doubles_in():
     assert output_of(code, **flags).endswith("float32")
 
 
+def test_a_named_dtype_holds_where_numpys_doubles_are_converted():
+    code = """
+        import numpy as np
+        import glarray as xp
+        x, narrow = xp.asarray([0.1], "f8"), xp.ones(2)
+        named = [xp.fromiter([0.1], "f8"), xp.frombuffer(x.tobytes(), "f8")]
+        named += [xp.loadtxt(["0.1"], "f8"), xp.vectorize(lambda v: v)(x), 0 * x + np.full(1, 0.1)]
+        print([each.item() for each in named], xp.add(np.ones(1), [0.1]).dtype, end=" ")
+        with xp.profile() as report:
+            xp.sum(narrow, out=np.zeros(()))
+        print(any("f64" in kernel.source for kernel in report.kernels))
+    """
+    flags = {"GLARRAY_DISABLE_EXTENSIONS": ",".join(NO_DOUBLES), "GLARRAY_DEFAULT_FLOAT": "float32"}
+    quiet = "ignore:asarray"
+    assert output_of(code, PYTHONWARNINGS=quiet, **flags) == f"{[0.1] * 5} float32 False"
+
+
 def test_arrays_move_between_devices_and_never_mix():
     other, data = fragment_device(), sample("int32", (300, 70))
     here = xp.asarray(data) + 1
@@ -233,7 +250,11 @@ def test_the_default_float_takes_no_digits_from_doubles():
                 m.clip(x, [0.1], None), m.diff(x, prepend=[0.1]), m.asarray([x[0], 0.1]),
                 m.bincount(places, x), m.histogram(x * 1e-60, 2, density=True)[0],
                 m.asarray([[x[0]], [0.1]]), m.append(x[:1].astype("f4"), [[x[0], 0.1]]),
-                m.where(x > 1, np.ones(3), [0.1]),
+                m.where(x > 1, np.ones(3), [0.1]), m.ediff1d(x, to_end=0.1),
+                m.trapezoid(x, [0.1, 0.3, 0.4]), m.polymul(x, [0.1, 0.2]), m.polyint(x, k=0.1),
+                m.pad(x, 1, "linear_ramp", end_values=0.1), m.histogramdd([x], 2, weights=x)[0],
+                m.logspace(0.1, 0.9, 3, dtype="f8"), m.geomspace(0.1, 0.9, 3, dtype="f8"),
+                m.linspace(0.1, 0.9, 4, dtype="f8", retstep=True)[1],
             ]
 
         x, places = np.array([0.01, 0.7, 1.3]), np.array([0, 1, 1])

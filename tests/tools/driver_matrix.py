@@ -21,7 +21,7 @@ ROOT = Path(__file__).parents[2]
 STORAGE = ("tests/gl/test_driver.py", "tests/gl/test_storage.py")
 FAMILIES = (*STORAGE, "tests/gl/test_kernel_families.py")
 NAMESPACE = (*FAMILIES, "tests/benchmarks/test_workloads.py", "tests/ops")
-DOUBLES = "test_family or bit_for_bit or within_the_bound and float64"
+DOUBLES = "emulated_doubles or within_the_bound and float64"
 SHARE = 12  # a row runs one in so many cases of tests/ops
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import reprlib
 import sys
 from collections.abc import Sequence
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -86,15 +87,24 @@ def _first_device(items: Any) -> Device | None:
     return items._tensor.device if isinstance(items, Array) else None
 
 
+# Set in a composition that was given doubles, so that its Python floats lose no digits.
+AMONG_DOUBLES = ContextVar("among doubles", default=False)
+
+
+def _is_double(x: Any) -> bool:
+    """Whether it has doubles that will stay so. Some devices take NumPy's as weak."""
+    if not (isinstance(x, Array | np.ndarray | np.generic) and x.dtype in dtypes.NEEDS_DOUBLES):
+        return False
+    may_narrow = isinstance(x, np.generic) or flags.DEFAULT_FLOAT == "float32"
+    return isinstance(x, Array) or not (may_narrow and default_device().config.weak_doubles)
+
+
 def has_doubles(values: Sequence[Any], depth: int = 0) -> bool:
     """Whether an array in nested ``values`` has doubles, so that Python's floats keep digits."""
     if depth > MAX_DIMENSIONS or SCALAR_TYPES.issuperset(map(type, values)):
         return False
     return any(
-        has_doubles(x, depth + 1)
-        if isinstance(x, list | tuple)
-        else isinstance(x, Array | np.ndarray | np.generic) and x.dtype in dtypes.NEEDS_DOUBLES
-        for x in values
+        has_doubles(x, depth + 1) if isinstance(x, list | tuple) else _is_double(x) for x in values
     )
 
 
@@ -139,15 +149,13 @@ def _on_host(name: str, source: Any) -> Any:
     return source.get() if array_api_compat.is_cupy_array(source) else source
 
 
-def _host_dtype(name: str, source: object, host: Host, device: Device) -> DType:
+def _host_dtype(name: str, source: object, host: Host) -> DType:
     dtype = dtypes.float32 if host.dtype == np.float16 else dtypes.BY_NAME.get(host.dtype.name)
     if dtype is None:
         raise TypeError(
             f"{name}: cannot make an array from {reprlib.repr(source)}, of dtype {host.dtype};"
             f" the dtypes are {', '.join(dtypes.BY_NAME)}"
         )
-    if device.is_weak(dtype) and flags.DEFAULT_FLOAT == "float32":
-        return _SINGLE[dtype]
     return dtype
 
 
@@ -175,7 +183,7 @@ def convert(
     if Array in types or (isinstance(source, list | tuple) and any(map(_has_mask, types))):
         device = device or _first_device(source) or default_device()
         return _stacked(name, source, dtype, device, wide=wide)
-    device = device or default_device()
+    device, wide = device or default_device(), wide or AMONG_DOUBLES.get()
     try:
         if types <= SCALAR_TYPES or types == {range}:
             if dtype is None:
@@ -186,7 +194,9 @@ def convert(
             source = _on_host(name, source)
             host = np.asarray(source)
             if dtype is None or host.dtype.kind not in "biufc":
-                found = _host_dtype(name, source, host, device)
+                found = _host_dtype(name, source, host)
+                if device.is_weak(found) and flags.DEFAULT_FLOAT == "float32" and not wide:
+                    found = _SINGLE[found]
                 dtype = dtype or found
         device.require(name, dtype)
         return from_host(np.asarray(source, dtype.dtype), device)

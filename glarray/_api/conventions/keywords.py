@@ -137,6 +137,8 @@ def _wider_accumulator(result: Array, target: Array | Host) -> DType | None:
     wide = dtypes.BY_NAME.get(np.promote_types(result.dtype.dtype, held).name)
     own = dtypes.BY_NAME.get(held.name)
     if wide and own and result.device.is_weak(wide):
+        if result.device.is_weak(own) and not isinstance(target, Array):
+            return None  # NumPy's default dtype does not ask for emulation
         wide = result.device.promote(result.dtype, own)  # integers into float32, with no doubles
     if wide is None or wide is result.dtype:
         return None

@@ -27,7 +27,8 @@ class Translator:
     """Translates a shader's top-level definitions, in order."""
 
     def __init__(self) -> None:
-        self.wide_names = set(SPELLING)  # a definition that has none of these needs no change
+        # A definition that has none of these names needs no change.
+        self.wide_names = {*SPELLING, "packDouble2x32", "unpackDouble2x32"}
         self._variables: ChainMap[str, str] = ChainMap()
         self._functions: dict[str, _Signature] = {}  # a struct's constructor too
         self._structs: dict[str, dict[str, str]] = {}
