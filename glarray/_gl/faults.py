@@ -12,11 +12,13 @@ class Faults(NamedTuple):
     vertex_reads_early: bool = False  # a vertex shader may read a texture that is still drawn to
     copies_early: bool = False  # so may a blit
     misplaces_timestamps: bool = False  # it stamps when it rasterises, not when it computes
+    miscompiles_calls: bool = False  # those that its compiler keeps in a very long kernel
 
 
 NONE = Faults()
 # Seen on llvmpipe. Waiting costs a CPU little, so the other software renderers do the same.
 SOFTWARE = Faults(vertex_reads_early=True, copies_early=True, misplaces_timestamps=True)
+NVIDIA = Faults(miscompiles_calls=True)
 
 
 def reads_back_early(renderer: str) -> bool:

@@ -21,7 +21,7 @@ from glarray._flags import DeviceFlags, Pipeline
 from glarray._gl.abilities import Abilities, of_compute_shaders, of_fragment_shaders
 from glarray._gl.capabilities import Capabilities, ComputeLimits
 from glarray._gl.families import Family, family_of, lacks_double_hardware
-from glarray._gl.faults import NONE, SOFTWARE, Faults
+from glarray._gl.faults import NONE, NVIDIA, SOFTWARE, Faults
 from glarray._gl.representation import REPRESENTATIONS, Channel
 from glarray._gl.tuning import TUNINGS, Tuning
 from glarray._integers import ceil_div, ceil_log2, floor_power_of_two, round_up_to_bits
@@ -161,8 +161,8 @@ class TextureConfig:
 
     @property
     def faults(self) -> Faults:
-        """What the driver gets wrong in the order and the timing of its work."""
-        return SOFTWARE if self.software else NONE
+        """What the driver gets wrong."""
+        return SOFTWARE if self.software else NVIDIA if self.family == "nvidia" else NONE
 
     def storage(self, dtype: DType, size: int) -> Storage:
         """Where ``size`` elements of ``dtype`` are kept."""

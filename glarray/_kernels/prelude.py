@@ -30,7 +30,7 @@ def _header(config: TextureConfig) -> str:
     lines = [f"#version {config.glsl_version} {'es' if config.es else 'core'}"]
     if config.subgroup_size:
         lines += [f"#extension GL_KHR_shader_subgroup_{f} : enable" for f in _SUBGROUP_FEATURES]
-    if config.family == "nvidia":  # or its compiler keeps the calls of a long kernel, wrongly
+    if config.faults.miscompiles_calls:
         lines.append("#pragma optionNV(inline all)")
     if config.es:
         samplers = ["usamplerBuffer"] if config.buffer_textures else []

@@ -164,7 +164,7 @@ def test_an_old_version_is_refused_by_name(mesa, api, variable, version):
 def test_opengl_es_stands_in_for_an_old_desktop_version(mesa):
     report = json.loads(output_of(INFO, MESA_GL_VERSION_OVERRIDE="3.1"))
     assert report["version"].startswith("OpenGL ES 3") and report["context"] == "egl"
-    assert "int64" in report["dtypes"] and "float64" not in report["dtypes"]
+    assert "float64" in report["dtypes"] and report["float64"] == "emulated"
 
 
 @needs_xvfb
