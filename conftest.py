@@ -1,4 +1,4 @@
-"""Keeps tests out of the user's kernel cache."""
+"""Keeps tests out of the user's kernel cache, and leaves out what only native doubles do."""
 
 import os
 from pathlib import Path
@@ -17,3 +17,13 @@ os.environ.pop("GLARRAY_CACHE_DIR", None)
 def form(request):
     with xp.flags.override(TUNED=request.param):
         yield
+
+
+def pytest_collection_modifyitems(config, items):
+    def needs_them(item):
+        marked = item.get_closest_marker("native_doubles") and hasattr(item, "callspec")
+        return marked and item.callspec.params.get("dtype") in ("float64", "complex128")
+
+    if any(map(needs_them, items)) and xp.texture_config().float64 != "native":
+        config.hook.pytest_deselected(items=list(filter(needs_them, items)))
+        items[:] = [item for item in items if not needs_them(item)]

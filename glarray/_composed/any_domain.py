@@ -73,7 +73,7 @@ def logn(n: Array, x: Array) -> Array:
     >>> print(emath.logn(2, [8]))
     [3.]
     """
-    return log(x) / log(n)
+    return log(inexact(x)) / log(inexact(n))
 
 
 @composed

@@ -51,8 +51,10 @@ def beside(model: Array, value: Any) -> Array:
 
 
 def inexact(x: Any) -> Array:
-    """An array of floats: integers and booleans become the default one."""
+    """An array of floats: integers and booleans become the default one, or doubles among those."""
     array = xp.asarray(x)
+    if array.dtype.kind in "biu" and AMONG_DOUBLES.get():
+        return array.astype(xp.float64)
     return array.astype(xp.result_type(array, 1.0), copy=False)
 
 

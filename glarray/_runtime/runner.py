@@ -9,7 +9,7 @@ The private functions that use the driver are called through ``Driver.run``.
 from __future__ import annotations
 
 import sys
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from time import perf_counter_ns
 from typing import Any
 from weakref import ref
@@ -230,7 +230,9 @@ def _run(device: Device, wanted: Sequence[Node], halvings: int = _MOST_HALVINGS)
     return None
 
 
-def constants_of(trace: tracing.Trace, nodes: Sequence[Node]) -> list[Node | None]:
+def constants_of(
+    trace: tracing.Trace, nodes: Sequence[Node], room: Callable[[Device], Tape] = make_room
+) -> list[Node | None]:
     """For each node of a suspended trace, one with its value, unless that depends on the call."""
     tape = trace.tape
     for node in nodes:
@@ -240,15 +242,22 @@ def constants_of(trace: tracing.Trace, nodes: Sequence[Node]) -> list[Node | Non
     pieces, numbers = pieces_of(tape, indices) if indices else ([], [])
     real = {k: tape.finished_node(k, data) for k, data in tape.inputs.items() if data is not None}
     for piece in pieces:
-        piece.paste(make_room(trace.device), real, ())
+        piece.paste(room(trace.device), real, ())
     by_index = dict(zip(indices, numbers, strict=True))
     return [real[by_index[node.index]] if node.index in by_index else None for node in nodes]
+
+
+def _room_in_run(device: Device) -> Tape:
+    """``make_room``, for a caller that is already inside the driver."""
+    if device.tape.length >= SOFT_CAP:
+        _start(device, [])
+    return device.tape
 
 
 def _run_apart(trace: tracing.Trace, wanted: Sequence[Node]) -> None:
     """A trace's tape never runs, but what it computes from constants alone can."""
     with tracing.suspended(trace.device):
-        found = [node for node in constants_of(trace, wanted) if node is not None]
+        found = [node for node in constants_of(trace, wanted, _room_in_run) if node is not None]
         if len(found) < len(wanted):
             trace.error = tracing.read_back_error()
             raise trace.error

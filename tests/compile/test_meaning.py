@@ -338,6 +338,17 @@ def test_iterations_that_converge_agree_with_the_plain_call(shape, capsys):
         compiled(a * np.nan)
 
 
+def test_a_constant_may_be_read_after_any_length_of_work():
+    @xp.compile
+    def f(x):
+        count = xp.zeros(2, dtype=xp.int32)
+        for _ in range(1500):
+            count += 1
+        return x * int(count[0])
+
+    assert f(xp.asarray([2.0])).tolist() == [3000]
+
+
 @each("use", [bool, float, print, np.asarray, lambda x: xp.ones(3)[: x.astype("int32")], xp.unique])
 def test_a_read_back_names_the_users_line(use):
     x = xp.asarray([1.0, 2.0])

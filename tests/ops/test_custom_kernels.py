@@ -6,6 +6,8 @@ from support import REAL_FLOATING, assert_same, sample, small
 
 import glarray as xp
 
+pytestmark = pytest.mark.native_doubles
+
 F = xp.float32
 LERP = xp.elementwise("a + (b - a) * t", ["a", "b", "t"], name="lerp")
 PRODUCT = xp.kernel(

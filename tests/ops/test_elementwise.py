@@ -216,7 +216,12 @@ def test_promotion_is_numpys():
         for other in [*ALL, True, 1, 1.0, 1j]:
             is_dtype = isinstance(other, str)
             want = np.result_type(first, other).name
-            if want not in (first, other) and (want not in INTEGER or not is_dtype):
+            has_doubles = {first, other} & {"float64", "complex128"}
+            if (
+                not has_doubles
+                and want not in (first, other)
+                and (want not in INTEGER or not is_dtype)
+            ):
                 want = default(want)
             assert (x * (xp.ones(1, dtype=other) if is_dtype else other)).dtype == want
             assert xp.result_type(x, other) == want

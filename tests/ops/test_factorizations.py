@@ -153,6 +153,7 @@ def test_qr_is_accurate(dtype, n):
 
 @pytest.mark.parametrize("dtype", ["float64"])
 @pytest.mark.parametrize("n", [2, 4])
+@pytest.mark.native_doubles
 def test_qr_of_every_small_matrix_is_accurate(dtype, n):
     check_qr(sample(dtype, (2000, n, n)).astype("float32"), "reduced")
 

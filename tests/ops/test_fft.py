@@ -167,7 +167,8 @@ def test_tuned_form(name, dtype, shape, options, shared_bytes, passes, limits, t
     limits(shared_bytes=shared_bytes)
     data = signal(name, dtype, shape)
     got = check(name, data, **options)
-    assert len(tiles) == (passes if is_tuned(default_device()) else 0)
+    device = default_device()
+    assert len(tiles) == (passes if is_tuned(device) and not device.emulates(got.dtype) else 0)
     with xp.flags.override(TUNED=False):
         portable = check(name, data, **options)
     assert np.abs(got - portable).max() <= 10 * np.finfo(dtype).eps * np.abs(portable).max()

@@ -132,6 +132,7 @@ def test_bad_arguments(error, message, call):
 
 
 @pytest.mark.parametrize("dtype", ["float64"])
+@pytest.mark.native_doubles
 def test_a_range_of_doubles_gives_edges_of_doubles(dtype):
     x = np.random.default_rng(1).normal(size=500).round(1).astype("float32")
     agree(lambda m, x: m.histogram(x, 20, np.array([-1, 1], dtype)), x)

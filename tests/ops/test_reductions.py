@@ -159,6 +159,7 @@ def test_a_product_overflows_and_underflows_where_its_value_does():
 
 
 @pytest.mark.parametrize("dtype", ["float64"])
+@pytest.mark.native_doubles
 def test_a_long_product_of_factors_near_one_does_not_drift(dtype):
     x = 1 + np.random.default_rng(0).uniform(0, 1e-5, 200_000).astype("float32")
     want = np.cumprod(x, dtype=dtype).astype("float32")
