@@ -99,8 +99,9 @@ class Arguments:
             kind = type(leaf)
             if kind is Array:
                 x = leaf._tensor
+                # Not the layout itself: a function of many shapes pushes that out of its cache.
                 form = (
-                    x.layout,
+                    (x.layout.shape, x.layout.strides, x.dtype, x.device, x.layout.writable),
                     leaf._scalar_if_0d and not x.layout.shape,
                     firsts.setdefault(id(leaf), place),
                 )

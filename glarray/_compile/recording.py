@@ -88,7 +88,9 @@ class Recording:
             except (ArithmeticError, TypeError):  # as of a float argument that is now zero
                 return NOT_REPLAYED
             for piece in self.pieces:
-                piece.paste(runner.make_room(self.device), nodes, variables)
+                tape = runner.make_room(self.device)
+                piece.paste(tape, nodes, variables)
+                tape.will_repeat = True
             if self.failure and item(whole(Cell.at(nodes[self.failure[0]]))[self.failure[1]]):
                 return NOT_REPLAYED
             for stream, count in self.drawn.items():

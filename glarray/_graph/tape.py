@@ -29,12 +29,16 @@ Encoded = tuple[Any, ...]
 
 _MOST_COMPARED = 32  # pairs of instructions
 _OFFSETS = [(Offset(k, False), Offset(k, True)) for k in range(512)]  # slow to make
-_input_instructions: Cache[Layout, Encoded] = Cache(1 << 12)
+_input_instructions: Cache[object, Encoded] = Cache(1 << 12)
 
 
 def _input_of(layout: Layout) -> Encoded:
-    known = _input_instructions.get(layout)
-    return known or _input_instructions.remember(layout, (Input(layout),))
+    if known := _input_instructions.get(layout):
+        return known
+    # An equal layout may have left its own cache, and plans know an input by this instruction.
+    key = layout.shape, layout.dtype.name, layout.device
+    known = _input_instructions.get(key) or _input_instructions.remember(key, (Input(layout),))
+    return _input_instructions.remember(layout, known)
 
 
 def _with_offset(operand: Any) -> tuple[int, Offset | None]:
@@ -69,6 +73,7 @@ class Tape:
         "length",
         "offsets",
         "scalars",
+        "will_repeat",
     )
 
     def __init__(self, previous: Tape | None = None) -> None:
@@ -79,6 +84,7 @@ class Tape:
         self.offsets: list[int] = []  # by number
         self.inputs: dict[int, Any] = {}  # by node: a buffer, or host data to upload
         self.bounds: dict[int, tuple[int, int]] = {}  # of nodes, for after they have died
+        self.will_repeat = False  # it has a piece of a compiled function
         self.held = 0  # bytes of the inputs
         self.code: list[Encoded] = []
         self._handles: list[ref[Node]] = []

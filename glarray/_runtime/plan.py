@@ -73,7 +73,7 @@ class Plan:
         self.script: Script | None = None
         self.was_used = False  # again, lately
         self.era = makers.era()
-        self._runs = 0
+        self._runs = int(device.tape.will_repeat)
 
     def _add(
         self,
@@ -145,7 +145,7 @@ class Plan:
     def count_run(self, driver: Driver, buffers: Sequence[Buffer]) -> Script | None:
         """The plan's script, if this run makes one. The first does not: many have no second.
 
-        A script needs buffers that are bound whole.
+        That of a compiled function does. A script needs buffers that are bound whole.
         """
         self._runs += 1
         if self._runs == 2 and self.actions:

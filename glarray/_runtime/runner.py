@@ -295,7 +295,7 @@ def _keep(device: Device, key: Hashable, plan: Plan) -> None:
     Python's collector would take as long over those plans as making them does.
     """
     digest, misses, plans = hash(key), device.misses, device.plans
-    is_kept = len(misses) < _MOST_KEPT_MISSES or digest in misses
+    is_kept = len(misses) < _MOST_KEPT_MISSES or digest in misses or device.tape.will_repeat
     _evict(plans, MAX_PLANS - is_kept)
     if is_kept:
         plans[key] = plan

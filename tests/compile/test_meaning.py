@@ -17,6 +17,7 @@ from isolation import output_of
 from support import assert_same, small
 
 import glarray as xp
+from glarray._graph import layout
 
 each = pytest.mark.parametrize
 pytestmark = pytest.mark.filterwarnings("error::glarray._errors.TraceWarning")
@@ -347,6 +348,14 @@ def test_a_constant_may_be_read_after_any_length_of_work():
         return x * int(count[0])
 
     assert f(xp.asarray([2.0])).tolist() == [3000]
+
+
+def test_a_trace_outlives_the_cache_of_layouts(capsys):
+    f = xp.compile(lambda x: print("traced") or x + 1)
+    f(xp.ones(7))
+    capsys.readouterr()
+    layout._layouts.clear()
+    assert f(xp.asarray(np.ones(7), float)).tolist() == [2] * 7 and not capsys.readouterr().out
 
 
 @each("use", [bool, float, print, np.asarray, lambda x: xp.ones(3)[: x.astype("int32")], xp.unique])
