@@ -1,9 +1,10 @@
 """Time emulated doubles beside native ones and float32, on a device that has both.
 
-python emulation.py [--elements N] [--json FILE]
+python emulation.py [--cuda] [--elements N] [--json FILE]
 """
 
 import argparse
+import importlib
 import json
 import math
 import time
@@ -64,7 +65,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--elements", type=int, default=1 << 26)
     parser.add_argument("--json", type=Path)
+    parser.add_argument("--cuda", action="store_true", help="hold the clock up, through CuPy")
     args = parser.parse_args()
+    if args.cuda:
+        importlib.import_module("cupy").zeros(1)
     rng, side = np.random.default_rng(0), math.isqrt(args.elements // 64)
     a, b = rng.random((2, args.elements)) + 0.5
     host = {"a": a, "b": b, "m": rng.standard_normal((side, side))}

@@ -52,7 +52,7 @@ ELEMENT_LOOPS = frozenset(
 MEDIUM = frozenset(
     ["atax", "azimint_naive", "bicg", "cholesky2", "doitgen", "go_fast", "mlp", "mvt"]
 )
-LIBRARIES = ("glarray", "glarray.numpy", "glarray.compile", "cupy", "jax")
+LIBRARIES = ("glarray", "glarray.numpy", "glarray.compile", "glarray+cuda", "cupy", "jax")
 
 
 @dataclass(frozen=True)
@@ -67,6 +67,9 @@ class Library:
 def load_library(name: str) -> Library:
     if name == "numpy":
         return Library("numpy", np, np.copy, lambda result: None, np.asarray)
+    if name == "glarray+cuda":  # a CUDA context keeps an NVIDIA card at its full clock
+        importlib.import_module("cupy").zeros(1)
+        return load_library("glarray")
     module = importlib.import_module(name.removesuffix(".compile"))
     if name in ("glarray", "glarray.compile"):
         return Library("numpy", module, module.array, lambda _: module.synchronize(), np.asarray)

@@ -51,13 +51,19 @@ def workloads_table(results):
     return table(header, rows)
 
 
-def npbench_speedups(results, peer):
+def npbench_speedups(results, peer, own="glarray"):
     """A program that ran out of time counts as taking just the limit."""
     return {
-        name: row[peer]["seconds"] / row["glarray"]["seconds"]
+        name: row[peer]["seconds"] / row[own]["seconds"]
         for name, row in results.items()
-        if "seconds" in row[peer] and "seconds" in row["glarray"]
+        if "seconds" in row[peer] and "seconds" in row[own]
     }
+
+
+def mean_speedup(results, own, peer, loops):
+    ratios = npbench_speedups(results, peer, own)
+    chosen = [ratio for name, ratio in ratios.items() if (name in ELEMENT_LOOPS) == loops]
+    return f"{statistics.geometric_mean(chosen):#.3g}"
 
 
 def npbench_tables(results):
@@ -68,13 +74,12 @@ def npbench_tables(results):
 
     libraries = [name for name in NAMES if all(name in row for row in results.values())]
     ratios = {peer: npbench_speedups(results, peer) for peer in libraries[1:]}
-    means = []
-    for label, loops in (("whole arrays", False), ("element loops", True)):
-        kinds = [
-            [ratio for name, ratio in each.items() if (name in ELEMENT_LOOPS) == loops]
-            for each in ratios.values()
-        ]
-        means.append([label, *(f"{statistics.geometric_mean(kind):#.3g}" for kind in kinds)])
+    means = [
+        [own, label, *(mean_speedup(results, own, peer, loops) for peer in ratios)]
+        for own in ("glarray", "glarray.compile", "glarray.numpy")
+        if all(own in row for row in results.values())
+        for label, loops in (("whole arrays", False), ("element loops", True))
+    ]
     rows = [
         [
             name,
@@ -83,7 +88,7 @@ def npbench_tables(results):
         ]
         for name, row in results.items()
     ]
-    summary = table(["programs", *(f"speed against {NAMES[peer]}" for peer in ratios)], means)
+    summary = table(["as", "programs", *(f"against {NAMES[peer]}" for peer in ratios)], means)
     header = ["program", *(f"{NAMES[name]}, ms" for name in libraries), "speed against CuPy"]
     return f"{summary}\n\n{table(header, rows)}"
 
