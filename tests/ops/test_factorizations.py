@@ -255,6 +255,7 @@ def test_the_smallest_work_groups(monkeypatch):
 
 
 @pytest.mark.parametrize("dtype", ["float64", "complex64"])
+@pytest.mark.native_doubles
 def test_several_blocks_of_tall_strips(dtype):
     """An invocation holds several rows, and products bring the later blocks up to date."""
     n = 530 if xp.texture_config().pipeline == "compute" else 70

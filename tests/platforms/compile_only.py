@@ -99,7 +99,7 @@ EMULATED = {name: program for name, program in LARGE.items() if name.startswith(
     f"{name}-{dtype}": functions(dtype, 2**20, [name])
     for dtype in (xp.float64, xp.complex128)
     for name, op in FUNCTIONS.items()
-    if dtype in op.dtypes
+    if dtype in op.dtypes and name != "real"  # that is a view
 }
 
 
