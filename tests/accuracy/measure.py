@@ -79,8 +79,9 @@ def render():
     lines = ["Each cell gives one figure for each driver, in this order:", ""]
     for place, report in enumerate(measured, 1):
         subnormals = "flushed" if report["flushes_float32"] else "kept"
+        emulated = "emulated doubles, " * (report.get("float64") == "emulated")
         lines.append(
-            f"{place}. {report['renderer']}: {report['pipeline']} pipeline, "
+            f"{place}. {report['renderer']}: {report['pipeline']} pipeline, {emulated}"
             f"{report['points']:,} points a cell, float32 subnormals {subnormals}."
         )
     lines += ["", f"| function | {' | '.join(reference.DTYPES)} |", "|---" * 5 + "|"]

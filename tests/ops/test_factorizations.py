@@ -308,6 +308,7 @@ def test_solve_broadcasts(left, right):
 
 
 @pytest.mark.parametrize("dtype", ["float64", "complex128"])
+@pytest.mark.native_doubles
 def test_integers_and_mixed_dtypes_are_promoted(dtype):
     def program(xp, a, b):
         solutions = [xp.linalg.solve(a, b), xp.linalg.solve(b, a), xp.linalg.solve(a, a)]

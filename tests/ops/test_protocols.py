@@ -143,6 +143,7 @@ def test_a_wider_out_widens_the_accumulator():
 
 
 @each("dtype", ["float64"])
+@pytest.mark.native_doubles
 def test_floats_are_added_in_the_precision_of_out(dtype):
     assert np.sum(xp.asarray([1e8, 1, -1e8], dtype=xp.float32), out=np.zeros((), dtype)) == 1
     large = xp.full(2, 2.0**127, dtype=xp.float32)

@@ -127,6 +127,7 @@ def test_a_bad_axis():
 
 @pytest.mark.parametrize("dtype", ["float64", "int64"])
 @pytest.mark.parametrize("run", [1, 64, 65, 66, 5000])
+@pytest.mark.native_doubles
 def test_wide_keys_that_share_their_high_bits(dtype, run):
     """A sort by the high bits is finished among neighbours, unless a long run is out of order."""
     x = sample(dtype, LONG)
