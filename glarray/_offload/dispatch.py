@@ -9,13 +9,14 @@ from typing import Any
 
 import numpy as np
 
+import glarray as xp
 from glarray._errors import is_interrupt
 from glarray._flags import flags
-from glarray._offload import memory, policy, repeats, report, sizes, table
+from glarray._offload import memory, policy, repeats, report, sizes, table, uploads
 from glarray._offload.corrections import DeclinedError
 from glarray._offload.kinds import DeviceArray, HostArray
-from glarray._offload.on_device import call_with_glarray
-from glarray._offload.on_host import call_with_numpy, substituted
+from glarray._offload.on_device import call_with_glarray, quick_result
+from glarray._offload.on_host import as_small, call_with_numpy, substituted
 from glarray._offload.policy import state
 from glarray._offload.table import Entry
 from glarray._runtime import profile
@@ -24,6 +25,7 @@ NUMBERS = frozenset({bool, int, float, complex, *(np.dtype(code).type for code i
 PLAIN = NUMBERS | {str, NoneType, EllipsisType, slice, type, range, type(np.dtype)}
 PLAIN |= {type(np.dtype(code)) for code in np.typecodes["All"]}
 _FLAT = PLAIN | {HostArray, np.ndarray}
+_FLOATS = (np.float32, np.float64)
 _MOST_NESTED = 64
 _NO_KEYWORDS: dict[str, Any] = {}
 # What glarray raises for a call that NumPy may still take, or refuse in its own words.
@@ -108,6 +110,32 @@ def ready_on_device(value: Any) -> Any:
     return value if type(value) in NUMBERS else None
 
 
+def ready_beside(value: Any, x: xp.Array) -> Any:
+    """The same for an operand that is only read beside ``x``, so a small one can be a copy."""
+    kind = type(value)
+    if kind is DeviceArray:
+        if value._memory.on_device:
+            return value._device
+        value = value._host
+    elif kind in NUMBERS:
+        # Python's numbers are quicker to record, and beside their own dtype mean the same.
+        return float(value) if kind in _FLOATS and kind is x.dtype.dtype.type else value
+    elif kind is not HostArray and kind is not np.ndarray:
+        return None
+    is_small = value is not None and value.ndim and value.size < policy.threshold()
+    return uploads.copy_of(value) if is_small and value.dtype in policy.device_dtypes() else None
+
+
+def small_on_host(value: Any) -> Any:
+    """An operand as NumPy can read it at once, or None."""
+    kind = type(value)
+    if kind is DeviceArray:
+        value = value._host if value._memory.on_host else None
+    elif kind is not HostArray and kind is not np.ndarray:
+        return value if kind in NUMBERS else None
+    return value if value is not None and value.size < (flags.OFFLOAD_SIZE or state.size) else None
+
+
 def attempt(function: Callable[..., Any], *operands: Any) -> Any:
     """glarray's result, or ``NotImplemented`` if ``call`` is to see to the error."""
     try:
@@ -168,30 +196,38 @@ def _obstacle(
     return ""
 
 
-def _quickly(
-    entry: Entry, key: tuple[Any, ...], arguments: tuple[Any, ...], keywords: dict[str, Any]
-) -> Any:
-    if (work := entry.repeats.get(key)) is not None:
-        return attempt(repeats.call_again, entry, work, arguments, keywords)
-    is_view = (
-        entry.role == "view" and not keywords and arguments and type(arguments[0]) is DeviceArray
-    )
-    if is_view and not {DeviceArray, str, type} & set(map(type, arguments[1:])):
-        return attempt(repeats.view, entry, *arguments)
-    return NotImplemented
+def _read_on_host(entry: Entry, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+    """The result of a small call on a view that is on the host, or else ``NotImplemented``.
+
+    It saves the loan, which is needless where NumPy only reads, and returns something new.
+    """
+    view, *options = small_on_host(arguments[0]), *arguments[1:]
+    is_plain = view is not None and product_of_sizes((*options, *keywords.values()))
+    if not is_plain or _written(entry, arguments, keywords):
+        return NotImplemented
+    return as_small(entry.host(view, *options, **keywords))
 
 
 def call(
     entry: Entry, arguments: tuple[Any, ...], keywords: dict[str, Any], *, is_users: bool = True
 ) -> Any:
     """The result of a call. One by a library gets NumPy's own arrays."""
-    is_quick = is_users and entry.device and state.streak < state.quick_until
-    key = repeats.key_of(arguments, keywords) if is_quick else None
-    if (
-        key is not None
-        and (result := _quickly(entry, key, arguments, keywords)) is not NotImplemented
-    ):
-        return result
+    key = None
+    if is_users and entry.device:
+        is_quick = state.streak < state.quick_until
+        first = arguments[0] if arguments else None
+        result = NotImplemented
+        if type(first) is DeviceArray:
+            if first._memory.on_host and entry.name in table.REDUCTIONS:
+                result = _read_on_host(entry, arguments, keywords)
+            elif is_quick and entry.role == "view":
+                result = attempt(repeats.view, entry, first, arguments[1:], keywords)
+        if result is NotImplemented and is_quick and entry.role == "new":
+            key = repeats.key_of(arguments, keywords)
+            if (known := entry.repeats.get(key)) is not None:
+                result = attempt(repeats.call_again, entry, known, arguments, keywords)
+        if result is not NotImplemented:
+            return result
     arrays: list[Any] = []
     foreign = _collect(arguments, arrays)
     foreign = _collect(keywords.values(), arrays) or foreign
@@ -219,7 +255,7 @@ def call(
                 else:
                     policy.note_device_work(1 if entry.role == "view" else work)
                     report.computed(entry.name)
-                    if key is not None and is_plain and arrays and entry.role == "new":
+                    if key is not None and is_plain and arrays:
                         repeats.remember(entry, key, work)
                     return result
     start = perf_counter_ns()
@@ -242,3 +278,22 @@ def call(
         if profile.active:
             profile.add_span("fallback", start, 1)
     return result
+
+
+def call_ufunc(entry: Entry, inputs: tuple[Any, ...]) -> Any:
+    """The user's call of a ufunc that the device has, with one result, on a device array."""
+    first: Any = inputs[0] if type(inputs[0]) is DeviceArray else inputs[-1]
+    if first._memory.on_host:
+        views = [*map(small_on_host, inputs)]
+        if 0 < product_of_sizes(views) < policy.threshold() and all(x is not None for x in views):
+            return as_small(entry.host(*views, subok=False))
+    elif state.streak < state.quick_until:
+        x = first._device
+        if x is not None and x.dtype.kind in "fc":  # which give NumPy's dtype, with no rehearsal
+            a = ready_beside(inputs[0], x)
+            b = ready_beside(inputs[1], x) if len(inputs) > 1 else a
+            if a is not None and b is not None:
+                found = attempt(entry.device, *(a, b)[: len(inputs)])  # type: ignore[arg-type]
+                if found is not NotImplemented:
+                    return quick_result(found, x)
+    return call(entry, inputs, {})

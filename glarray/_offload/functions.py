@@ -15,7 +15,6 @@ from glarray._flags import flags
 from glarray._offload import corrections, dispatch, policy, sizes, table
 from glarray._offload.dispatch import NUMBERS, arrays_among, product_of_sizes, work_of
 from glarray._offload.kinds import DeviceArray, HostArray
-from glarray._offload.on_device import quick_result
 from glarray._offload.on_host import adopted, as_small, substituted
 from glarray._offload.policy import state
 from glarray._offload.table import Entry
@@ -99,7 +98,7 @@ class Ufunc(Function):
 
     def __init__(self, ufunc: np.ufunc, module: str, name: str) -> None:
         super().__init__(table.of_ufunc(ufunc), module, name)
-        self._quick_inputs = ufunc.nin if ufunc.nout == 1 and self._entry.device else None
+        self._quick_inputs = self._entry.quick_inputs
         for method in ("accumulate", "at", "outer", "reduce", "reduceat"):
             setattr(
                 self, method, Function(table.of_ufunc(ufunc, method), module, f"{name}.{method}")
@@ -115,31 +114,21 @@ class Ufunc(Function):
             return Function.__call__(self, *arguments, **keywords)
         if len(arguments) == 1 and type(arguments[0]) in NUMBERS:
             return ufunc(arguments[0])
-        product, first = 1, None
+        product, has_device_array = 1, False
         for value in arguments:
             kind = type(value)
             if kind is HostArray or kind is _ndarray:
                 product *= value.size or 1
             elif kind is DeviceArray:
-                first = first if first is not None else value
+                has_device_array = True
             elif kind not in NUMBERS:
                 return dispatch.call(self._entry, arguments, keywords)
-        if first is not None:
-            return self._on_device(first, arguments)
+        if has_device_array:
+            return dispatch.call_ufunc(self._entry, arguments)
         if product >= (flags.OFFLOAD_SIZE or state.size) and product > 1:
             return Function.__call__(self, *arguments)
         result = ufunc(*arguments, subok=False)
         return result.view(HostArray) if type(result) is _ndarray else result
-
-    def _on_device(self, first: Any, arguments: tuple[Any, ...]) -> Any:
-        """Floats on the device give NumPy's dtype, with no rehearsal."""
-        operands = [dispatch.ready_on_device(value) for value in arguments]
-        is_ready = state.streak < state.quick_until and all(x is not None for x in operands)
-        if is_ready and first.dtype.kind in "fc" and not first._memory.on_host:
-            found = dispatch.attempt(self._entry.device, *operands)  # type: ignore[arg-type]
-            if found is not NotImplemented:
-                return quick_result(found, first._device)
-        return dispatch.call(self._entry, arguments, {})
 
 
 class IndexTrick:

@@ -233,7 +233,15 @@ def _as_array(self: DeviceArray, dtype: Any = None, /, *, copy: bool | None = No
 def _ufunc_protocol(
     _: DeviceArray, ufunc: np.ufunc, method: str, /, *inputs: Any, **named: Any
 ) -> Any:
-    return dispatch.call(_ufunc_entry(ufunc, method), inputs, named, is_users=has_opted_in())
+    entry = _ufunc_entry(ufunc, method)
+    is_users = sys._getframe(1).f_globals is policy.state.user_globals or has_opted_in()
+    if named or not is_users or len(inputs) != entry.quick_inputs:
+        return dispatch.call(entry, inputs, named, is_users=is_users)
+    # This is how NumPy's scalars apply their operators. To compare, they become 0-d arrays.
+    first = inputs[0]
+    if type(first) is np.ndarray and not first.ndim and first.dtype.kind in "biufc":
+        inputs = (first[()], *inputs[1:])
+    return dispatch.call_ufunc(entry, inputs)
 
 
 @_bind(DeviceArray, "__array_function__")

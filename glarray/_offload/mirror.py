@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from glarray._offload import functions, methods, operators, random  # noqa: F401 - two bind methods
+from glarray._offload.constructor import ndarray_for
 
 PREFIX = "glarray."
 _INDEX_TRICKS = ("c_", "mgrid", "ogrid", "r_")
@@ -61,6 +62,8 @@ def _counterpart(module: str, name: str, theirs: Any) -> Any:
 
 
 def _look_up(ours: ModuleType, theirs: ModuleType, name: str) -> Any:
+    if name == "ndarray" and theirs is np:
+        return ndarray_for(sys._getframe(1))
     if name == "__all__" and not hasattr(theirs, name):
         return [key for key in vars(theirs) if key[0] != "_"]
     value = _counterpart(theirs.__name__, name, getattr(theirs, name))

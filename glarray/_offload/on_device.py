@@ -9,7 +9,7 @@ import numpy as np
 
 import glarray as xp
 from glarray._flags import flags
-from glarray._offload import memory, policy, rehearsal
+from glarray._offload import memory, policy, rehearsal, uploads
 from glarray._offload.corrections import DeclinedError
 from glarray._offload.kinds import DeviceArray, HostArray, of_device
 from glarray._offload.policy import note_device_work, state
@@ -70,7 +70,7 @@ class _Call:
         elif kind is HostArray or kind is np.ndarray:
             narrows = flags.OFFLOAD_FLOAT32 and self.entry.name != "assignment"
             narrow = policy.DOUBLES.get(value.dtype) if narrows else None
-            x = memory.upload(np.asarray(value, narrow))
+            x = uploads.copy_of(np.asarray(value, narrow))
             self.copies.append(x)
         elif kind is list or kind is tuple:
             return kind(map(self.operand, value))

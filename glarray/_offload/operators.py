@@ -17,8 +17,15 @@ import numpy as np
 from glarray._errors import is_interrupt
 from glarray._flags import flags
 from glarray._offload import dispatch, memory, table
-from glarray._offload.dispatch import NUMBERS, REFUSALS, attempt, ready_on_device
-from glarray._offload.kinds import DeviceArray, HostArray
+from glarray._offload.dispatch import (
+    NUMBERS,
+    REFUSALS,
+    attempt,
+    ready_beside,
+    ready_on_device,
+    small_on_host,
+)
+from glarray._offload.kinds import UNSHARED, DeviceArray, HostArray
 from glarray._offload.on_device import quick_result, scalar_of
 from glarray._offload.on_host import as_small
 from glarray._offload.policy import (
@@ -59,21 +66,10 @@ _BASIC = frozenset({int, slice, EllipsisType, NoneType, np.int64, np.int32})
 _ndarray = np.ndarray
 
 
-def _small_on_host(value: Any) -> Any:
-    """An operand as NumPy can take it at once, or None."""
-    kind = type(value)
-    if kind in NUMBERS:
-        return value
-    if kind is DeviceArray:
-        value = value._host if value._memory.on_host else None
-    elif kind is not HostArray and kind is not _ndarray:
-        return None
-    return value if value is not None and value.size < threshold() else None
-
-
 def _of_host_arrays(stem: str, ufunc: np.ufunc, *, is_reflected: bool) -> Operator:
     entry = table.of_operator(stem, ufunc)
     own = getattr(_ndarray, f"__r{stem}__" if is_reflected else f"__{stem}__")
+    on_device: Any = entry.device
     is_ufunc = stem not in ("pow", "divmod")  # which do more than call theirs
     is_equality = stem in ("eq", "ne")  # which also compare numbers with texts
 
@@ -85,6 +81,17 @@ def _of_host_arrays(stem: str, ufunc: np.ufunc, *, is_reflected: bool) -> Operat
             return dispatch.call(entry, operands, {}, is_users=is_users)
         return as_small(entry.host(*operands))
 
+    def beside_device_array(self: Any, other: DeviceArray) -> Any:
+        if stem != "divmod" and (_getframe(2).f_globals is state.user_globals or has_opted_in()):
+            if self.size < threshold() and (view := small_on_host(other)) is not None:
+                return method(self, view)
+            x = ready_on_device(other) if state.streak < state.quick_until else None
+            if x is not None and (copy := ready_beside(self, x)) is not None:
+                found = attempt(on_device, *((x, copy) if is_reflected else (copy, x)))
+                if found is not NotImplemented:
+                    return quick_result(found, x)
+        return weighed(self, other)
+
     def method(self: Any, other: Any) -> Any:
         kind, size = type(other), self.size
         if kind is HostArray or kind is _ndarray:
@@ -92,7 +99,7 @@ def _of_host_arrays(stem: str, ufunc: np.ufunc, *, is_reflected: bool) -> Operat
                 size = size * other.size
         elif kind not in NUMBERS:
             if kind is DeviceArray:
-                return weighed(self, other)
+                return beside_device_array(self, other)
             # Python lets a subclass on the right go first, but only against its own base.
             return as_small(own(self, other) if is_reflected else entry.host(self, other))
         if size >= (flags.OFFLOAD_SIZE or state.size):
@@ -120,12 +127,12 @@ def _of_device_arrays(stem: str, ufunc: np.ufunc, *, is_reflected: bool) -> Oper
         is_users = _getframe(1).f_globals is state.user_globals or has_opted_in()
         if is_users and stem != "divmod":
             own = self._memory
-            first = _small_on_host(self) if own.on_host else None
-            if first is not None and (second := _small_on_host(other)) is not None:
+            first = small_on_host(self) if own.on_host else None
+            if first is not None and (second := small_on_host(other)) is not None:
                 return on_host(first, second)
             if own.on_device and state.streak < state.quick_until:
-                first, second = self._device, ready_on_device(other)
-                if first is not None and second is not None:
+                first = self._device
+                if first is not None and (second := ready_beside(other, first)) is not None:
                     try:
                         found = (
                             on_device(second, first) if is_reflected else on_device(first, second)
@@ -150,17 +157,13 @@ def _in_place(stem: str, ufunc: np.ufunc) -> Operator:
         with memory.lock:
             own, target = self._memory, self._device
             if is_users and own.on_device and state.streak < state.quick_until:
-                value = ready_on_device(other)
-                if (
-                    target is not None
-                    and value is not None
-                    and attempt(on_device, target, value) is target
-                ):
+                value = None if target is None else ready_beside(other, target)
+                if value is not None and attempt(on_device, target, value) is target:
                     own.on_host = False
-                    note_device_work(memory.most_elements(target))
+                    note_device_work(self._most_elements())
                     return self
-            view = None if own.on_device else _small_on_host(self)
-            if view is not None and (value := _small_on_host(other)) is not None:
+            view = None if own.on_device else small_on_host(self)
+            if view is not None and (value := small_on_host(other)) is not None:
                 own.note_host_write()
                 entry.host(view, value)
                 return self
@@ -189,7 +192,7 @@ def _unary(stem: str, ufunc: np.ufunc) -> Callable[[DeviceArray], Any]:
 
     def method(self: DeviceArray) -> Any:
         is_users = has_opted_in()
-        if is_users and (view := _small_on_host(self)) is not None:
+        if is_users and (view := small_on_host(self)) is not None:
             return ufunc(view.view(HostArray))
         if is_users and state.streak < state.quick_until:
             x = ready_on_device(self)
@@ -211,13 +214,21 @@ def _get_item(self: DeviceArray, key: Any) -> Any:
                 return found
             view._host = found
             if not own.on_device or self._device is None:
-                return self._viewed_by(view)
+                view._memory, view._base = own, self if self._base is None else self._base
+                return view
         elif self._device is None:
             self._on_device()
-        if (part := attempt(operator.getitem, self._device, key)) is not NotImplemented:
-            if not part._scalar_if_0d or part.shape:
+        try:
+            part = self._device[key]  # type: ignore[index]
+        except REFUSALS as error:
+            if is_interrupt(error):
+                raise
+        else:
+            if part._value.layout.shape or not part._scalar_if_0d:
                 view._device = part
-                return self._viewed_by(view)
+                view._memory = self._own_memory() if own is UNSHARED else own
+                view._base = self if self._base is None else self._base
+                return view
             if not (is_worth_moving(0) and is_worth_moving(self._own_memory().nbytes)):
                 return scalar_of(part)
     elif is_users and kind is DeviceArray and state.streak < state.quick_until:
@@ -242,9 +253,9 @@ def _set_item_of_device_array(self: DeviceArray, key: Any, value: Any) -> None:
                 own.on_host = False
                 note_device_work(value._most_elements() if type(value) is DeviceArray else 1)
                 return
-        elif is_basic and not own.on_device and (source := _small_on_host(value)) is not None:
+        elif is_basic and not own.on_device and (source := small_on_host(value)) is not None:
             own.note_host_write()
-            self._on_host()[key] = source
+            (self._on_host() if self._host is None else self._host)[key] = source
             return
     dispatch.call(table.SET_ITEM, (self, key, value), {}, is_users=is_users)
 

@@ -18,9 +18,10 @@ from glarray._flags import flags
 DEFAULT_SIZE = 1 << 16
 NEVER = sys.maxsize
 
-# Costs are counted in small launches, of about 10 microseconds each.
-READ_BACK_COST = 6
-_BYTES_PER_LAUNCH = 50_000
+# Costs are counted in small launches, of about 5 microseconds each.
+READ_BACK_COST = 14
+UPLOAD_COST = 4
+_BYTES_PER_LAUNCH = 100_000
 _LAUNCH_SHARE = 32  # the threshold allows for transfers; a launch alone pays from this part of it
 _LEAST_PATIENCE = 256  # enough for the edges of a grid, between two sweeps of it
 
@@ -31,7 +32,7 @@ class State:
     """What the quick paths read. Threads may race on it: it changes places, never results."""
 
     size = DEFAULT_SIZE  # the threshold, unless OFFLOAD_SIZE is set
-    streak = 0  # the cost of the small device work since the last large op
+    streak = 0  # what small device work has lost, on balance, since the last large op
     quick_until = 0  # the streak from which every call is weighed
     user_globals: dict[str, Any] | None = None  # of the latest caller that was the user's code
     is_reporting = False
@@ -50,9 +51,10 @@ def threshold() -> int:
 
 
 def note_device_work(size: int) -> None:
-    """Count an op of so many elements. One that NumPy would not beat adds nothing to the streak."""
+    """Count an op of so many elements. One that beats NumPy makes up for some that do not."""
     limit = flags.OFFLOAD_SIZE or state.size
-    state.streak = 0 if size >= limit else state.streak + (size * _LAUNCH_SHARE < limit)
+    streak = state.streak + 1 - size * _LAUNCH_SHARE // limit
+    state.streak = 0 if size >= limit or streak < 0 else streak
 
 
 def is_worth_moving(nbytes: int) -> bool:

@@ -11,7 +11,8 @@ from glarray._offload.policy import note_device_work
 from glarray._offload.table import Entry
 
 _MOST_KEYS = 256
-_BY_VALUE = frozenset({bool, int, str, type(None), type})
+_SHAPING = frozenset({bool, int, type(None)})  # none of them names a dtype or an order
+_BY_VALUE = _SHAPING | {str, type}
 
 
 def key_of(arguments: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[Any, ...] | None:
@@ -53,10 +54,16 @@ def call_again(
     return of_device(found) if found._value.layout.shape else scalar_of(found)
 
 
-def view(entry: Entry, x: DeviceArray, *options: Any) -> Any:
+def view(entry: Entry, x: DeviceArray, options: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
     """The result of a call that gives a view of ``x``, or else ``NotImplemented``."""
-    found = entry.device(x._device, *options)  # type: ignore[misc]
+    if x._device is None or not x._memory.on_device:
+        return NotImplemented
+    for value in (*options, *keywords.values()) if keywords else options:
+        kind = type(value)
+        if kind not in _SHAPING and not (kind is tuple and _SHAPING.issuperset(map(type, value))):
+            return NotImplemented
+    found = entry.device(x._device, *options, **keywords)  # type: ignore[misc]
     if found is x._device:
         return x
-    is_view = type(found) is xp.Array and found._tensor.cell is x._device._tensor.cell  # type: ignore[union-attr]
+    is_view = type(found) is xp.Array and found._tensor.cell is x._device._tensor.cell
     return x._viewed_by(of_device(found)) if is_view and not xp.isscalar(found) else NotImplemented

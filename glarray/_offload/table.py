@@ -52,6 +52,13 @@ class Entry:
         names = [name for name, p in parameters.items() if p.kind <= p.POSITIONAL_OR_KEYWORD]
         return names.index("out") if "out" in names else None
 
+    @functools.cached_property
+    def quick_inputs(self) -> int | None:
+        """The number of inputs, if it is a ufunc that ``dispatch.call_ufunc`` takes."""
+        host = self.host
+        is_quick = isinstance(host, np.ufunc) and self.device and host.nout == 1 and host.nin <= 2
+        return host.nin if is_quick else None  # type: ignore[attr-defined]
+
     @property
     def only_moves(self) -> bool:
         """Whether it views, reads or writes elements, and computes none."""
@@ -103,6 +110,9 @@ EXACT_ON_INTEGERS = frozenset(_EXACT.split())
 # NumPy makes their comparisons in float64, even of float32 arrays.
 _IN_DOUBLES = "digitize histogram histogram2d histogramdd interp isin searchsorted"
 IN_DOUBLES = frozenset(_IN_DOUBLES.split())
+# Their results are new, and no larger than the array.
+_REDUCTIONS = "all amax amin any argmax argmin linalg.norm max mean min prod std sum var"
+REDUCTIONS = frozenset(_REDUCTIONS.split())
 _WRITES = "copyto fill_diagonal place put put_along_axis putmask"
 _COMPUTED_METHODS = """
     conj conjugate

@@ -51,6 +51,11 @@ f = io.BytesIO(); np.save(f, x); f.seek(0); r = np.load(f) + 1
 np.random.seed(3); r = np.random.rand(99) + 1, np.random.RandomState(2).normal(x), np.random.choice(x[0], 70)
 """
 WRITES = """
+w = np.ones(12); a = x * w; w[3] = -0.0; b = w * x; w[3] = 0.0; r = a, b, np.signbit(x * w), w / x
+w = np.ones(12); a = np.where(x > 1, w, w); a += 1; b = x * w; b *= w; r = a, b, x + w, w
+f = x.astype("f4"); r = np.float64(2) * f, np.float32(2) * f, np.float64(0.1) < f, np.int8(2) - h
+np.asarray(x); a = np.sum(x[0], axis=()); a += 1; b = np.abs(x[1]); b += 1; r = a, b, x[2].max()
+a = np.transpose(x, axes=(1, 0)); a[0] = 5; b = np.array(x, copy=True); b[1] = 6; r = a, b
 v = x[2:, ::2]; v += 1; x[0] = v[0, 0]; x[x > 5] = -1; r = v
 v = x.T; print(x[0, 0], file=io.StringIO()); np.asarray(v)[0] = 9; x *= 2; v[1, 1] = 0; r = v
 v = h[::-1]; h += h; v[0] = 1; r = v @ v.T; h[0, 0] = 7

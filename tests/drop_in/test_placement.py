@@ -8,6 +8,7 @@ from isolation import output_of, run_code
 
 import glarray as xp
 import glarray.numpy as np
+from glarray._offload import uploads
 from glarray._offload.report import reporting
 
 each = pytest.mark.parametrize
@@ -17,6 +18,7 @@ BIG = 20_000  # elements: more than stay on the host beside the device's copy
 def counts(text):
     """Whether there were launches, and the uploads, read-backs and fallbacks."""
     names = {"np": np, "numpy": numpy, "x": np.arange(float(BIG)), "s": np.ones(10)}
+    uploads.forget()
     xp.synchronize()
     with xp.profile() as profile:
         exec(text, names)
@@ -41,6 +43,10 @@ def counts(text):
         ("k = numpy.asarray(x); y = x + 1; z = x + 2", (True, 2, 1, 0)),
         ("s[:] = x[:10]; y = x + 1", (True, 0, 1, 0)),
         ("np.shape(x), np.iscomplexobj(x), x.T, x.reshape(2, -1), len(x)", (False, 0, 0, 0)),
+        ("y = np.ndarray(x.shape, dtype=x.dtype); y[:] = x; y += 1", (True, 0, 0, 0)),
+        ("y = x.reshape(-1, 10)\nfor _ in range(9): y = s * y + np.maximum(y, s)", (True, 1, 0, 0)),
+        ("y = x.reshape(-1, 10)\nfor _ in range(9): y *= s; s += 1", (True, 9, 0, 0)),
+        ("for k in range(3): y = numpy.float64(k) <= x", (True, 0, 0, 0)),
     ],
 )
 def test_where_work_runs(text, expected):
@@ -48,8 +54,34 @@ def test_where_work_runs(text, expected):
 
 
 def test_a_loop_over_elements_moves_to_the_host_and_a_large_op_moves_back():
-    _, uploads, read_backs, _ = counts("for k in range(5000): x[k] += 1\ny = x * 2")
-    assert uploads == 1 and read_backs < 50
+    _, sent, read_backs, _ = counts("for k in range(5000): x[k] += 1\ny = x * 2")
+    assert sent == 1 and read_backs < 50
+
+
+def test_windows_that_beat_numpy_make_up_for_the_small_writes_between_them():
+    text = "for k in range(400): x[k : k + 1] = (x[k : k + 10] * s).sum(keepdims=True)"
+    assert counts(text) == (True, 1, 0, 0)
+
+
+def test_a_loop_that_uploads_and_reads_back_each_time_soon_moves_to_the_host():
+    assert counts("for k in range(400): s[0] = x[k : k + 10] @ s % 1 + k + 2") == (True, 19, 20, 0)
+
+
+def test_ndarray_is_numpys_class_wherever_it_is_not_called():
+    class Own(np.ndarray):
+        pass
+
+    # Outside the asserts, which pytest takes apart.
+    named = [
+        np.ndarray,
+        Own.__base__,
+        (np.ndarray, print)[0],
+        numpy.ones(1).view(np.ndarray).__class__,
+    ]
+    plain = [np.ndarray(3), np.ndarray((BIG, 2), order="F"), np.ndarray(BIG, "u1", b"\7" * BIG)]
+    own, large = np.ndarray.__new__(Own, BIG), np.ndarray(BIG)
+    assert {*named, *map(type, plain)} == {numpy.ndarray} and plain[2][-1] == 7
+    assert type(own) is Own and type(large) is type(np.empty(BIG))
 
 
 def test_small_steps_between_large_ones_stay_on_the_device():
