@@ -27,7 +27,7 @@ def copy_of(host: Host) -> xp.Array:
     form, content = (host.shape, host.dtype), host.tobytes()
     alike = _kept.get(form, [])
     for known, x in alike:
-        if known == content:
+        if known == content and not x.device.driver.closed:
             return x
     state.streak += policy.UPLOAD_COST
     x = memory.upload(np.frombuffer(content, host.dtype).reshape(host.shape))
