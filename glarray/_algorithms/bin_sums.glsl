@@ -43,7 +43,7 @@ uint bits_from(uvec2 number, int first) {
 
 void take(int bin, $T term, bool adds) {
 #if $PRECISION == 52
-    uvec2 bits = unpackDouble2x32(term);
+    uvec2 bits = to_words_$T(term);
     uint top = bits.y, exponent = top >> 20 & ${NOT_FINITE}u;
     uvec2 mantissa = uvec2(bits.x, top & 0xFFFFFu), leading = uvec2(0u, 0x100000u);
 #else

@@ -30,8 +30,8 @@ PLANS = {
     ),
     "conjugate_gradient": ({"reduce": 19, "elementwise": 4}, 1024 * 1024),
     "pca_regression": (
-        {"reduce": 32, "elementwise": 54, "matmul": 27, "update": 14, "copy": 3, "sort_rows": 2}
-        | {"jacobi_blocks": 14, "cholesky": 2, "substitute": 7, "reflect": 3, "eliminate": 2},
+        {"reduce": 23, "elementwise": 36, "matmul": 16, "update": 9, "copy": 3, "sort_rows": 2}
+        | {"jacobi_blocks": 14, "cholesky": 3, "substitute": 4, "eliminate": 2},
         12_800_000,
     ),
     "small_ops": ({"reduce": 180, "elementwise": 20}, 1000),

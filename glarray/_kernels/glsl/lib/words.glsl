@@ -12,6 +12,8 @@ dvec2 from_words_c128(uvec4 words) {
     return dvec2(packDouble2x32(words.xy), packDouble2x32(words.zw));
 }
 
+uvec2 to_words_f64(double value) { return unpackDouble2x32(value); }
+
 uvec4 to_words_c128(dvec2 value) {
     return uvec4(unpackDouble2x32(value.x), unpackDouble2x32(value.y));
 }
