@@ -11,7 +11,7 @@ thunk needs it. An interrupt between any two lines here leaves at worst an unuse
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 from weakref import ref
 
@@ -52,6 +52,18 @@ def decoded(encoded: Encoded) -> Instruction:
         for x in encoded[1:]
     ]
     return Instruction(encoded[0], tuple(operands))
+
+
+def last_uses(code: Sequence[Encoded], live: Collection[int]) -> dict[int, int]:
+    """For each node that is needed, the last instruction that reads it. Live ones outlast all."""
+    last = dict.fromkeys(live, len(code))
+    for index in range(len(code) - 1, -1, -1):
+        if index in last:
+            for operand in code[index][1:]:
+                source = operand[0] if type(operand) is tuple else operand
+                if source >= 0 and source not in last:
+                    last[source] = index
+    return last
 
 
 class Tape:
@@ -164,11 +176,6 @@ class Tape:
     def view_of(self, index: int, offset: int) -> int | tuple[int, Offset]:
         """How an instruction names the view that starts so far into a node."""
         return (index, self._offset_of.get(offset) or self._new_offset(offset)) if offset else index
-
-    def extend(self, instructions: list[Encoded]) -> Node:
-        """Append encoded instructions of which only the last is used later, and return its node."""
-        self.code += instructions
-        return self.node_for(len(self.code) - 1)
 
     def node_for(self, index: int) -> Node:
         """The node of an instruction that was appended to ``code`` with none."""

@@ -5,9 +5,11 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from glarray._flags import flags
-from glarray._graph.excerpts import Excerpt, excerpt_of
+from glarray._graph.excerpts import Excerpt
 from glarray._graph.layout import Layout
 from glarray._graph.node import Cell, Node
+from glarray._graph.operation import Input
+from glarray._graph.tape import Tape
 from glarray._recording.tensor import Tensor
 from glarray._runtime import runner
 
@@ -18,8 +20,49 @@ _PATIENCE = 16  # misses in a row, after which a loop over new shapes keeps only
 
 class _Recording(NamedTuple):
     excerpt: Excerpt
+    constants: list[Node]  # other nodes that it reads, which something keeps alive
     layout: Layout  # of the result's view
     offset: int
+
+    def paste(self, tape: Tape, given: list[tuple[Node, int]]) -> Tensor:
+        """The result, for arguments that are on the tape."""
+        arguments = [(node.index, offset) for node, offset in given]
+        for node in self.constants:
+            tape.admit(node)
+            arguments.append((node.index, 0))
+        code = self.excerpt.encoded(tape, arguments)
+        tape.scalars += self.excerpt.scalars
+        tape.code += code
+        return Tensor(Cell.at(tape.node_for(len(tape.code) - 1)), self.layout, self.offset)
+
+
+def _recording_of(
+    tape: Tape, given: list[tuple[Node, int]], result: Tensor, first: int
+) -> _Recording | None:
+    """How instructions from ``first`` on made ``result``, unless they read what has since died."""
+    live, last = tape.live(), result.cell.node.index
+    arguments = [(node.index, offset) for node, offset in given]
+    reached = {index for index, _ in arguments}
+    varying = set(reached)  # such a node may be alive too, as in a debugger, but is no constant
+    for index in range(first, last):
+        if not varying.isdisjoint(tape.decode(index).sources):
+            varying.add(index)
+    stack, recorded, constants = [last], [], []
+    while stack:
+        if (index := stack.pop()) in reached:
+            continue
+        reached.add(index)
+        if index in live and index != last and index not in varying:
+            constants.append(index)
+        elif index < first or type(tape.code[index][0]) is Input:
+            return None
+        else:
+            recorded.append(index)
+            stack += tape.decode(index).sources
+    constants.sort()
+    arguments += [(index, 0) for index in constants]
+    excerpt = Excerpt(tape, {index: tape.code[index] for index in sorted(recorded)}, arguments)
+    return _Recording(excerpt, [live[index] for index in constants], result.layout, result.offset)
 
 
 def replayed(function: _Function) -> _Function:
@@ -49,16 +92,17 @@ def replayed(function: _Function) -> _Function:
             for node, _ in given:
                 tape.admit(node)
             key = (function, flags.TUNED, *_described(arguments), *keywords.items())
-            if known := device.recordings.get(key):
+            known: _Recording | None = device.recordings.get(key)
+            if known:
                 misses = 0
-                return Tensor(Cell.at(known.excerpt.paste(tape, given)), known.layout, known.offset)
+                return known.paste(tape, given)
             misses, first = misses + 1, len(tape.code)
             result = function(*arguments, **keywords)
             made = result.cell.node
             is_new = device.tape is tape and made.epoch is tape.epoch and made.index >= first
             is_worth_keeping = is_new and (misses < _PATIENCE or not misses % _PATIENCE)
-            if is_worth_keeping and (excerpt := excerpt_of(tape, given, made, first)):
-                device.recordings.remember(key, _Recording(excerpt, result.layout, result.offset))
+            if is_worth_keeping and (recording := _recording_of(tape, given, result, first)):
+                device.recordings.remember(key, recording)
             return result
 
     return replaying  # type: ignore[return-value]

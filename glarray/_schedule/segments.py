@@ -21,7 +21,7 @@ from glarray._graph.layout import dense_layout
 from glarray._graph.operation import Input, KernelCall, Map, Operation, Update
 from glarray._graph.program import Instruction, Program
 from glarray._graph.symbols import Symbol
-from glarray._graph.tape import Encoded, decoded
+from glarray._graph.tape import Encoded, decoded, last_uses
 from glarray._kernels.elementwise import MIN_TUNED_SIZE
 from glarray._schedule.scheduler import MAX_INLINE_DISTANCE, MIN_DEFERRED_SIZE
 
@@ -65,18 +65,6 @@ class Segment(NamedTuple):
             operands = [(x[0], offsets[x[1]]) if type(x) is tuple else x for x in entry[1:]]
             instructions.append(decoded((operation, *operands)))
         return Program(tuple(instructions), frozenset(outputs), frozenset(wanted))
-
-
-def last_uses(code: Sequence[Encoded], live: Collection[int]) -> dict[int, int]:
-    """For each node that is needed, the last instruction that reads it. Live ones outlast all."""
-    last = dict.fromkeys(live, len(code))
-    for index in range(len(code) - 1, -1, -1):
-        if index in last:
-            for operand in code[index][1:]:
-                source = operand[0] if type(operand) is tuple else operand
-                if source >= 0 and source not in last:
-                    last[source] = index
-    return last
 
 
 def _forms_with_new_shapes(operations: Collection[Operation]) -> set[object]:
