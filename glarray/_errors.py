@@ -14,6 +14,9 @@ import numpy as np
 _LOG_LINE = re.compile(r"^(?:ERROR: )?\d+[:(](\d+)[:()](?!.*\bwarning\b)", re.MULTILINE)
 _LINES_AROUND = 3
 _FAULTS_SHOWN = 5
+
+# What a function raises for arguments that it does not take.
+REFUSALS = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 _OWN_PACKAGES = sys.stdlib_module_names | {"glarray", "numpy", "OpenGL", "glfw"}
 
 

@@ -27,6 +27,7 @@ import threading
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
+from glarray._api.conventions.traced import call_with_floats
 from glarray._api.numerics import check_results
 from glarray._api.numpy_signatures import signature_of
 from glarray._dtypes import DType
@@ -35,6 +36,7 @@ from glarray._flags import flags
 from glarray._recording.tensor import Tensor
 from glarray._runtime.profile import active as open_profiles
 from glarray._runtime.profile import labelled
+from glarray._runtime.tracing import active as open_traces
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _Result = TypeVar("_Result")
@@ -75,6 +77,8 @@ def composite(function: _Function) -> _Function:
         is_foreign = keywords and own_keywords is not None and not own_keywords.issuperset(keywords)
         if is_foreign or len(arguments) > most_positional:
             arguments, keywords = signature_of(name).translate(name, arguments, keywords)
+        if open_traces:
+            return call_marked(name, call_with_floats, function, arguments, keywords)
         if (flags.CHECK_NUMERICS or open_profiles) and is_outermost():
             return _call_labelled(name, function, *arguments, **keywords)
         try:

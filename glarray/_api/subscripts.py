@@ -23,9 +23,18 @@ from glarray._api.conventions.traced import TracedFloat
 from glarray._flags import flags
 from glarray._graph.access import Shape
 from glarray._graph.layout import BASIC_TYPES, NotBasicError, broadcast_shapes
-from glarray._recording.creation import arange
+from glarray._recording.creation import arange, place_dtype
 from glarray._recording.indexing import Coordinate, assumed_within, bounds, gather, scatter
-from glarray._recording.tensor import Tensor, assign, element, exclusive, require_writable, where
+from glarray._recording.lenses import shifted
+from glarray._recording.tensor import (
+    Tensor,
+    assign,
+    element,
+    exclusive,
+    full,
+    require_writable,
+    where,
+)
 from glarray._recording.transfer import item
 from glarray._runtime import tracing
 from glarray._runtime.device import Device
@@ -189,6 +198,20 @@ def _selects_view(x: Tensor, key: Any, items: tuple[Any, ...]) -> bool:
     return len(items) < x.ndim or not {int, Tensor}.issuperset(map(type, items))
 
 
+def _traced_view(x: Tensor, items: tuple[Any, ...]) -> Tensor | None:
+    """The view that integer scalars select, unless their values are at hand."""
+    view, arrays, _ = _locate(x, items)
+    if not view.size or all(index.cell.node.host is not None for _, index in arrays):
+        return None
+    dtype, key = place_dtype(x.cell.node.layout.size), [_WHOLE] * view.ndim
+    distance = full((), 0, dtype, x.device)
+    for axis, given in arrays:
+        key[axis], size = 0, view.shape[axis]  # type: ignore[call-overload]
+        index = checked("indexing", given, axis, size).astype(dtype)
+        distance = distance + where(index < 0, index + size, index) * view.layout.strides[axis]
+    return shifted(view[tuple(key)], distance)
+
+
 def _sole_mask(x: Tensor, items: tuple[Any, ...]) -> tuple[Tensor, int, Tensor] | None:
     """For a key whose only array is a mask: the other items' view, its axis there, and itself."""
     arrays = [given for given in items if type(given) is Tensor]
@@ -221,6 +244,8 @@ def _read(x: Tensor, key: Any) -> Tensor | Selection:
                 return selection.select(view, mask)
         if not _selects_view(x, key, items):
             return gather(*select(x, items)[:3])
+        if tracing.of(x.device) and (moving := _traced_view(x, items)) is not None:
+            return moving
         items = tuple([item(given) if type(given) is Tensor else given for given in items])
     layout, offset = x.layout.indexed(items)
     if layout.shape or ... in items:
@@ -244,7 +269,7 @@ def assigned(name: str, x: Tensor, value: Any, shape: Shape) -> Tensor:
 
 def storable(name: str, x: Tensor, value: Any) -> Any:
     """``value``, unless it is a NumPy scalar that NumPy would not store in a view of ``x``."""
-    if not (isinstance(value, np.integer | np.floating) and x.dtype in dtypes.INTEGER):
+    if not (x.dtype in dtypes.INTEGER and isinstance(value, np.integer | np.floating)):
         return value
     holder = np.empty(1, x.dtype.dtype)
     try:

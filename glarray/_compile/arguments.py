@@ -81,7 +81,8 @@ def _span(views: list[Tensor], *, is_relative: bool) -> Span:
 class Arguments:
     """The leaves of a call, sorted by their part in a trace.
 
-    An array whose cell is among ``closed`` is a constant, as the function reaches it anyway.
+    An array whose cell is among ``closed`` is a constant, so that it and the function's own
+    view of it see each other's writes.
     With ``is_relative``, a view is passed as a copy of what it spans, so its place may vary.
     """
 
@@ -131,6 +132,8 @@ class Arguments:
             return "the arguments were nested or named differently"
         for leaf, own, theirs in zip(self.leaves, self.form[1], other[1], strict=True):
             if own != theirs and type(leaf) is Array:
+                if type(own[-1]) is _Identity:
+                    return "an argument was another view of an array that it also reaches by itself"
                 return f"an array had another shape, dtype or layout: {leaf.dtype} {leaf.shape}"
             if own != theirs:
                 return (

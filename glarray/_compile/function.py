@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import threading
 import weakref
@@ -13,9 +12,10 @@ from typing import Any, TypeVar
 from glarray._api.conventions.traced import ValueNeededError
 from glarray._api.marker import call_marked
 from glarray._compile.arguments import Arguments
+from glarray._compile.guards import OffloadedError
 from glarray._compile.recording import NOT_REPLAYED, Recording
-from glarray._compile.tracer import AliasedError, RetraceError, trace_call
-from glarray._errors import TraceError, TraceWarning, warn
+from glarray._compile.tracer import ChangedError, RetraceError, TablesNeededError, trace_call
+from glarray._errors import REFUSALS, TraceError, TraceWarning, warn
 from glarray._flags import flags
 from glarray._graph.node import Cell
 from glarray._runtime import tracing
@@ -27,8 +27,8 @@ __all__ = ["TraceError", "TraceWarning", "compile"]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 _MOST_TRACES = 32
+_MOST_ALIKE = 4  # traces for the same arguments; each keeps alive the arrays that it reached
 _PATIENCE = 8  # traces, after which it warns
-_REFUSALS = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 
 
 class Compiled:
@@ -40,8 +40,9 @@ class Compiled:
     def __init__(self, function: Callable[..., Any]) -> None:
         functools.update_wrapper(self, function, updated=())
         self._name = getattr(function, "__name__", type(function).__name__)
-        self._recordings: dict[Any, Recording | None] = {}  # None where it cannot be traced
-        self._closed: weakref.WeakSet[Cell] = weakref.WeakSet()
+        self._recordings: dict[Any, tuple[Recording, ...]] = {}  # none where it cannot be traced
+        self._closed: weakref.WeakSet[Cell] = weakref.WeakSet()  # arguments that it also reaches
+        self._put_off: set[int] = set()  # hashes of the keys whose first call changed state
         self._fixed = frozenset[int]()  # the places of the floats whose values it needs
         self._is_relative = self._has_warned = False
         self._traces = 0
@@ -83,9 +84,10 @@ class Compiled:
             call = Arguments(given, self._closed, fixed, is_relative=self._is_relative)
             device = call.spans[0].cell.node.layout.device if call.spans else default_device()
             key = (call.form, call.places, device, flags.TUNED)
-            recording = self._recordings.get(key, False)
-            changed = recording.guards.changed() if isinstance(recording, Recording) else None
-            if not (isinstance(recording, bool) or changed):
+            if (known := self._recordings.get(key)) == ():
+                return call, None
+            recording = next((each for each in known or () if not each.mismatch(call)), None)
+            if recording is not None and not recording.aliased(call):
                 return call, recording
             with self._lock:
                 others = [other[1] for other in self._recordings if other[0] == call.form]
@@ -93,12 +95,10 @@ class Compiled:
                     self._is_relative = True
                     continue
                 try:
-                    recording = self._traced(call, device)
+                    recording = recording or self._traced(key, call, device)
                 except ValueNeededError as error:
                     fixed = fixed | error.arguments
-                except AliasedError as error:
-                    self._closed |= set(error.cells)
-                except (TraceError, *_REFUSALS) as error:
+                except (TraceError, *REFUSALS) as error:
                     if not call.floats and isinstance(error, TraceError):
                         raise
                     if not call.floats:  # the plain call raises it too, after its earlier writes
@@ -106,32 +106,47 @@ class Compiled:
                     fixed = fixed.union(call.floats)  # one may have been refused for being traced
                 else:
                     self._fixed = fixed
-                    self._keep(key, recording, call, changed and f"{changed} changed")
-                    return call, recording
+                    if recording is None or not (aliased := recording.aliased(call)):
+                        return call, recording
+                    self._closed |= set(aliased)
 
-    def _traced(self, call: Arguments, device: Device) -> Recording | None:
-        try:
-            with contextlib.suppress(RetraceError):
-                return trace_call(self.__wrapped__, call, device, may_fill_caches=True)
-            return trace_call(self.__wrapped__, call, device, may_fill_caches=False)
-        except UntraceableError as error:
-            reason = str(error)
-        self._warn(f"runs as it is, because {reason}")
-        return None
+    def _traced(self, key: Any, call: Arguments, device: Device) -> Recording | None:
+        """Trace a call, and keep the outcome if it is to last."""
+        tables: dict[Cell, str] = {}
+        may_fill_caches, recording = True, None
+        while recording is None:
+            try:
+                recording = trace_call(
+                    self.__wrapped__, call, device, tables, may_fill_caches=may_fill_caches
+                )
+            except RetraceError:
+                may_fill_caches = False
+            except TablesNeededError as error:
+                tables |= dict.fromkeys(error.cells, error.message)
+            except UntraceableError as error:
+                may_wait = hash(key) not in self._put_off and len(self._put_off) < _PATIENCE
+                if type(error) is ChangedError and may_wait:
+                    self._put_off.add(hash(key))  # the plain call may leave nothing to change
+                    return None
+                self._warn(f"runs as it is, because {error}")
+                if type(error) is not OffloadedError:  # whose key would keep large arrays alive
+                    self._keep(key, call, None)
+                return None
+        self._put_off.discard(hash(key))
+        self._keep(key, call, recording)
+        return recording
 
-    def _keep(
-        self, key: Any, recording: Recording | None, call: Arguments, cause: str | None
-    ) -> None:
-        if recording is not None:
-            self._closed |= {span.cell for span in recording.closed}
+    def _keep(self, key: Any, call: Arguments, recording: Recording | None) -> None:
+        earlier = self._recordings.get(key, ())
         self._traces += 1
         if self._traces > _PATIENCE:
+            cause = earlier and earlier[0].mismatch(call)
             cause = cause or call.cause_of_difference(next(reversed(self._recordings))[0])
             self._warn(f"has been traced {self._traces} times, last because {cause}")
         self._recordings.pop(key, None)
-        while len(self._recordings) >= _MOST_TRACES:
+        self._recordings[key] = (recording, *earlier[: _MOST_ALIKE - 1]) if recording else ()
+        while sum(len(alike) or 1 for alike in self._recordings.values()) > _MOST_TRACES:
             del self._recordings[next(iter(self._recordings))]
-        self._recordings[key] = recording
 
 
 def compile(function: _Function, /) -> _Function:

@@ -6,23 +6,52 @@ modules, in containers, and in the same way in the user's functions among all th
 
 from __future__ import annotations
 
+import array
 import contextlib
+import dataclasses
 import functools
 import inspect
 import operator
 import sys
-from collections import UserDict, UserList, deque
-from collections.abc import Callable, Iterable
-from types import CellType, CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
+from collections import ChainMap, UserDict, UserList, deque
+from collections.abc import Callable, Iterable, MappingView
+from types import (
+    CellType,
+    CodeType,
+    FunctionType,
+    MappingProxyType,
+    MethodType,
+    ModuleType,
+    SimpleNamespace,
+)
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from glarray._api.array import Array
 from glarray._callers import is_users
+from glarray._runtime.tracing import UntraceableError
 
 _MISSING = object()
-_BY_VALUE = (bool, int, float, complex, str, bytes, np.generic)
+_BY_VALUE = (bool, int, float, complex, str, bytes, np.number, np.bool, np.datetime64)
+_CACHE = type(functools.cache(len))
+_BY_LITERAL = frozenset({"attrgetter", "getattr", "globals", "hasattr"})  # they take a name as text
+_ALL_AT_ONCE = frozenset({"__dict__", "asdict", "astuple", "vars"})
+# Other people's objects that only pass on to others.
+_PARTS: dict[type, tuple[str, ...]] = {
+    MethodType: ("__func__", "__self__"),
+    functools.partial: ("func", "args", "keywords"),
+    functools.partialmethod: ("func", "args", "keywords"),
+    functools.singledispatchmethod: ("dispatcher",),
+    property: ("fget", "fset"),
+    staticmethod: ("__func__",),
+    classmethod: ("__func__",),
+    np.vectorize: ("pyfunc",),
+}
+
+
+class OffloadedError(UntraceableError):
+    """An array of ``glarray.numpy`` may be on either side, and so cannot be traced."""
 
 
 def is_same(first: Any, second: Any) -> bool:
@@ -33,6 +62,8 @@ def is_same(first: Any, second: Any) -> bool:
         return False
     if type(first) is tuple:
         return len(first) == len(second) and all(map(is_same, first, second))
+    if type(first) is bytes:  # which may be long
+        return bool(first == second)
     return (
         issubclass(type(first), _BY_VALUE)
         and repr(first) == repr(second)
@@ -77,9 +108,37 @@ def _is_compiled(value: Any) -> bool:
     return getattr(type(value), "is_compiled", False)
 
 
+def _literals(constants: Iterable[Any]) -> set[str]:
+    inner = [_literals(x) for x in constants if isinstance(x, tuple | frozenset)]
+    return {x for x in constants if type(x) is str and x.isidentifier()}.union(*inner)
+
+
 def _names(code: CodeType) -> set[str]:
     inner = [_names(x) for x in code.co_consts if isinstance(x, CodeType)]
-    return set(code.co_names).union(*inner)
+    names = set(code.co_names).union(*inner)
+    return names if names.isdisjoint(_BY_LITERAL) else names | _literals(code.co_consts)
+
+
+def _is_table(value: Any) -> bool:
+    """Whether it is one of pandas' objects or of NumPy's, with an array inside."""
+    kind = type(value)
+    return kind.__module__.partition(".")[0] in ("numpy", "pandas") and hasattr(kind, "__array__")
+
+
+def _fingerprint(value: Any) -> tuple[Any, ...]:
+    """The present contents of anything that NumPy converts. Objects stand for themselves."""
+    host = np.asanyarray(value)
+    labels = getattr(value, "axes", ())  # pandas replaces them, and never changes them
+    return (
+        host.shape,
+        host.dtype.str,
+        *labels,
+        *(host.ravel().tolist() if host.dtype.hasobject else [host.tobytes()]),
+    )
+
+
+def _leave(_: Any) -> None:
+    """Restores nothing."""
 
 
 class Guards:
@@ -91,12 +150,15 @@ class Guards:
         self._package = package.replace("glarray", "")
         self._seen: dict[int, Any] = {}
         self._names: set[str] = set()
+        self._empty_caches: list[Any] = []
         self._owners: list[tuple[Any, set[str]]] = []  # each with the names that were looked up
         self._waiting = [("an argument", root) for root in roots]
         while self._waiting:
             while self._waiting:
                 self._visit(*self._waiting.pop())
             for owner, tried in self._owners:
+                if tried.isdisjoint(_ALL_AT_ONCE) and not self._names.isdisjoint(_ALL_AT_ONCE):
+                    self._all_attributes(owner)
                 for name in sorted(self._names - tried):
                     self._attribute(owner, name)
                 tried |= self._names
@@ -118,6 +180,17 @@ class Guards:
         for _, read, value, restore in self._guards:
             if not is_same(read(), value):
                 restore(value)
+
+    def clear_caches(self) -> str | None:
+        """Empty each ``functools.cache`` that was empty before. Returns the name of one."""
+        filled = [cache for cache in self._empty_caches if cache.cache_info().currsize]
+        for cache in filled:
+            cache.cache_clear()
+        return getattr(filled[0], "__name__", "a cache") if filled else None
+
+    def watch(self, label: str, read: Callable[[], Any]) -> None:
+        """Guard one more value."""
+        self._guards.append(_Guard(label, read, read(), _leave))
 
     def _add(self, label: str, read: Callable[[], Any], restore: Callable[[Any], object]) -> None:
         self._guards.append(_Guard(label, read, value := read(), restore))
@@ -146,34 +219,53 @@ class Guards:
         elif hasattr(owner, "__dict__"):
             self._entry(vars(owner), name)
 
+    def _all_attributes(self, owner: Any) -> None:
+        if not isinstance(owner, type | ModuleType | FunctionType):
+            for field in dataclasses.fields(owner) if dataclasses.is_dataclass(owner) else ():
+                self._attribute(owner, field.name)  # which may be a slot
+            self._visit("an attribute", getattr(owner, "__dict__", ()))
+
     def _visit(self, label: str, value: Any) -> None:
         if id(value) in self._seen or value is _MISSING or issubclass(type(value), _BY_VALUE):
             return
         self._seen[id(value)] = value
         if type(value) is Array:
             self._add(label, lambda: value._tensor, functools.partial(setattr, value, "_value"))
-        elif isinstance(value, np.ndarray):
-            if not value.dtype.hasobject:
-                self._guard_host_array(label, value)
+        elif issubclass(type(value), np.ndarray | np.void | array.array | bytearray):
+            self._guard_host_array(label, value)
+        elif isinstance(value, np.ndarray):  # it only passes for one
+            raise OffloadedError("it uses a large array of glarray.numpy; use glarray's own")
+        elif _is_table(value):
+            self._add(label, functools.partial(_fingerprint, value), _leave)
+        elif isinstance(value, MappingProxyType | MappingView):
+            items: Any = value.items() if isinstance(value, MappingProxyType) else value
+            self._add(label, lambda: tuple(items), _leave)
         elif isinstance(value, tuple | frozenset):
             self._waiting += [(label, item) for item in value]
             self._visit_object(label, value)
         elif isinstance(value, list | deque | set | dict):
-            items = value.items if isinstance(value, dict) else lambda: value
-            self._add(label, lambda: tuple(items()), functools.partial(_refill, value))
+            items = value.items() if isinstance(value, dict) else value
+            self._add(label, lambda: tuple(items), functools.partial(_refill, value))
             self._visit_object(label, value)
         elif isinstance(value, FunctionType):
             self._visit_function(value)
         else:
             self._visit_object(label, value)
 
-    def _guard_host_array(self, label: str, value: np.ndarray[Any, Any]) -> None:
-        held, contents = value.copy(), value.tobytes()
+    def _guard_host_array(self, label: str, value: Any) -> None:
+        held = np.asanyarray(value).copy()
 
-        def read() -> bool:
-            return value.shape == held.shape and value.tobytes() == contents
+        def restore(_: Any) -> None:
+            if isinstance(value, array.array):
+                value[:] = array.array(value.typecode, held.tobytes())
+            elif isinstance(value, bytearray):
+                value[:] = held.tobytes()
+            elif isinstance(value, np.void):
+                value.setfield(held, value.dtype)
+            else:
+                value[...] = held
 
-        self._add(label, read, lambda _: np.copyto(value, held))
+        self._add(label, functools.partial(_fingerprint, value), restore)
 
     def _visit_function(self, function: FunctionType) -> None:
         code = function.__code__
@@ -201,13 +293,7 @@ class Guards:
             self._waiting.append((code.co_name, tuple(vars(function).get("registry", {}).values())))
 
     def _visit_object(self, label: str, value: Any) -> None:
-        parts = {
-            MethodType: ("__func__", "__self__"),
-            functools.partial: ("func", "args", "keywords"),
-            property: ("fget", "fset"),
-            staticmethod: ("__func__",),
-            classmethod: ("__func__",),
-        }.get(type(value), ("__wrapped__",) if _is_compiled(value) else ())
+        parts = _PARTS.get(type(value), ("__wrapped__",) if _is_compiled(value) else ())
         self._waiting += [(label, operator.attrgetter(part)(value)) for part in parts]
         if isinstance(value, type):
             for base in filter(lambda base: self._is_own(base.__module__), value.__mro__):
@@ -217,6 +303,10 @@ class Guards:
                 self._waiting += [
                     (label, x) for x in special if isinstance(x, FunctionType) or _is_compiled(x)
                 ]
+        elif isinstance(value, ChainMap):
+            self._entry(vars(value), "maps")
+        elif type(value) is _CACHE:
+            self._empty_caches += [] if value.cache_info().currsize else [value]
         elif isinstance(value, ModuleType):
             if self._is_own(value.__name__):
                 self._owners.append((value, set()))

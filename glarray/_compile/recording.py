@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -72,6 +73,32 @@ class Recording:
     drawn: dict[Any, int]
     tree: trees.Tree
     results: list[Any]
+
+    def mismatch(self, call: Arguments) -> str | None:
+        """Why it does not hold for a call that has its key, if it does not."""
+        if self.numbers.outcomes and not self.numbers.compare_alike(
+            [call.leaves[k] for k in call.floats]
+        ):
+            return "a comparison of a float argument came out otherwise"
+        name = self.guards.changed()
+        return name and f"{name} changed"
+
+    def aliased(self, call: Arguments) -> list[Cell]:
+        """The arguments' cells that the function also reaches by itself, where that can show."""
+        found = []
+        for place, number in call.arrays.items():
+            cell = call.spans[number].cell
+            other = self._numbers_of_closed.get(cell)
+            is_written = other is not None and (
+                number in self.writes or len(call.spans) + other in self.writes
+            )
+            if is_written or self.guards.has_seen(call.leaves[place]):  # which `is` would tell
+                found.append(cell)
+        return found
+
+    @functools.cached_property
+    def _numbers_of_closed(self) -> dict[Cell, int]:
+        return {span.cell: number for number, span in enumerate(self.closed)}
 
     def replay(self, call: Arguments) -> Any:
         """The function's result, with its writes made.

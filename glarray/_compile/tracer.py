@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 import gc
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from enum import Enum
 from types import NoneType
 from typing import Any
@@ -19,10 +20,11 @@ from glarray._compile.arguments import Arguments, Span
 from glarray._compile.guards import Guards
 from glarray._compile.recording import Argument, NewHostArray, Number, Recording, View
 from glarray._compile.watching import Watch, mark_lost, placeholder, watching
-from glarray._dtypes import DType
+from glarray._dtypes import FLOATING, DType
 from glarray._errors import TraceError
 from glarray._graph.node import Cell, Node
 from glarray._graph.pieces import pieces_of
+from glarray._graph.tape import last_uses
 from glarray._recording.lenses import unlink
 from glarray._recording.tensor import Tensor
 from glarray._runtime import runner
@@ -49,11 +51,18 @@ class RetraceError(BaseException):
     """The function has filled a cache with constants. Another trace will find them there."""
 
 
-class AliasedError(BaseException):
-    """The function reaches these arguments' cells by itself too, so they are to be constants."""
+class TablesNeededError(BaseException):
+    """The function reads the values of these cells, so they are to be constants of the trace."""
 
-    def __init__(self, cells: list[Cell]) -> None:
-        self.cells = cells
+    def __init__(self, cells: list[Cell], message: str) -> None:
+        self.cells, self.message = cells, message
+
+
+class ChangedError(UntraceableError):
+    """The function changes Python's state. It may do so only once, as to fill a cache."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(f"it changes {name}; write in place, as in x[...] = y, or return it")
 
 
 class _Tracer:
@@ -82,15 +91,16 @@ class _Tracer:
         call, after = self.call, list[Any]()
         given = trees.unflatten(call.tree, iter(self.leaves))
         views = [x._value for x in self.leaves if type(x) is Array]
-        result = function(*given[0], **given[1])
+        try:
+            result = function(*given[0], **given[1])
+        except TraceError as error:
+            if tables := self._tables_wanted():
+                raise TablesNeededError(tables, str(error)) from None
+            raise
         if self.trace.error is not None:  # the function caught it, and went another way
             raise self.trace.error
-        if aliased := [span.cell for span in call.spans if span.cell in self.watch.first]:
-            raise AliasedError(aliased)
         if name := guards.changed():
-            raise UntraceableError(
-                f"it changes {name}; write in place, as in x[...] = y, or return it"
-            )
+            raise ChangedError(name)
         is_alike = trees.flatten(given, after) == call.tree and all(
             map(operator.is_, after, self.leaves)
         )
@@ -100,6 +110,19 @@ class _Tracer:
         ):
             raise UntraceableError("it changes a list, a dict or a shape among its arguments")
         return self._recording(result, guards)
+
+    def _tables_wanted(self) -> list[Cell]:
+        """The arrays behind a failed read-back, if all are small, of integers, and no arguments."""
+        tape, watch = self.trace.tape, self.watch
+        unwritten = {
+            node.index: cell for cell, node in watch.first.items() if watch.latest[cell] is node
+        }
+        read = [
+            k for k in last_uses(tape.code, self.trace.wanted) if tape.inputs.get(k, ...) is None
+        ]
+        layouts = [tape.code[k][0].layout for k in read]
+        are_tables = all(x.dtype not in FLOATING and runner.is_small(x) for x in layouts)
+        return [unwritten[k] for k in read] if are_tables and unwritten.keys() >= {*read} else []
 
     def _recording(self, result: Any, guards: Guards) -> Recording:
         trace, leaves = self.trace, list[Any]()
@@ -111,7 +134,9 @@ class _Tracer:
         cells = [*self.cells, *self.watch.first]
         new = [cell for cell in dict.fromkeys(returned) if cell not in cells]
         if not all(map(unlink, new)):
-            raise UntraceableError("it returns a view in another dtype; return a copy")
+            raise UntraceableError(
+                "it returns a view in another dtype, or at a computed index; return a copy"
+            )
         first = [*self.first, *self.watch.first.values()]
         written = [k for k, cell in enumerate(cells) if cell.node is not first[k]]
         outputs = [cell.node for cell in (*[cells[k] for k in written], *new)]
@@ -181,23 +206,35 @@ def _settle_survivors(trace: Trace) -> tuple[bool, bool]:
 
 
 def trace_call(
-    function: Callable[..., Any], call: Arguments, device: Device, *, may_fill_caches: bool
+    function: Callable[..., Any],
+    call: Arguments,
+    device: Device,
+    tables: Mapping[Cell, str],
+    *,
+    may_fill_caches: bool,
 ) -> Recording:
-    """Trace a call. The user's arrays and the guarded values stay as they were."""
+    """Trace a call. The user's arrays and the guarded values stay as they were.
+
+    It may read the values of ``tables``, unless it writes to one: then its message is raised.
+    """
     package = str(getattr(function, "__module__", "")).partition(".")[0]
     constants = [
         x for k, x in enumerate(call.leaves) if type(x) is not Array and k not in call.floats
     ]
     guards, trace = Guards([function, *constants], package), Trace(device)
     nodes = [span.cell.node for span in call.spans]
+    values = {cell: runner.host_copy(cell.node) for cell in tables}
     try:
-        with watching(trace) as watch:
+        with watching(trace, values) as watch:
             recording = _Tracer(trace, watch, call, nodes).run(function, guards)
     except BaseException:
         guards.restore()
+        guards.clear_caches()
         _settle_survivors(trace)
         raise
     has_constants, is_lost = _settle_survivors(trace)
+    if is_lost and (name := guards.clear_caches()):
+        raise ChangedError(name)
     if is_lost or (has_constants and not may_fill_caches):
         raise TraceError(
             "compile: the function keeps an array, a float argument or a generator where a replay"
@@ -205,4 +242,8 @@ def trace_call(
         )
     if has_constants:
         raise RetraceError
+    for cell in values.keys() & watch.first.keys():
+        if watch.latest[cell] is not watch.first[cell]:
+            raise TraceError(tables[cell])
+        guards.watch("an array whose values it needs", functools.partial(getattr, cell, "node"))
     return recording

@@ -13,7 +13,8 @@ def flatten(value: Any, leaves: list[Any]) -> Tree:
     """The shape of ``value``. Its leaves are appended."""
     kind = type(value)
     if kind is dict:
-        return kind, tuple(value), tuple([flatten(item, leaves) for item in value.values()])
+        keys = tuple(zip(value, map(type, value), strict=True))  # as 1 and 1.0 are equal
+        return kind, keys, tuple([flatten(item, leaves) for item in value.values()])
     if kind is list or kind is tuple or (issubclass(kind, tuple) and hasattr(kind, "_make")):
         return kind, None, tuple([flatten(item, leaves) for item in value])
     leaves.append(value)
@@ -27,5 +28,5 @@ def unflatten(tree: Tree, leaves: Iterator[Any]) -> Any:
     kind, keys, shapes = tree
     items = [unflatten(shape, leaves) for shape in shapes]
     if keys is not None:
-        return dict(zip(keys, items, strict=True))
+        return {key: item for (key, _), item in zip(keys, items, strict=True)}
     return getattr(kind, "_make", kind)(items)

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, NoReturn
 
 from glarray._errors import TraceError
-from glarray._graph.node import Cell, Node
+from glarray._graph.node import Cell, Host, Node
+from glarray._recording.lenses import detach
 from glarray._runtime import tracing
 from glarray._runtime.tracing import Trace, UntraceableError
 
@@ -16,14 +17,15 @@ _SLOT: Any = vars(Cell)["node"]
 _one_at_a_time = threading.RLock()
 
 
-def placeholder(trace: Trace, node: Node, size: int) -> Node:
-    """An input of the trace, of which nothing is known but its dtype and its size."""
+def placeholder(trace: Trace, node: Node, size: int, host: Host | None = None) -> Node:
+    """An input of the trace. Without ``host``, nothing is known but its dtype and its size."""
     layout = node.layout
     if layout.device is not trace.device:
         raise UntraceableError("it uses arrays on more than one device")
     result = Node.of(
         layout if size == layout.size else trace.device.layout("compile", (size,), layout.dtype)
     )
+    result.host = host
     trace.tape.admit(result)
     return result
 
@@ -35,8 +37,8 @@ class Watch:
     threads see the cell's own. A cell is new if its first use is to be given a node.
     """
 
-    def __init__(self, trace: Trace) -> None:
-        self._trace = trace
+    def __init__(self, trace: Trace, tables: Mapping[Cell, Host]) -> None:
+        self._trace, self._tables = trace, tables
         self.first: dict[Cell, Node] = {}  # the placeholder of each earlier cell
         self.latest: dict[Cell, Node] = {}
 
@@ -51,7 +53,9 @@ class Watch:
             self._trace.born[id(cell)] = cell
             return False
         if node.layout.size:
-            self.first[cell] = self.latest[cell] = placeholder(self._trace, node, node.layout.size)
+            self.first[cell] = self.latest[cell] = placeholder(
+                self._trace, node, node.layout.size, self._tables.get(cell)
+            )
         return cell in self.latest
 
     def __get__(self, cell: Cell, _owner: type | None = None) -> Any:
@@ -73,16 +77,21 @@ class Watch:
 
 
 @contextlib.contextmanager
-def watching(trace: Trace) -> Iterator[Watch]:
-    """Record on the trace's tape, and leave every earlier array as it is."""
+def watching(trace: Trace, tables: Mapping[Cell, Host]) -> Iterator[Watch]:
+    """Record on the trace's tape, and leave every earlier array as it is.
+
+    The function may read the values of the cells in ``tables``.
+    """
     with _one_at_a_time, trace.device.driver.lock:
-        watch = Watch(trace)
+        watch = Watch(trace, tables)
         try:
+            tracing.active.append(trace)
             Cell.node = watch  # type: ignore[assignment, misc]
             trace.swap()
             yield watch
         finally:
             Cell.node = _SLOT  # type: ignore[misc]
+            tracing.active.clear()
             if trace.device.trace is trace:
                 trace.swap()
 
@@ -101,4 +110,5 @@ class _LostCell(Cell):
 
 def mark_lost(cell: Cell) -> None:
     """Make any use of a cell of a finished trace say what is wrong."""
+    detach(cell)
     object.__setattr__(cell, "__class__", _LostCell)

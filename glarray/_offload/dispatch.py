@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 import glarray as xp
+from glarray import _errors
 from glarray._errors import is_interrupt
 from glarray._flags import flags
 from glarray._offload import memory, policy, repeats, report, sizes, table, uploads
@@ -29,7 +30,7 @@ _FLOATS = (np.float32, np.float64)
 _MOST_NESTED = 64
 _NO_KEYWORDS: dict[str, Any] = {}
 # What glarray raises for a call that NumPy may still take, or refuse in its own words.
-REFUSALS = (ArithmeticError, AttributeError, LookupError, MemoryError, TypeError, ValueError)
+REFUSALS = (*_errors.REFUSALS, MemoryError)
 
 
 def _collect(values: Iterable[Any], arrays: list[Any], depth: int = 0) -> type | None:

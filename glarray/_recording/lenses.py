@@ -1,6 +1,6 @@
-"""Views in another dtype: the parts of complex numbers, and the same bytes read otherwise.
+"""Views that a layout cannot express: complex parts, other dtypes, and windows in a trace.
 
-A node has one dtype, so such a view has a cell of its own, which a lens links to its parent's.
+Such a view has a cell of its own, which a lens links to its parent's.
 A write to either cell records what follows for the other. Reading costs nothing more.
 """
 
@@ -13,11 +13,15 @@ from typing import Any
 
 from glarray import _dtypes as dtypes
 from glarray._dtypes import DType
+from glarray._graph.access import reach
 from glarray._graph.layout import dense_layout, layout_of
 from glarray._graph.node import Cell, Node
+from glarray._recording.creation import arange
+from glarray._recording.indexing import gather, scatter
 from glarray._recording.primitives import make_complex
 from glarray._recording.tensor import Tensor, apply, exclusive
 from glarray._recording.words import reinterpret
+from glarray._runtime import tracing
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,22 @@ class _Bytes:
         return result
 
 
-_Lens = _Part | _Bytes
+@dataclass(frozen=True, eq=False)
+class _Window:
+    """A run of the parent's elements, whose place only the device knows."""
+
+    places: Tensor
+
+    def read(self, parent: Tensor) -> Tensor:
+        return gather(parent, [self.places], self.places.shape)
+
+    def write(self, parent: Tensor, seen: Tensor) -> Tensor:
+        result = parent.copy()
+        scatter(result, [self.places], seen.shape, seen, unique=True)
+        return result
+
+
+_Lens = _Part | _Bytes | _Window
 
 
 @dataclass(slots=True)
@@ -87,7 +106,7 @@ def _consequences(cell: Cell, node: Node, source: Cell | None) -> list[tuple[Cel
     if (parent := links.parent()) is not None and parent is not source:
         updated = links.lens.write(_flat(parent.node), _flat(node))
         changes += _consequences(parent, updated.cell.node, cell)
-    for lens, reference in links.children.items():
+    for lens, reference in list(links.children.items()):
         if (child := reference()) is not None and child is not source:
             changes += _consequences(child, lens.read(_flat(node)).cell.node, cell)
     return changes
@@ -106,9 +125,9 @@ def _child(parent: Cell, lens: _Lens) -> Cell:
     if known is None or (child := known()) is None:
         child = lens.read(_flat(parent.node)).cell
         # The parts do not overlap, so `ifft(x).real` need not keep, or store, the complex values.
-        is_needed = type(lens) is _Bytes or links.lens is not None
+        is_needed = type(lens) is not _Part or links.lens is not None
         _link(child, _Links(lens, (lambda: parent) if is_needed else weakref.ref(parent)))
-        links.children[lens] = weakref.ref(child)
+        links.children[lens] = weakref.ref(child, lambda _: links.children.pop(lens, None))
     return child
 
 
@@ -127,6 +146,15 @@ def part(x: Tensor, name: str) -> Tensor:
     )
     with exclusive(x):
         return Tensor(_child(x.cell, _Part(name)), layout, x.offset)
+
+
+def shifted(x: Tensor, distance: Tensor) -> Tensor | None:
+    """In a trace: the view like ``x`` that lies so many elements further on in its cell."""
+    if not _can_link(x):
+        return None
+    low, high = reach(x.layout.access)
+    places = arange(high + 1 - low, distance.dtype, x.device) + (distance + (x.offset + low))
+    return Tensor(_child(x.cell, _Window(places)), x.layout, -low)
 
 
 def is_contiguous(x: Tensor) -> bool:
@@ -170,7 +198,7 @@ def as_dtype(x: Tensor, dtype: DType) -> Tensor:
 
 
 def unlink(cell: Cell) -> bool:
-    """Make ``cell`` a plain one, unless a view in another dtype needs it. Returns whether it is."""
+    """Make ``cell`` a plain one, unless a lens needs it. Returns whether it is."""
     if type(cell) is not _LinkedCell:
         return True
     links = cell.shared
@@ -180,6 +208,12 @@ def unlink(cell: Cell) -> bool:
     return True
 
 
+def detach(cell: Cell) -> None:
+    """Keep the parent's writes from a cell that is never to be read again."""
+    if type(cell) is _LinkedCell and (parent := cell.shared.parent()) is not None:
+        parent.shared.children.pop(cell.shared.lens, None)
+
+
 def byte_places(x: Tensor) -> tuple[Cell, int, tuple[int, ...]]:
     """The cell that owns the elements, and their offset and strides there, in bytes."""
     cell, step, start = x.cell, x.dtype.itemsize, 0
@@ -187,6 +221,8 @@ def byte_places(x: Tensor) -> tuple[Cell, int, tuple[int, ...]]:
         lens, own = cell.shared.lens, cell.node.layout.dtype.itemsize
         if type(lens) is _Part:
             step, start = 2 * step, 2 * start + own * (lens.name == "imag")
+        elif type(lens) is _Window:
+            raise tracing.read_back_error()
         else:
             start += lens.start * parent.node.layout.dtype.itemsize
         cell = parent

@@ -259,7 +259,7 @@ def _run_apart(trace: tracing.Trace, wanted: Sequence[Node]) -> None:
     with tracing.suspended(trace.device):
         found = [node for node in constants_of(trace, wanted, _room_in_run) if node is not None]
         if len(found) < len(wanted):
-            trace.error = tracing.read_back_error()
+            trace.error, trace.wanted = tracing.read_back_error(), [node.index for node in wanted]
             raise trace.error
         _run(trace.device, _unfinished(found))
     for node, value in zip(wanted, found, strict=True):

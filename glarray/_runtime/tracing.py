@@ -23,6 +23,9 @@ if TYPE_CHECKING:
 Supplier = Callable[[list[Any], dict[Any, tuple[int, int]]], bytes]
 
 
+active: list[Trace] = []  # of any thread; hot paths look here before they ask for a device
+
+
 class UntraceableError(BaseException):
     """The function is to run as it is. No handler of the user's may catch this."""
 
@@ -40,6 +43,7 @@ class Trace:
         self.drawn: dict[Any, int] = {}  # the blocks taken from each random stream
         self.failure: Any = None  # a 0-d tensor: whether any check would have raised
         self.error: TraceError | None = None  # of a read-back
+        self.wanted: list[int] = []  # the nodes of that read-back
         self._put_aside: tuple[Tape, list[Any]] = self.tape, []
 
     def swap(self) -> None:

@@ -51,6 +51,9 @@ r = a[b.astype("int32"), 0], m.take(a, b[0].astype("int8") - 3); a[b[1].astype("
 z = a + 1j * b; z.real[0] = t; r = z.imag, m.full(2, t, "float32"), a.astype("int32") * m.float32(1)
 r = m.linalg.solve(a + 40 * m.eye(6, dtype="float32"), b), a[a >= 0].max(), a[:0] + 1
 r = a * m.asarray([1, 2, 3, 4, 5, 6], "float32"); a[0, 0], a[1, 1] = a[1, 1], a[0, 0]
+k = b[:, 0].argmax(); row, column = a[k], a[::-1, k - 6]; row += t; a *= 2; r = row + column
+k = b[0].argmin(); row = a[k].copy(); a[k] = a[0]; a[0] = row; a[:, k].ravel()[:] = 9; b[k] *= t
+c = a.reshape(2, 3, 6); k = b[1].argmax(); c[k % 2, :, k][1:] += t; r = c[None, 1, k % 3] * 1
 for k in range(400): a[k % 6] = (a[(k + 1) % 6] + b[k % 5] * 2) % 7
 """
 CALLS = {
@@ -193,10 +196,11 @@ def test_methods_nest_and_each_instance_has_its_own_arrays():
 
 def test_a_function_that_changes_python_state_runs_as_it_is_and_says_so():
     body, history = Body(), []
+    body.tick(0.5)  # the first call may be the only one that does
     with pytest.warns(xp.TraceWarning, match="tick runs as it is, because it changes"):
         body.tick(0.5)
     body.tick(0.5)
-    assert (body.time, body.place.tolist()) == (1.0, [2, 2])
+    assert (body.time, body.place.tolist()) == (1.5, [3, 3])
     with pytest.warns(xp.TraceWarning, match="a list"):
         xp.compile(lambda items: items.append(xp.ones(1)))(history)
     assert history[0].tolist() == [1]
@@ -232,10 +236,11 @@ def test_a_numpy_argument_is_a_constant_whose_contents_are_watched():
         ours, theirs = f(xp.zeros(1, xp.int32), host)
         assert (ours.item(), type(theirs), theirs.item()) == (total, np.ndarray, 2 * total)
         host += 1
-    host = np.zeros(2, np.int32)
+    host, bump = np.zeros(2, np.int32), xp.compile(lambda x: x.fill(x[0] + 3))
+    bump(host)
     with pytest.warns(xp.TraceWarning, match="it changes"):
-        xp.compile(lambda x: x.fill(3))(host)
-    assert host.tolist() == [3, 3]
+        bump(host)
+    assert host.tolist() == [6, 6]
 
 
 @dataclasses.dataclass

@@ -12,7 +12,7 @@ import numpy as np
 
 from glarray import _dtypes as dtypes
 from glarray._api.array import Array
-from glarray._api.conventions.traced import TracedFloat, resolved
+from glarray._api.conventions.traced import TracedFloat, as_arrays, resolved
 from glarray._dtypes import DType, Scalar
 from glarray._errors import warn
 from glarray._flags import flags
@@ -180,6 +180,8 @@ def convert(
         x = source._tensor
         return moved(x if dtype is None else cast(name, x, dtype), device)
     types = _leaf_types(name, source) if isinstance(source, list | tuple) else {type(source)}
+    if TracedFloat in types and (dtype is None or dtype in dtypes.FLOATING):
+        source, types = as_arrays(source), {Array}
     if Array in types or (isinstance(source, list | tuple) and any(map(_has_mask, types))):
         device = device or _first_device(source) or default_device()
         return _stacked(name, source, dtype, device, wide=wide)

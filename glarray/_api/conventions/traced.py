@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NoReturn
 
 import numpy as np
@@ -12,15 +12,20 @@ from glarray import _dtypes as dtypes
 from glarray._api.array import Array
 from glarray._api.conventions.scalars import wrap
 from glarray._dtypes import DType
+from glarray._errors import REFUSALS, TraceError
+from glarray._graph.layout import MAX_DIMENSIONS
 from glarray._graph.scalars import PACKERS
 from glarray._recording.tensor import Tensor, full
+from glarray._runtime import tracing
 from glarray._runtime.tracing import Trace
 
 FLOAT_TYPES = frozenset({float, np.float32, np.float64})
-_CONSTANT_TYPES = FLOAT_TYPES | {bool, int, np.int32, np.int64}
+_COMPLEX_TYPES = frozenset({complex, np.complex64, np.complex128})
+_CONSTANT_TYPES = FLOAT_TYPES | _COMPLEX_TYPES | {bool, int, np.int32, np.int64}
+_PLAIN_TYPES = frozenset({bool, int, float, complex, str, type(None)})
 _NEEDING_THE_VALUE = """
-    array bool ceil complex divmod float floor format hash index int lt le gt ge eq ne rdivmod repr
-    round str trunc
+    array ceil complex divmod float floor format hash index int rdivmod reduce_ex repr round str
+    trunc
 """
 
 
@@ -39,6 +44,7 @@ class Numbers:
         # Each operand is the place of an earlier number, or a constant in a tuple.
         self.steps: list[tuple[Callable[..., Any], list[Any]]] = []
         self.variables: dict[tuple[int, DType], int] = {}
+        self.outcomes: dict[int, bool] = {}  # of the comparisons, by place
 
     def of_call(self, arguments: Sequence[Any]) -> list[Any]:
         """All the numbers, for these arguments."""
@@ -47,9 +53,17 @@ class Numbers:
             numbers.append(function(*[numbers[x] if type(x) is int else x[0] for x in operands]))
         return numbers
 
+    def compare_alike(self, arguments: Sequence[Any]) -> bool:
+        """Whether each comparison comes out for these arguments as it did in the trace."""
+        try:
+            numbers = self.of_call(arguments)
+        except (ArithmeticError, TypeError):  # perhaps in a branch that these would not take
+            return False
+        return all(numbers[place] == outcome for place, outcome in self.outcomes.items())
+
 
 class TracedFloat:
-    """It does arithmetic, and is an operand of arrays. Any other use asks for its value."""
+    """It does arithmetic, compares, and is an operand of arrays. Other uses ask for its value."""
 
     __slots__ = ("__weakref__", "_arguments", "_numbers", "_place", "_trace", "_value")
     __array_ufunc__ = None  # so that NumPy's scalars leave their operators to it
@@ -67,31 +81,55 @@ class TracedFloat:
     __getattr__ = _need_value
     __class__ = property(_need_value)  # which `isinstance` asks for
 
-    def _derived(self, function: Callable[..., Any], *operands: Any) -> Any:
-        if any(type(x) is Array for x in operands):
-            return NotImplemented
+    def __bool__(self) -> bool:
+        return bool(self._compared(operator.ne, 0))
+
+    def __copy__(self) -> TracedFloat:
+        return self
+
+    def __deepcopy__(self, _: object) -> TracedFloat:
+        return self
+
+    def _step(self, function: Callable[..., Any], operands: Sequence[Any]) -> tuple[int, Any]:
+        """The place and the value of a new number."""
         if not all(type(x) is TracedFloat or type(x) in _CONSTANT_TYPES for x in operands):
             self._need_value()
-        traced = [x for x in operands if type(x) is TracedFloat]
-        value = function(*[x._value if type(x) is TracedFloat else x for x in operands])
-        if type(value) not in FLOAT_TYPES:
-            self._need_value()
+        try:
+            value = function(*[x._value if type(x) is TracedFloat else x for x in operands])
+        except (ArithmeticError, TypeError):  # which the function may catch, for this value alone
+            raise ValueNeededError(arguments_among(operands)) from None
         numbers = self._numbers
         numbers.steps.append(
             (function, [x._place if type(x) is TracedFloat else (x,) for x in operands])
         )
-        place, arguments = numbers.count + len(numbers.steps) - 1, [x._arguments for x in traced]
-        return TracedFloat(self._trace, numbers, place, value, frozenset().union(*arguments))
+        return numbers.count + len(numbers.steps) - 1, value
+
+    def _derived(self, function: Callable[..., Any], *operands: Any) -> Any:
+        if any(type(x) is Array for x in operands):
+            return NotImplemented
+        place, value = self._step(function, operands)
+        kinds = {type(x._value if type(x) is TracedFloat else x) for x in operands}
+        is_complex = type(value) in _COMPLEX_TYPES and not kinds.isdisjoint(_COMPLEX_TYPES)
+        if not (is_complex or type(value) in FLOAT_TYPES):  # a root is complex for some values
+            raise ValueNeededError(arguments_among(operands))
+        return TracedFloat(self._trace, self._numbers, place, value, arguments_among(operands))
+
+    def _compared(self, function: Callable[..., Any], other: Any) -> Any:
+        if type(other) is Array:
+            return NotImplemented
+        place, outcome = self._step(function, (self, other))
+        self._numbers.outcomes[place] = bool(outcome)
+        return outcome
 
     def tensor(self, dtype: DType | None = None, beside: DType = dtypes.bool) -> Tensor:
         """It as a 0-d tensor: of ``dtype``, or of what it has next to an array of ``beside``."""
         device, kind, place = self._trace.device, type(self._value), self._place
         own = dtypes.BY_NAME[np.dtype(kind).name]
         if dtype is None:
-            is_weak = kind is float or device.is_weak(own)
-            dtype = device.promote_scalar(beside, float) if is_weak else own
-        if dtype not in dtypes.FLOATING:  # which may not hold a later value
-            self._need_value()
+            is_weak = kind in (float, complex) or device.is_weak(own)
+            dtype = device.promote_scalar(beside, type(own.dtype.type().item())) if is_weak else own
+        if dtype not in (dtypes.COMPLEX if kind in _COMPLEX_TYPES else dtypes.FLOATING):
+            self._need_value()  # as it may not hold a later value
         result, pack, known = (
             full((), self._value, dtype, device),
             PACKERS[dtype],
@@ -110,6 +148,11 @@ def _bind_question(name: str) -> None:
     setattr(TracedFloat, f"__{name}__", method)
 
 
+def _bind_comparison(name: str) -> None:
+    function = getattr(operator, name)
+    setattr(TracedFloat, f"__{name}__", lambda self, other: self._compared(function, other))
+
+
 def _bind_arithmetic(name: str, *, is_binary: bool) -> None:
     function = getattr(operator, name)
     setattr(TracedFloat, f"__{name}__", lambda self, *other: self._derived(function, self, *other))
@@ -119,14 +162,76 @@ def _bind_arithmetic(name: str, *, is_binary: bool) -> None:
 
 for _name in _NEEDING_THE_VALUE.split():
     _bind_question(_name)
+for _name in ("lt", "le", "gt", "ge", "eq", "ne"):
+    _bind_comparison(_name)
 for _name in ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "neg", "pos", "abs"):
     _bind_arithmetic(_name, is_binary=_name not in ("neg", "pos", "abs"))
 
 
+def _leaves(values: Sequence[Any], depth: int = 0) -> Iterator[Any]:
+    for value in values:
+        if type(value) in (list, tuple) and depth < MAX_DIMENSIONS:
+            yield from _leaves(value, depth + 1)
+        else:
+            yield value
+
+
+def arguments_among(values: Sequence[Any]) -> frozenset[int]:
+    """The arguments that the traced floats among nested values follow from."""
+    return frozenset().union(*[x._arguments for x in _leaves(values) if type(x) is TracedFloat])
+
+
+def as_arrays(value: Any) -> Any:
+    """Nested values, with a 0-d array of its own dtype in place of each traced float."""
+    if type(value) in (list, tuple):
+        return type(value)(map(as_arrays, value))
+    return wrap(value.tensor()) if type(value) is TracedFloat else value
+
+
 def resolved(values: Sequence[Any]) -> Sequence[Any]:
     """Operands, with a 0-d array in place of each traced float."""
-    if TracedFloat not in map(type, values):
+    if not (tracing.active and arguments_among(values)):
         return values
     own = [x.dtype for x in values if type(x) is Array]
     beside = next((dtype for dtype in own if dtype in dtypes.FLOATING), dtypes.bool)
-    return [wrap(x.tensor(beside=beside)) if type(x) is TracedFloat else x for x in values]
+    return [
+        wrap(x.tensor(beside=beside)) if type(x) is TracedFloat else as_arrays(x) for x in values
+    ]
+
+
+def _has_one_width(values: Sequence[Any]) -> bool:
+    """Whether a call means the same with 0-d arrays for its floats, which are weak in promotion.
+
+    An integer array in first place may be where the float is stored.
+    """
+    leaves = list(_leaves(values))
+    default = next(x for x in leaves if type(x) is TracedFloat)._trace.device.config.default_float
+    for number, leaf in enumerate(leaves):
+        x = leaf._value if type(leaf) is TracedFloat else leaf
+        if type(x) not in _PLAIN_TYPES:
+            dtype = (
+                dtypes.BY_NAME.get(str(x.dtype))
+                if isinstance(x, Array | np.ndarray | np.generic)
+                else None
+            )
+            if dtype is None or (
+                dtypes.real_part(dtype) is not default if dtype in dtypes.FLOATING else not number
+            ):
+                return False
+    return True
+
+
+def call_with_floats(
+    function: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]
+) -> Any:
+    """Call a public function in a trace. Most take a 0-d array wherever they take a float."""
+    values = (*arguments, *keywords.values())
+    if not ((floats := arguments_among(values)) and _has_one_width(values)):
+        return function(*arguments, **keywords)
+    try:
+        result = function(*as_arrays(arguments), **{k: as_arrays(x) for k, x in keywords.items()})
+    except (TraceError, *REFUSALS):
+        raise ValueNeededError(floats) from None
+    if not all(x is None or type(x) is Array for x in _leaves([result])):
+        raise ValueNeededError(floats)  # it may have asked what kind of thing the float is
+    return result
