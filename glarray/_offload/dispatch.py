@@ -177,6 +177,18 @@ def _may_need_doubles(entry: Entry, given: Sequence[Any], arrays: Sequence[Any])
     return not is_exact or bool(arrays and types & {float, complex})
 
 
+def _can_write(target: Any, arrays: Sequence[Any]) -> bool:
+    """A small NumPy array goes there and back, if that saves fetching a large operand."""
+    if type(target) is DeviceArray:
+        return not target._memory.is_lent
+    if small_on_host(target) is None or type(target) in NUMBERS or not target.flags.writeable:
+        return False
+    distant = [x for x in arrays if type(x) is DeviceArray and not x._memory.on_host]
+    return target.dtype in policy.device_dtypes() and any(
+        x._most_elements() >= policy.threshold() for x in distant
+    )
+
+
 def _obstacle(
     entry: Entry, given: Sequence[Any], arrays: Sequence[Any], written: Sequence[Any]
 ) -> str:
@@ -192,7 +204,7 @@ def _obstacle(
     is_narrow = not (policy.follows_numpy() or flags.OFFLOAD_FLOAT32)
     if is_narrow and _may_need_doubles(entry, given, arrays):
         return "the device has no float64"
-    if any(type(x) is not DeviceArray or x._memory.is_lent for x in written):
+    if not all(_can_write(x, arrays) for x in written):
         return "it writes to memory that other code holds"
     return ""
 

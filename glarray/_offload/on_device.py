@@ -134,6 +134,28 @@ class _Call:
         return result
 
 
+def _call_on_copies(
+    entry: Entry, arguments: tuple[Any, ...], keywords: dict[str, Any], written: Sequence[Any]
+) -> Any:
+    """Make a call that writes to small NumPy arrays: on copies, which are then read back."""
+    originals = [x for x in written if type(x) is not DeviceArray]
+    copies = [of_device(memory.upload(np.array(x))) for x in originals]
+
+    def swapped(value: Any, old: Sequence[Any] = originals, new: Sequence[Any] = copies) -> Any:
+        if type(value) is tuple:
+            return tuple([swapped(item, old, new) for item in value])
+        return next(
+            (second for first, second in zip(old, new, strict=True) if first is value), value
+        )
+
+    named = {name: swapped(value) for name, value in keywords.items()}
+    result, _ = call_with_glarray(entry, swapped(arguments), named, swapped(tuple(written)))
+    for original in originals:
+        original[...] = swapped(original)._snapshot()
+    state.streak += policy.READ_BACK_COST
+    return swapped(result, copies, originals)
+
+
 def call_with_glarray(
     entry: Entry, arguments: tuple[Any, ...], keywords: dict[str, Any], written: Sequence[Any]
 ) -> tuple[Any, bool]:
@@ -143,6 +165,8 @@ def call_with_glarray(
     """
     if entry.device is None:
         raise DeclinedError("the device lacks this function")
+    if any(type(x) is not DeviceArray for x in written):
+        return _call_on_copies(entry, arguments, keywords, written), False
     is_checked = entry.checks_dtypes and not written
     expected = rehearsal.sample(entry, arguments, keywords) if is_checked else UNKNOWN
     call = _Call(entry)

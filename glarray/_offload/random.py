@@ -14,6 +14,7 @@ import glarray as xp
 from glarray._flags import flags
 from glarray._offload import dispatch
 from glarray._offload.dispatch import PLAIN
+from glarray._offload.kinds import HostArray
 from glarray._offload.on_host import adopted
 from glarray._offload.table import Entry
 
@@ -48,6 +49,9 @@ def draw(theirs: type, name: str) -> Callable[..., Any]:
         ):
             drawn = host(self, *arguments, **keywords)
             return adopted(drawn, (), is_private=True) if type(drawn) is np.ndarray else drawn
+        if type(out := keywords.get("out")) is HostArray:  # NumPy may want its own class
+            method(self, *arguments, **keywords | {"out": out.view(np.ndarray)})
+            return out
         entry = Entry(name, functools.partial(host, self), checks_dtypes=False)
         if ours is not None and flags.DEVICE_RANDOM:
             entry.work = functools.partial(_size(name, ours), self)

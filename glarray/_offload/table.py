@@ -95,8 +95,8 @@ _VIEWS = """
     unstack vsplit lib.stride_tricks.sliding_window_view linalg.diagonal linalg.matrix_transpose
 """
 _READERS = """
-    array2string array_repr array_str linalg.eig linalg.eigvals polyfit roots save savetxt savez
-    savez_compressed
+    array2string array_repr array_str linalg.eig linalg.eigh linalg.eigvals linalg.qr linalg.svd
+    polyfit roots save savetxt savez savez_compressed
 """
 _LOADERS = "fromfile fromiter genfromtxt load loadtxt"
 # On integers these are exact on a device without doubles too, as are ufuncs that give integers.
@@ -147,7 +147,8 @@ def _entry(name: str, host: Function, device: Function, role: Role) -> Entry:
     is_checked = role == "new" and name not in _UNCHECKED
     work = sizes.BY_NAME.get(name)
     is_bounded = work in sizes.BOUNDED
-    return Entry(name, host, device, role, work, is_checked, is_bounded)
+    is_reader = name in _READERS.split()
+    return Entry(name, host, device, role, work, is_checked, is_bounded, is_reader=is_reader)
 
 
 def of_function(path: str, host: Function) -> Entry:

@@ -51,6 +51,9 @@ f = io.BytesIO(); np.save(f, x); f.seek(0); r = np.load(f) + 1
 np.random.seed(3); r = np.random.rand(99) + 1, np.random.RandomState(2).normal(x), np.random.choice(x[0], 70)
 """
 WRITES = """
+r = np.mean(x, axis=1, out=s) is s, np.dot(x.T, s, np.empty(12)), x.sum(1, None, s[::-1]), x.max(out=np.empty(()))
+np.add.at(s, (x % 3).astype(int), x); np.matmul(x @ x.T, s, out=s); r = np.argmax(x, 0, out=np.zeros(12, int))
+r = np.random.default_rng(0).permuted(s, out=s) is s, np.random.default_rng(0).random(out=s[:3])
 w = np.ones(12); a = x * w; w[3] = -0.0; b = w * x; w[3] = 0.0; r = a, b, np.signbit(x * w), w / x
 w = np.ones(12); a = np.where(x > 1, w, w); a += 1; b = x * w; b *= w; r = a, b, x + w, w
 f = x.astype("f4"); r = np.float64(2) * f, np.float32(2) * f, np.float64(0.1) < f, np.int8(2) - h

@@ -46,6 +46,9 @@ def counts(text):
         ("y = np.ndarray(x.shape, dtype=x.dtype); y[:] = x; y += 1", (True, 0, 0, 0)),
         ("y = x.reshape(-1, 10)\nfor _ in range(9): y = s * y + np.maximum(y, s)", (True, 1, 0, 0)),
         ("y = x.reshape(-1, 10)\nfor _ in range(9): y *= s; s += 1", (True, 9, 0, 0)),
+        ("np.mean(x.reshape(-1, 10), axis=0, out=s)", (True, 0, 1, 0)),
+        ("np.add.at(s, (x % 10).astype(int), x); y = x + 1", (True, 1, 3, 0)),
+        ("np.linalg.eigh(x[:4].reshape(2, 2)); y = x + 1", (True, 0, 1, 0)),
         ("for k in range(3): y = numpy.float64(k) <= x", (True, 0, 0, 0)),
     ],
 )
