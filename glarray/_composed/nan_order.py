@@ -10,6 +10,7 @@ from glarray._api.conventions.arguments import Axes, axes_of
 from glarray._api.conventions.keywords import Out, call_into
 from glarray._composed import core as xp
 from glarray._composed.conventions import beside, composed, scalar_if_0d
+from glarray._recording.transfer import is_violated
 
 __all__ = ["nanargmax", "nanargmin", "nanmedian", "nanpercentile", "nanquantile"]
 
@@ -27,7 +28,7 @@ def _nan_filled(a: Array, axis: int | None, filler: float) -> Array:
     x = xp.asarray(a)
     if x.dtype.kind not in "fc" or not x.size:
         return x
-    if xp.isnan(x).all(axis).any():
+    if is_violated(xp.isnan(x).all(axis)._tensor):
         raise ValueError("a slice has only NaN")
     return xp.where(xp.isnan(x), filler, x)
 

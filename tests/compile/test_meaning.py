@@ -54,6 +54,8 @@ r = a * m.asarray([1, 2, 3, 4, 5, 6], "float32"); a[0, 0], a[1, 1] = a[1, 1], a[
 k = b[:, 0].argmax(); row, column = a[k], a[::-1, k - 6]; row += t; a *= 2; r = row + column
 k = b[0].argmin(); row = a[k].copy(); a[k] = a[0]; a[0] = row; a[:, k].ravel()[:] = 9; b[k] *= t
 c = a.reshape(2, 3, 6); k = b[1].argmax(); c[k % 2, :, k][1:] += t; r = c[None, 1, k % 3] * 1
+i = b[0].astype("int8") % 5; r = m.bincount(i, minlength=5) * 1.0, m.bincount(i, minlength=2) * 1.0
+r = m.nanargmin(a, 0) * 1.0, m.histogram2d(*a[:2], 2, [(0, 5)] * 2)[0], m.bincount(a[0]>1, b[0], 2)
 for k in range(400): a[k % 6] = (a[(k + 1) % 6] + b[k % 5] * 2) % 7
 """
 CALLS = {
@@ -327,6 +329,23 @@ def test_checks_raise_at_the_call_after_the_earlier_writes():
     assert x.tolist() == [1, 2, 2]
     with pytest.raises(xp.linalg.LinAlgError):
         f(x, xp.asarray([0]), unit * 0)
+
+
+@each(
+    "function, bad",
+    [
+        (lambda x: xp.bincount(x.astype("int32"), minlength=2), [0, -1.0]),
+        (xp.nanargmax, [math.nan] * 2),
+        (lambda p: xp.random.choice(2, p=p), [0.5, 0.75]),
+    ],
+)
+def test_checks_of_values_wait_for_the_call(function, bad):
+    f = xp.compile(function)
+    assert f(xp.asarray([0, 1.0])).max() == 1
+    with pytest.raises(ValueError) as plain:
+        function(xp.asarray(bad))
+    with pytest.raises(ValueError, match=re.escape(str(plain.value))):
+        f(xp.asarray(bad))
 
 
 @each("shape", [(3, 4, 4), (36, 36)])

@@ -384,11 +384,11 @@ def _probabilities(p: object, population: int, device: Device) -> Tensor:
     if given.shape != (population,):
         raise ValueError(f"choice: p must have shape {(population,)}, got {given.shape}")
     weights = given.astype(device.promote(given.dtype, device.config.default_float))
-    total = item(reduce("add", weights, [0])).real
+    total = reduce("add", weights, [0])
     reject("choice", ~(weights >= 0), "p cannot hold a negative number or NaN")
     single = dtypes.float32 in (given.dtype, weights.dtype)
     tolerance = math.sqrt(np.finfo(np.float32 if single else np.float64).eps)
-    reject("choice", abs(total - 1) > tolerance, f"p must sum to 1, got {total}")
+    reject("choice", abs(total - 1) > tolerance, "p must sum to 1, got {}", wrap(total))
     return weights
 
 
