@@ -24,7 +24,7 @@ from glarray._api.conventions.conversion import operand
 from glarray._api.conventions.keywords import Out, call_into, call_ufunc
 from glarray._api.conventions.masks import is_selection, under_mask
 from glarray._api.conventions.scalars import is_scalar, wrap, wrap_mutable
-from glarray._api.conventions.traced import resolved
+from glarray._api.conventions.traced import TracedFloat
 from glarray._api.marker import composite
 from glarray._api.subscripts import assigned
 from glarray._api.ufunc_methods import ufunc
@@ -323,10 +323,12 @@ def clip(
         chosen = under_mask("clip", lambda y: clip(wrap(y), min, max)._tensor, x)
         if chosen is not None:
             return chosen
-    _, min, max = resolved((x, min, max))
     source = result = tensor_of("clip", x)
     for name, given in (("maximum", min), ("minimum", max)):
         if given is None:
+            continue
+        if type(given) is TracedFloat:  # type: ignore[comparison-overlap]
+            result = apply(name, result, given.tensor(beside=result.dtype))
             continue
         bound = operand("clip", given, source.device, wide=source.dtype in dtypes.NEEDS_DOUBLES)
         if isinstance(bound, Tensor):

@@ -27,7 +27,7 @@ import threading
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
-from glarray._api.conventions.traced import call_with_floats
+from glarray._api.conventions.traced_operands import call_with_floats
 from glarray._api.numerics import check_results
 from glarray._api.numpy_signatures import signature_of
 from glarray._dtypes import DType

@@ -45,12 +45,13 @@ def _promoted(name: str, x1: Any, x2: Any, least: DType, allowed: frozenset[DTyp
     """Two operands as tensors of one shape, and of one dtype that ``least`` promotes to."""
     tensors = [x for x in (x1, x2) if isinstance(x, Tensor)]
     shape, device = broadcast_shapes(name, *[x.shape for x in tensors]), tensors[0].device
-    dtype = least if least in dtypes.FLOATING else dtypes.bool
+    dtype = dtypes.bool
     for x in tensors:
         dtype = device.promote(dtype, x.dtype)
     for x in (x1, x2):
         dtype = dtype if isinstance(x, Tensor) else device.promote_scalar(dtype, type(x))
-    dtype = least if dtype is dtypes.bool else dtype
+    if dtype is dtypes.bool or least in dtypes.FLOATING:
+        dtype = device.promote(least, dtype)
     pair = [
         x.astype(dtype) if isinstance(x, Tensor) else full((), x, dtype, device) for x in (x1, x2)
     ]

@@ -28,7 +28,7 @@ from glarray._api.conventions.conversion import (
 from glarray._api.conventions.keywords import Out, call_into
 from glarray._api.conventions.masks import under_mask
 from glarray._api.conventions.scalars import wrap, wrap_mutable
-from glarray._api.conventions.traced import resolved
+from glarray._api.conventions.traced_operands import resolved
 from glarray._api.marker import (
     call_checked,
     composite,

@@ -25,7 +25,7 @@ from glarray._graph.access import Shape
 from glarray._graph.layout import BASIC_TYPES, NotBasicError, broadcast_shapes
 from glarray._recording.creation import arange, place_dtype
 from glarray._recording.indexing import Coordinate, assumed_within, bounds, gather, scatter
-from glarray._recording.lenses import shifted
+from glarray._recording.lenses import is_window, shifted
 from glarray._recording.tensor import (
     Tensor,
     assign,
@@ -227,9 +227,8 @@ def read(array: Array, key: Any) -> Array:
     """``array[key]``. One element chosen by integers alone is a copy, as NumPy's scalars are."""
     x = base_of_views(array)
     result = _read(x, key)
-    return (
-        wrap_mutable(result) if type(result) is Tensor and result.cell is x.cell else wrap(result)
-    )
+    is_view = type(result) is Tensor and (result.cell is x.cell or is_window(result.cell))
+    return wrap_mutable(result) if is_view else wrap(result)  # type: ignore[arg-type]
 
 
 def _read(x: Tensor, key: Any) -> Tensor | Selection:

@@ -21,7 +21,8 @@ from glarray._api.conventions.conversion import (
 from glarray._api.conventions.keywords import Out, call_ufunc
 from glarray._api.conventions.masks import under_mask
 from glarray._api.conventions.scalars import wrap
-from glarray._api.conventions.traced import TracedFloat, resolved
+from glarray._api.conventions.traced import TracedFloat
+from glarray._api.conventions.traced_operands import resolved
 from glarray._api.marker import (
     call_checked,
     is_outermost,
@@ -123,8 +124,11 @@ class UnaryUfunc(ufunc):
                 result._value = compute(source)
                 result._scalar_if_0d = True
                 return result
-            if is_plain and casting == "same_kind" and order == "K" and type(x) is float:
-                return wrap(compute(float_tensor(x)))
+            if is_plain and casting == "same_kind" and order == "K":
+                if type(x) is float:
+                    return wrap(compute(float_tensor(x)))
+                if type(x) is TracedFloat:  # type: ignore[comparison-overlap]
+                    return wrap(compute(x.tensor()))
             return call_ufunc(
                 name, compute, _single_operand, (x,), out, where, casting, order, dtype
             )

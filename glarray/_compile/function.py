@@ -15,7 +15,7 @@ from glarray._compile.arguments import Arguments
 from glarray._compile.guards import OffloadedError
 from glarray._compile.recording import NOT_REPLAYED, Recording
 from glarray._compile.tracer import ChangedError, RetraceError, TablesNeededError, trace_call
-from glarray._errors import REFUSALS, TraceError, TraceWarning, warn
+from glarray._errors import REFUSALS, DriverError, TraceError, TraceWarning, warn
 from glarray._flags import flags
 from glarray._graph.node import Cell
 from glarray._runtime import tracing
@@ -28,6 +28,7 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 _MOST_TRACES = 32
 _MOST_ALIKE = 4  # traces for the same arguments; each keeps alive the arrays that it reached
+_MOST_PUT_OFF = 8  # first calls that changed state, and whose second has yet to come
 _PATIENCE = 8  # traces, after which it warns
 
 
@@ -104,6 +105,10 @@ class Compiled:
                     if not call.floats:  # the plain call raises it too, after its earlier writes
                         return call, None
                     fixed = fixed.union(call.floats)  # one may have been refused for being traced
+                except (DriverError, MemoryError, OSError, Warning):  # not the function's own
+                    raise
+                except Exception:  # noqa: BLE001 - the plain call raises it again
+                    return call, None
                 else:
                     self._fixed = fixed
                     if recording is None or not (aliased := recording.aliased(call)):
@@ -113,18 +118,17 @@ class Compiled:
     def _traced(self, key: Any, call: Arguments, device: Device) -> Recording | None:
         """Trace a call, and keep the outcome if it is to last."""
         tables: dict[Cell, str] = {}
-        may_fill_caches, recording = True, None
+        filled: list[Cell] | None = None
+        recording = None
         while recording is None:
             try:
-                recording = trace_call(
-                    self.__wrapped__, call, device, tables, may_fill_caches=may_fill_caches
-                )
-            except RetraceError:
-                may_fill_caches = False
+                recording = trace_call(self.__wrapped__, call, device, tables, filled)
+            except RetraceError as error:
+                filled = error.cells
             except TablesNeededError as error:
                 tables |= dict.fromkeys(error.cells, error.message)
             except UntraceableError as error:
-                may_wait = hash(key) not in self._put_off and len(self._put_off) < _PATIENCE
+                may_wait = hash(key) not in self._put_off and len(self._put_off) < _MOST_PUT_OFF
                 if type(error) is ChangedError and may_wait:
                     self._put_off.add(hash(key))  # the plain call may leave nothing to change
                     return None

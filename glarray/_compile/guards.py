@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import array
 import contextlib
+import copy
 import dataclasses
 import functools
 import inspect
@@ -16,6 +17,7 @@ import sys
 from collections import ChainMap, UserDict, UserList, deque
 from collections.abc import Callable, Iterable, MappingView
 from types import (
+    BuiltinMethodType,
     CellType,
     CodeType,
     FunctionType,
@@ -40,6 +42,7 @@ _ALL_AT_ONCE = frozenset({"__dict__", "asdict", "astuple", "vars"})
 # Other people's objects that only pass on to others.
 _PARTS: dict[type, tuple[str, ...]] = {
     MethodType: ("__func__", "__self__"),
+    BuiltinMethodType: ("__self__",),
     functools.partial: ("func", "args", "keywords"),
     functools.partialmethod: ("func", "args", "keywords"),
     functools.singledispatchmethod: ("dispatcher",),
@@ -101,7 +104,10 @@ def _contents(cell: CellType) -> Any:
 
 def _refill(container: Any, items: tuple[Any, ...]) -> None:
     container.clear()
-    container.extend(items) if isinstance(container, list | deque) else container.update(items)
+    if isinstance(container, dict):
+        container.update(dict(items))  # a Counter would count pairs
+    else:
+        container.extend(items) if isinstance(container, list | deque) else container.update(items)
 
 
 def _is_compiled(value: Any) -> bool:
@@ -125,16 +131,18 @@ def _is_table(value: Any) -> bool:
     return kind.__module__.partition(".")[0] in ("numpy", "pandas") and hasattr(kind, "__array__")
 
 
+def _contents_of(value: Any) -> tuple[Any, ...]:
+    host = np.asanyarray(value)
+    elements = host.ravel().tolist() if host.dtype.hasobject else [host.tobytes()]
+    return host.shape, host.dtype.str, *elements
+
+
 def _fingerprint(value: Any) -> tuple[Any, ...]:
     """The present contents of anything that NumPy converts. Objects stand for themselves."""
-    host = np.asanyarray(value)
+    # As one array, a frame's columns would lose their dtypes.
+    parts = [column for _, column in value.items()] if hasattr(type(value), "columns") else [value]
     labels = getattr(value, "axes", ())  # pandas replaces them, and never changes them
-    return (
-        host.shape,
-        host.dtype.str,
-        *labels,
-        *(host.ravel().tolist() if host.dtype.hasobject else [host.tobytes()]),
-    )
+    return *labels, *map(_contents_of, parts)
 
 
 def _leave(_: Any) -> None:
@@ -206,7 +214,7 @@ class Guards:
 
     def _attribute(self, owner: Any, name: str) -> None:
         if isinstance(owner, type):
-            if name in vars(owner):
+            if hasattr(owner, name) or not self._names.isdisjoint(_BY_LITERAL):
                 self._add(
                     name,
                     lambda: vars(owner).get(name, _MISSING),
@@ -236,7 +244,7 @@ class Guards:
         elif isinstance(value, np.ndarray):  # it only passes for one
             raise OffloadedError("it uses a large array of glarray.numpy; use glarray's own")
         elif _is_table(value):
-            self._add(label, functools.partial(_fingerprint, value), _leave)
+            self._guard_table(label, value)
         elif isinstance(value, MappingProxyType | MappingView):
             items: Any = value.items() if isinstance(value, MappingProxyType) else value
             self._add(label, lambda: tuple(items), _leave)
@@ -267,6 +275,11 @@ class Guards:
 
         self._add(label, functools.partial(_fingerprint, value), restore)
 
+    def _guard_table(self, label: str, value: Any) -> None:
+        state = getattr(value, "__dict__", {})
+        held = vars(copy.deepcopy(value)) if state else {}
+        self._add(label, functools.partial(_fingerprint, value), lambda _: state.update(held))
+
     def _visit_function(self, function: FunctionType) -> None:
         code = function.__code__
         if self._is_own(function.__module__) or is_users(function.__globals__):
@@ -288,9 +301,10 @@ class Guards:
                     functools.partial(_contents, cell),
                     functools.partial(_set, cell, "cell_contents"),
                 )
-        elif "__wrapped__" in vars(function):
-            self._waiting.append((code.co_name, vars(function)["__wrapped__"]))
-            self._waiting.append((code.co_name, tuple(vars(function).get("registry", {}).values())))
+        # A library's decorator, which may have taken the name of the user's module.
+        self._waiting.append((code.co_name, vars(function).get("__wrapped__")))
+        if isinstance(registry := vars(function).get("registry"), MappingProxyType):
+            self._waiting.append((code.co_name, registry))  # of `singledispatch`
 
     def _visit_object(self, label: str, value: Any) -> None:
         parts = _PARTS.get(type(value), ("__wrapped__",) if _is_compiled(value) else ())
@@ -317,5 +331,13 @@ class Guards:
         ):
             self._owners.append((value, set()))
             self._waiting.append((label, type(value)))
+            if hasattr(value, "__dict__"):
+                read, put = (
+                    functools.partial(vars, value),
+                    functools.partial(_set, value, "__dict__"),
+                )
+                self._guards.append(
+                    _Guard("__dict__", lambda: id(read()), id(own := read()), lambda _: put(own))
+                )
             if isinstance(value, UserDict | UserList):
                 self._entry(vars(value), "data")

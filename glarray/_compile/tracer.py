@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import gc
+import itertools
 import operator
 from collections.abc import Callable, Mapping
 from enum import Enum
@@ -50,6 +51,9 @@ _IMMUTABLE = (
 class RetraceError(BaseException):
     """The function has filled a cache with constants. Another trace will find them there."""
 
+    def __init__(self, cells: list[Cell]) -> None:
+        self.cells = cells
+
 
 class TablesNeededError(BaseException):
     """The function reads the values of these cells, so they are to be constants of the trace."""
@@ -88,15 +92,18 @@ class _Tracer:
             self.leaves[place] = stand_ins.setdefault(id(x), make(view))
 
     def run(self, function: Callable[..., Any], guards: Guards) -> Recording:
-        call, after = self.call, list[Any]()
-        given = trees.unflatten(call.tree, iter(self.leaves))
-        views = [x._value for x in self.leaves if type(x) is Array]
         try:
-            result = function(*given[0], **given[1])
+            return self._recording(self._result(function, guards), guards)
         except TraceError as error:
             if tables := self._tables_wanted():
                 raise TablesNeededError(tables, str(error)) from None
             raise
+
+    def _result(self, function: Callable[..., Any], guards: Guards) -> Any:
+        call, after = self.call, list[Any]()
+        given = trees.unflatten(call.tree, iter(self.leaves))
+        views = [x._value for x in self.leaves if type(x) is Array]
+        result = function(*given[0], **given[1])
         if self.trace.error is not None:  # the function caught it, and went another way
             raise self.trace.error
         if name := guards.changed():
@@ -109,7 +116,7 @@ class _Tracer:
             and all(map(operator.is_, views, [x._value for x in after if type(x) is Array]))
         ):
             raise UntraceableError("it changes a list, a dict or a shape among its arguments")
-        return self._recording(result, guards)
+        return result
 
     def _tables_wanted(self) -> list[Cell]:
         """The arrays behind a failed read-back, if all are small, of integers, and no arguments."""
@@ -117,9 +124,8 @@ class _Tracer:
         unwritten = {
             node.index: cell for cell, node in watch.first.items() if watch.latest[cell] is node
         }
-        read = [
-            k for k in last_uses(tape.code, self.trace.wanted) if tape.inputs.get(k, ...) is None
-        ]
+        placeholders = {k for k, data in tape.inputs.items() if data is None}
+        read = [k for k in last_uses(tape.code, self.trace.wanted) if k in placeholders]
         layouts = [tape.code[k][0].layout for k in read]
         are_tables = all(x.dtype not in FLOATING and runner.is_small(x) for x in layouts)
         return [unwritten[k] for k in read] if are_tables and unwritten.keys() >= {*read} else []
@@ -184,10 +190,10 @@ class _Tracer:
         return View(numbers.get(x.cell), x.layout, x.offset, is_scalar(leaf))
 
 
-def _settle_survivors(trace: Trace) -> tuple[bool, bool]:
+def _settle_survivors(trace: Trace) -> tuple[list[Cell], bool]:
     """Give values to the arrays that outlive a trace if they are constants, and mark the others.
 
-    Returns whether there were any constants, and whether anything else survives.
+    Returns the constants, and whether anything else survives.
     """
     trace.failure = None
     if trace.born:
@@ -202,7 +208,7 @@ def _settle_survivors(trace: Trace) -> tuple[bool, bool]:
             mark_lost(cell)
         else:
             object.__setattr__(cell, "node", node)
-    return any(values), is_lost or not all(values)
+    return list(itertools.compress(filled, values)), is_lost or not all(values)
 
 
 def trace_call(
@@ -210,12 +216,12 @@ def trace_call(
     call: Arguments,
     device: Device,
     tables: Mapping[Cell, str],
-    *,
-    may_fill_caches: bool,
+    filled: list[Cell] | None,
 ) -> Recording:
     """Trace a call. The user's arrays and the guarded values stay as they were.
 
     It may read the values of ``tables``, unless it writes to one: then its message is raised.
+    ``filled`` are the arrays that an earlier trace has left in caches.
     """
     package = str(getattr(function, "__module__", "")).partition(".")[0]
     constants = [
@@ -232,16 +238,18 @@ def trace_call(
         guards.clear_caches()
         _settle_survivors(trace)
         raise
-    has_constants, is_lost = _settle_survivors(trace)
-    if is_lost and (name := guards.clear_caches()):
+    survivors, is_lost = _settle_survivors(trace)
+    if (is_lost or survivors) and (name := guards.clear_caches()):
         raise ChangedError(name)
-    if is_lost or (has_constants and not may_fill_caches):
+    # The earlier trace may have written to such an array too, and that cannot be undone.
+    is_rewritten = any(watch.latest.get(cell) is not watch.first.get(cell) for cell in filled or ())
+    if is_lost or is_rewritten or (survivors and filled is not None):
         raise TraceError(
             "compile: the function keeps an array, a float argument or a generator where a replay"
             " could not update it; return it instead, or write into an existing array"
         )
-    if has_constants:
-        raise RetraceError
+    if survivors:
+        raise RetraceError(survivors)
     for cell in values.keys() & watch.first.keys():
         if watch.latest[cell] is not watch.first[cell]:
             raise TraceError(tables[cell])

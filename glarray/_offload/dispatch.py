@@ -177,11 +177,13 @@ def _may_need_doubles(entry: Entry, given: Sequence[Any], arrays: Sequence[Any])
     return not is_exact or bool(arrays and types & {float, complex})
 
 
-def _can_write(target: Any, arrays: Sequence[Any]) -> bool:
+def _can_write(entry: Entry, target: Any, arrays: Sequence[Any]) -> bool:
     """A small NumPy array goes there and back, if that saves fetching a large operand."""
     if type(target) is DeviceArray:
         return not target._memory.is_lent
     if small_on_host(target) is None or type(target) in NUMBERS or not target.flags.writeable:
+        return False
+    if entry.role == "write" and not entry.name.endswith(".at"):
         return False
     distant = [x for x in arrays if type(x) is DeviceArray and not x._memory.on_host]
     return target.dtype in policy.device_dtypes() and any(
@@ -204,8 +206,11 @@ def _obstacle(
     is_narrow = not (policy.follows_numpy() or flags.OFFLOAD_FLOAT32)
     if is_narrow and _may_need_doubles(entry, given, arrays):
         return "the device has no float64"
-    if not all(_can_write(x, arrays) for x in written):
+    if not all(_can_write(entry, x, arrays) for x in written):
         return "it writes to memory that other code holds"
+    is_function = entry.role == "new" and not isinstance(entry.host, np.ufunc)
+    if is_function and "arg" not in entry.name and any(x.dtype != arrays[0].dtype for x in written):
+        return "NumPy may compute in the dtype of out"
     return ""
 
 

@@ -134,26 +134,25 @@ class _Call:
         return result
 
 
+def _swapped(value: Any, by_id: dict[int, Any]) -> Any:
+    if type(value) is tuple:
+        return tuple([_swapped(item, by_id) for item in value])
+    return by_id.get(id(value), value)
+
+
 def _call_on_copies(
     entry: Entry, arguments: tuple[Any, ...], keywords: dict[str, Any], written: Sequence[Any]
 ) -> Any:
     """Make a call that writes to small NumPy arrays: on copies, which are then read back."""
     originals = [x for x in written if type(x) is not DeviceArray]
-    copies = [of_device(memory.upload(np.array(x))) for x in originals]
-
-    def swapped(value: Any, old: Sequence[Any] = originals, new: Sequence[Any] = copies) -> Any:
-        if type(value) is tuple:
-            return tuple([swapped(item, old, new) for item in value])
-        return next(
-            (second for first, second in zip(old, new, strict=True) if first is value), value
-        )
-
-    named = {name: swapped(value) for name, value in keywords.items()}
-    result, _ = call_with_glarray(entry, swapped(arguments), named, swapped(tuple(written)))
+    copies = {id(x): of_device(memory.upload(np.array(x))) for x in originals}
+    named = {name: _swapped(value, copies) for name, value in keywords.items()}
+    targets = _swapped(tuple(written), copies)
+    result, _ = call_with_glarray(entry, _swapped(arguments, copies), named, targets)
     for original in originals:
-        original[...] = swapped(original)._snapshot()
+        original[...] = copies[id(original)]._snapshot()
     state.streak += policy.READ_BACK_COST
-    return swapped(result, copies, originals)
+    return _swapped(result, {id(copies[id(x)]): x for x in originals})
 
 
 def call_with_glarray(

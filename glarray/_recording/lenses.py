@@ -157,6 +157,11 @@ def shifted(x: Tensor, distance: Tensor) -> Tensor | None:
     return Tensor(_child(x.cell, _Window(places)), x.layout, -low)
 
 
+def is_window(cell: Cell) -> bool:
+    """Whether it is the cell of a view from ``shifted``."""
+    return type(cell) is _LinkedCell and type(cell.shared.lens) is _Window
+
+
 def is_contiguous(x: Tensor) -> bool:
     """Whether the elements lie in C order with no gaps. A part has the other between its own."""
     is_part = type(x.cell) is _LinkedCell and type(x.cell.shared.lens) is _Part

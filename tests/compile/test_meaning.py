@@ -6,6 +6,7 @@ import dataclasses
 import functools
 import itertools
 import math
+import queue
 import re
 import threading
 import types
@@ -53,6 +54,7 @@ r = m.linalg.solve(a + 40 * m.eye(6, dtype="float32"), b), a[a >= 0].max(), a[:0
 r = a * m.asarray([1, 2, 3, 4, 5, 6], "float32"); a[0, 0], a[1, 1] = a[1, 1], a[0, 0]
 k = b[:, 0].argmax(); row, column = a[k], a[::-1, k - 6]; row += t; a *= 2; r = row + column
 k = b[0].argmin(); row = a[k].copy(); a[k] = a[0]; a[0] = row; a[:, k].ravel()[:] = 9; b[k] *= t
+v = a[0, b[0].argmax(), ...]; v += 10; r = v * 1
 c = a.reshape(2, 3, 6); k = b[1].argmax(); c[k % 2, :, k][1:] += t; r = c[None, 1, k % 3] * 1
 i = b[0].astype("int8") % 5; r = m.bincount(i, minlength=5) * 1.0, m.bincount(i, minlength=2) * 1.0
 r = m.nanargmin(a, 0) * 1.0, m.histogram2d(*a[:2], 2, [(0, 5)] * 2)[0], m.bincount(a[0]>1, b[0], 2)
@@ -295,12 +297,11 @@ def test_new_objects_and_spawned_generators_are_new_each_time():
 
 
 def test_an_array_that_escapes_is_an_error():
-    hidden = collections.OrderedDict()
-    keep = hidden.setdefault
+    hidden = queue.SimpleQueue()  # no guard looks inside
     with pytest.raises(xp.TraceError, match="keeps an array"):
-        xp.compile(lambda x: keep("x", x + 1) * 2)(xp.ones(2))
+        xp.compile(lambda x: hidden.put(x + 1))(xp.ones(2))
     with pytest.raises(xp.TraceError, match="has no values"):
-        hidden["x"].tolist()
+        hidden.get().tolist()
 
 
 def test_random_draws_advance_as_in_plain_calls():

@@ -6,6 +6,7 @@ import copy
 import dataclasses
 import functools
 import types
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -24,6 +25,10 @@ class Slotted:
     gain: float = 1.0
 
 
+class Base:
+    gain = 1
+
+
 def user_function(text, **names):
     return eval(f"lambda {text}", globals() | {"copy": copy} | names)
 
@@ -38,8 +43,13 @@ np.poly1d([1.0]) | h(0) | h[0] = 2
 pd.Series({"a": 1.0}) | h["a"] | h["a"] = 2.0
 pd.Series({"a": 1.0, "b": 2.0}) | h["a"] | h.index = ["b", "a"]
 pd.DataFrame({"a": [1.0], "b": ["text"]}) | h.a[0] | h.loc[0, "a"] = 2.0
+pd.DataFrame({"a": [2**60 + 1], "b": [0.5]}) | h.a[0] % 4 | h.loc[0, "a"] += 1
+type("T", (Base,), {}) | h.gain | h.gain = 2
+Base() | h.gain | h.__dict__ = {"gain": 2}
 collections.ChainMap({}, {"a": 1}) | h["a"] | h["a"] = 2
 types.MappingProxyType(d) | h["a"] | d["a"] = 2
+d.get | h("a") | d["a"] = 2
+functools.singledispatch(lambda _: d["a"]) | h(0) | d["a"] = 2
 d.values() | sum(h) | d["a"] = 2
 array.array("f", [1]) | h[0] | h[0] = 2
 bytearray([1]) | h[0] | h[0] = 2
@@ -64,27 +74,56 @@ def test_a_change_inside_a_holder_is_seen(line):
     assert [*before, float(f(x))] == [1, 1, 2] and f._traces == 2
 
 
-@each("line", ["array.array('f', [0]) | h.append(1)", "bytearray(1) | h.append(1)"])
-def test_a_trace_undoes_its_changes_to_buffers(line):
-    make, change = line.split(" | ")
-    holder = eval(make)
-    xp.compile(user_function(f": {change}", h=holder))()
-    assert list(holder) == [0, 1]
+# How to make a holder, a change to it, and what counts the changes.
+CHANGES = """
+array.array("f") | h.append(1) | len(h)
+bytearray() | h.append(1) | len(h)
+np.zeros(1, [("a", "i4")])[0] | h["a"] += 1 | h["a"]
+collections.Counter(a=0) | h["a"] += 1 | h["a"] * len(h)
+pd.Series([0.0]) | h.iloc[0] += 1 | h[0]
+pd.DataFrame({"a": [0]}) | h.loc[len(h)] = 1 | len(h) - 1
+np.poly1d([1.0, 0.0]) | h[0] += 1 | h[0]
+functools.cache(xp.zeros) | h(1)[0] += 1 | h(1)[0]
+"""
 
 
-def test_a_trace_undoes_its_changes_to_a_record():
-    record = np.zeros(1, [("a", "i4")])[0]
-    xp.compile(lambda: record.__setitem__("a", record["a"] + 1))()
-    assert record["a"] == 1
+@each("line", CHANGES.strip().splitlines())
+def test_a_trace_leaves_no_change_behind(line):
+    make, change, count = line.split(" | ")
+    names = globals() | {"h": eval(make)}
+    exec(f"def f(): {change}", names)
+    f = xp.compile(names["f"])
+    for calls in (1, 2, 3):
+        with warnings.catch_warnings(action="ignore", category=xp.TraceWarning):
+            f()
+        assert eval(count, names) == calls
+
+
+def test_writes_before_any_exception_are_made():
+    @xp.compile
+    def f(x, t):
+        x += 1
+        assert t > 0
+
+    x = xp.zeros(())
+    f(x, 1.0)
+    with pytest.raises(AssertionError):
+        f(x, -1.0)
+    assert float(x) == 2
 
 
 FLOAT_USES = """
 m.clip(x, -t, t)
 x.astype("float32").clip(max=t)
-m.full(3, t)
-(x.fill(t), x)[1]
-x * m.exp(1j * t) + (1 - 2j) * t
+x * m.exp(1j * t) + (1 - 2j) * t + m.sin(t)
 x.astype("float32") * (1j * t)
+x * t if t > 0 else x
+x * max(t, 0.05) * (t != 0) * bool(t)
+x * copy.copy(t) * copy.deepcopy([t])[0]
+"""
+AMONG_DOUBLES = """
+(x.fill(t), x)[1]
+m.full(3, t)
 m.array([[1, t], [0, 2 * t]])
 m.array([t, 1], "float32") * x[:2].astype("float32")
 x[:2].astype("float32") * [t, 1]
@@ -94,13 +133,10 @@ m.diff(x, prepend=t)
 m.linspace(0, t, 5)
 m.searchsorted(x, t)
 (m.copyto(x, t, where=x > 0), x)[1]
-x * t if t > 0 else x
-x * max(t, 0.05) * (t != 0) * bool(t)
-x * copy.copy(t) * copy.deepcopy([t])[0]
 """
 
 
-@each("text", FLOAT_USES.strip().splitlines())
+@each("text", (FLOAT_USES + AMONG_DOUBLES.lstrip()).strip().splitlines())
 def test_a_float_keeps_its_trace(text):
     f, plain = (
         xp.compile(user_function(f"x, t: {text}", m=xp)),
@@ -109,7 +145,8 @@ def test_a_float_keeps_its_trace(text):
     for t in (0.1, 0.3, 0.7):
         x = [-1, -0.25, 0.25, 0.5, 2]
         assert_same(f(xp.asarray(x), t), np.asarray(plain(xp.asarray(x), t)), ulps=4)
-    assert f._traces == 1
+    is_narrow = xp.texture_config().default_float is xp.float32
+    assert f._traces == (3 if is_narrow and text in AMONG_DOUBLES else 1)
 
 
 @each(
@@ -120,14 +157,26 @@ def test_a_float_keeps_its_trace(text):
         "m.full_like(x.astype('int32'), 10 * t)",
         "m.array([10 * t], 'int32')",
         "x * (t - 0.2) ** 0.5",
+        "x.astype('float32') * ((0.2 - t) ** 0.5 * np.float32(2))",
+        "m.clip(x.astype('int64'), x.astype('float32') - 9, t)",
+        "m.heaviside(x > 0, t)",
+        "m.add(np.ones(3, 'float32'), t)",
+        "m.dot(x.astype('float64'), t) + m.asarray([t, 0.1, t], 'float64')",
         "x * m.isscalar(t) * isinstance(t, float)",
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*emulates")
 def test_other_uses_of_a_float_keep_their_meaning(text):
     plain = user_function(f"x, t: {text}", m=xp)
     f, x = xp.compile(plain), xp.asarray([-1, 0.25, 2])
     for t in (0.1, 0.3, 0.1, 0.7):
-        assert_same(f(x, t), np.asarray(plain(x, t)), ulps=4)
+        assert_same(f(x, t), np.asarray(plain(x, t)))
+
+
+@each("text", ["m.full(2, t, dtype='uint8')", "x.fill(t * 1j)", "m.asarray([t * 1j], 'float32')"])
+def test_a_float_that_does_not_fit_is_refused(text):
+    with pytest.raises((OverflowError, TypeError)):
+        xp.compile(user_function(f"x, t: {text}", m=xp))(xp.zeros(2), -1.5)
 
 
 def test_a_branch_on_a_float_has_a_trace_for_each_way():
@@ -210,6 +259,8 @@ def test_a_table_of_integers_can_be_read_and_is_watched():
     shifts = xp.asarray([0, 1, -1]) * 1
     f, x = xp.compile(lambda x: sum(xp.roll(x, k) for k in shifts[1:])), xp.arange(4)
     assert [f(x).tolist(), f(x).tolist(), f._traces] == [[4, 2, 4, 2], [4, 2, 4, 2], 1]
+    mask = x % 3 == 0
+    assert xp.compile(lambda x: x[mask] * 2)(x).tolist() == [0, 6]
     shifts[2] = 0
     assert f(x).tolist() == [3, 1, 3, 5]
 

@@ -51,6 +51,7 @@ f = io.BytesIO(); np.save(f, x); f.seek(0); r = np.load(f) + 1
 np.random.seed(3); r = np.random.rand(99) + 1, np.random.RandomState(2).normal(x), np.random.choice(x[0], 70)
 """
 WRITES = """
+y = (x * 40 - 120).astype("i1"); r = np.ptp(y, 0, out=h[0]), np.ptp(y, 0, out=np.zeros(12, int))
 r = np.mean(x, axis=1, out=s) is s, np.dot(x.T, s, np.empty(12)), x.sum(1, None, s[::-1]), x.max(out=np.empty(()))
 np.add.at(s, (x % 3).astype(int), x); np.matmul(x @ x.T, s, out=s); r = np.argmax(x, 0, out=np.zeros(12, int))
 r = np.random.default_rng(0).permuted(s, out=s) is s, np.random.default_rng(0).random(out=s[:3])

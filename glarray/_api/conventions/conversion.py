@@ -12,7 +12,8 @@ import numpy as np
 
 from glarray import _dtypes as dtypes
 from glarray._api.array import Array
-from glarray._api.conventions.traced import TracedFloat, as_arrays, resolved
+from glarray._api.conventions.traced import TracedFloat
+from glarray._api.conventions.traced_operands import as_arrays, resolved
 from glarray._dtypes import DType, Scalar
 from glarray._errors import warn
 from glarray._flags import flags
@@ -175,7 +176,7 @@ def convert(
     With ``wide``, Python's floats become doubles whatever the default is.
     """
     if type(source) is TracedFloat:
-        return source.tensor(dtype)
+        return source.tensor(dtype) if dtype else as_arrays(source)._tensor
     if isinstance(source, Array):
         x = source._tensor
         return moved(x if dtype is None else cast(name, x, dtype), device)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import cmath
 import operator
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NoReturn
@@ -10,19 +11,15 @@ import numpy as np
 
 from glarray import _dtypes as dtypes
 from glarray._api.array import Array
-from glarray._api.conventions.scalars import wrap
 from glarray._dtypes import DType
-from glarray._errors import REFUSALS, TraceError
 from glarray._graph.layout import MAX_DIMENSIONS
 from glarray._graph.scalars import PACKERS
 from glarray._recording.tensor import Tensor, full
-from glarray._runtime import tracing
 from glarray._runtime.tracing import Trace
 
 FLOAT_TYPES = frozenset({float, np.float32, np.float64})
 _COMPLEX_TYPES = frozenset({complex, np.complex64, np.complex128})
 _CONSTANT_TYPES = FLOAT_TYPES | _COMPLEX_TYPES | {bool, int, np.int32, np.int64}
-_PLAIN_TYPES = frozenset({bool, int, float, complex, str, type(None)})
 _NEEDING_THE_VALUE = """
     array ceil complex divmod float floor format hash index int rdivmod reduce_ex repr round str
     trunc
@@ -42,15 +39,18 @@ class Numbers:
     def __init__(self, count: int) -> None:
         self.count = count
         # Each operand is the place of an earlier number, or a constant in a tuple.
-        self.steps: list[tuple[Callable[..., Any], list[Any]]] = []
+        self.steps: list[tuple[Callable[..., Any], list[Any], Any]] = []  # with the result's type
         self.variables: dict[tuple[int, DType], int] = {}
         self.outcomes: dict[int, bool] = {}  # of the comparisons, by place
 
     def of_call(self, arguments: Sequence[Any]) -> list[Any]:
-        """All the numbers, for these arguments."""
+        """All the numbers, for these arguments. Raises if one is no finite number of its type."""
         numbers = list(arguments)
-        for function, operands in self.steps:
-            numbers.append(function(*[numbers[x] if type(x) is int else x[0] for x in operands]))
+        for function, operands, kind in self.steps:
+            value = function(*[numbers[x] if type(x) is int else x[0] for x in operands])
+            if type(value) is not kind or not cmath.isfinite(value):  # `errstate` may object
+                raise ArithmeticError(value)
+            numbers.append(value)
         return numbers
 
     def compare_alike(self, arguments: Sequence[Any]) -> bool:
@@ -98,20 +98,17 @@ class TracedFloat:
             value = function(*[x._value if type(x) is TracedFloat else x for x in operands])
         except (ArithmeticError, TypeError):  # which the function may catch, for this value alone
             raise ValueNeededError(arguments_among(operands)) from None
+        if not cmath.isfinite(value):
+            raise ValueNeededError(arguments_among(operands))
         numbers = self._numbers
-        numbers.steps.append(
-            (function, [x._place if type(x) is TracedFloat else (x,) for x in operands])
-        )
+        places = [x._place if type(x) is TracedFloat else (x,) for x in operands]
+        numbers.steps.append((function, places, type(value)))
         return numbers.count + len(numbers.steps) - 1, value
 
     def _derived(self, function: Callable[..., Any], *operands: Any) -> Any:
         if any(type(x) is Array for x in operands):
             return NotImplemented
         place, value = self._step(function, operands)
-        kinds = {type(x._value if type(x) is TracedFloat else x) for x in operands}
-        is_complex = type(value) in _COMPLEX_TYPES and not kinds.isdisjoint(_COMPLEX_TYPES)
-        if not (is_complex or type(value) in FLOAT_TYPES):  # a root is complex for some values
-            raise ValueNeededError(arguments_among(operands))
         return TracedFloat(self._trace, self._numbers, place, value, arguments_among(operands))
 
     def _compared(self, function: Callable[..., Any], other: Any) -> Any:
@@ -121,13 +118,20 @@ class TracedFloat:
         self._numbers.outcomes[place] = bool(outcome)
         return outcome
 
+    @property
+    def _is_plain_double(self) -> bool:
+        """Whether a float64 array can stand for it. Elsewhere its width depends on its company."""
+        is_double = type(self._value) in (float, np.float64)
+        return is_double and self._trace.device.config.default_float is dtypes.float64
+
     def tensor(self, dtype: DType | None = None, beside: DType = dtypes.bool) -> Tensor:
         """It as a 0-d tensor: of ``dtype``, or of what it has next to an array of ``beside``."""
         device, kind, place = self._trace.device, type(self._value), self._place
         own = dtypes.BY_NAME[np.dtype(kind).name]
         if dtype is None:
             is_weak = kind in (float, complex) or device.is_weak(own)
-            dtype = device.promote_scalar(beside, type(own.dtype.type().item())) if is_weak else own
+            python_type = complex if kind in _COMPLEX_TYPES else float
+            dtype = device.promote_scalar(beside, python_type) if is_weak else own
         if dtype not in (dtypes.COMPLEX if kind in _COMPLEX_TYPES else dtypes.FLOATING):
             self._need_value()  # as it may not hold a later value
         result, pack, known = (
@@ -168,70 +172,15 @@ for _name in ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "neg", "
     _bind_arithmetic(_name, is_binary=_name not in ("neg", "pos", "abs"))
 
 
-def _leaves(values: Sequence[Any], depth: int = 0) -> Iterator[Any]:
+def leaves_of(values: Sequence[Any], depth: int = 0) -> Iterator[Any]:
+    """The items of nested lists and tuples."""
     for value in values:
         if type(value) in (list, tuple) and depth < MAX_DIMENSIONS:
-            yield from _leaves(value, depth + 1)
+            yield from leaves_of(value, depth + 1)
         else:
             yield value
 
 
 def arguments_among(values: Sequence[Any]) -> frozenset[int]:
     """The arguments that the traced floats among nested values follow from."""
-    return frozenset().union(*[x._arguments for x in _leaves(values) if type(x) is TracedFloat])
-
-
-def as_arrays(value: Any) -> Any:
-    """Nested values, with a 0-d array of its own dtype in place of each traced float."""
-    if type(value) in (list, tuple):
-        return type(value)(map(as_arrays, value))
-    return wrap(value.tensor()) if type(value) is TracedFloat else value
-
-
-def resolved(values: Sequence[Any]) -> Sequence[Any]:
-    """Operands, with a 0-d array in place of each traced float."""
-    if not (tracing.active and arguments_among(values)):
-        return values
-    own = [x.dtype for x in values if type(x) is Array]
-    beside = next((dtype for dtype in own if dtype in dtypes.FLOATING), dtypes.bool)
-    return [
-        wrap(x.tensor(beside=beside)) if type(x) is TracedFloat else as_arrays(x) for x in values
-    ]
-
-
-def _has_one_width(values: Sequence[Any]) -> bool:
-    """Whether a call means the same with 0-d arrays for its floats, which are weak in promotion.
-
-    An integer array in first place may be where the float is stored.
-    """
-    leaves = list(_leaves(values))
-    default = next(x for x in leaves if type(x) is TracedFloat)._trace.device.config.default_float
-    for number, leaf in enumerate(leaves):
-        x = leaf._value if type(leaf) is TracedFloat else leaf
-        if type(x) not in _PLAIN_TYPES:
-            dtype = (
-                dtypes.BY_NAME.get(str(x.dtype))
-                if isinstance(x, Array | np.ndarray | np.generic)
-                else None
-            )
-            if dtype is None or (
-                dtypes.real_part(dtype) is not default if dtype in dtypes.FLOATING else not number
-            ):
-                return False
-    return True
-
-
-def call_with_floats(
-    function: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]
-) -> Any:
-    """Call a public function in a trace. Most take a 0-d array wherever they take a float."""
-    values = (*arguments, *keywords.values())
-    if not ((floats := arguments_among(values)) and _has_one_width(values)):
-        return function(*arguments, **keywords)
-    try:
-        result = function(*as_arrays(arguments), **{k: as_arrays(x) for k, x in keywords.items()})
-    except (TraceError, *REFUSALS):
-        raise ValueNeededError(floats) from None
-    if not all(x is None or type(x) is Array for x in _leaves([result])):
-        raise ValueNeededError(floats)  # it may have asked what kind of thing the float is
-    return result
+    return frozenset().union(*[x._arguments for x in leaves_of(values) if type(x) is TracedFloat])
