@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import functools
+import signal
 import threading
 import weakref
 from collections.abc import Callable
+from traceback import walk_tb
 from types import MethodType
 from typing import Any, TypeVar
 
@@ -30,6 +32,13 @@ _MOST_TRACES = 32
 _MOST_ALIKE = 4  # traces for the same arguments; each keeps alive the arrays that it reached
 _MOST_PUT_OFF = 8  # first calls that changed state, and whose second has yet to come
 _PATIENCE = 8  # traces, after which it warns
+
+
+def _is_the_functions(error: Exception) -> bool:
+    """Whether an error in a trace came from its code, and not from the device or a signal."""
+    handlers = [getattr(signal.getsignal(k), "__code__", None) for k in signal.valid_signals()]
+    is_signal = any(frame.f_code in handlers for frame, _ in walk_tb(error.__traceback__))
+    return not (is_signal or isinstance(error, DriverError | MemoryError | TraceWarning))
 
 
 class Compiled:
@@ -99,16 +108,15 @@ class Compiled:
                     recording = recording or self._traced(key, call, device)
                 except ValueNeededError as error:
                     fixed = fixed | error.arguments
-                except (TraceError, *REFUSALS) as error:
-                    if not call.floats and isinstance(error, TraceError):
+                except Exception as error:
+                    if not _is_the_functions(error):
                         raise
-                    if not call.floats:  # the plain call raises it too, after its earlier writes
+                    if call.floats and isinstance(error, (TraceError, *REFUSALS)):
+                        fixed = fixed.union(call.floats)  # one may be refused for being traced
+                    elif isinstance(error, TraceError):
+                        raise
+                    else:  # the plain call raises it too, after its earlier writes
                         return call, None
-                    fixed = fixed.union(call.floats)  # one may have been refused for being traced
-                except (DriverError, MemoryError, OSError, Warning):  # not the function's own
-                    raise
-                except Exception:  # noqa: BLE001 - the plain call raises it again
-                    return call, None
                 else:
                     self._fixed = fixed
                     if recording is None or not (aliased := recording.aliased(call)):

@@ -332,12 +332,8 @@ class Guards:
             self._owners.append((value, set()))
             self._waiting.append((label, type(value)))
             if hasattr(value, "__dict__"):
-                read, put = (
-                    functools.partial(vars, value),
-                    functools.partial(_set, value, "__dict__"),
-                )
-                self._guards.append(
-                    _Guard("__dict__", lambda: id(read()), id(own := read()), lambda _: put(own))
-                )
+                read = functools.partial(vars, value)
+                put = functools.partial(_set, value, "__dict__")
+                self._guards.append(_Guard("__dict__", read, read(), put))
             if isinstance(value, UserDict | UserList):
                 self._entry(vars(value), "data")

@@ -5,6 +5,7 @@ import collections
 import copy
 import dataclasses
 import functools
+import signal
 import types
 import warnings
 
@@ -97,6 +98,20 @@ def test_a_trace_leaves_no_change_behind(line):
         with warnings.catch_warnings(action="ignore", category=xp.TraceWarning):
             f()
         assert eval(count, names) == calls
+
+
+def test_a_signal_handlers_exception_ends_the_call():
+    def handler(*_):
+        raise ValueError("stop")
+
+    pending = iter([signal.SIGINT])
+    f = xp.compile(lambda: [signal.raise_signal(number) for number in pending])
+    previous = signal.signal(signal.SIGINT, handler)
+    try:
+        with pytest.raises(ValueError, match="stop"):
+            f()
+    finally:
+        signal.signal(signal.SIGINT, previous)
 
 
 def test_writes_before_any_exception_are_made():
