@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
+import gc
 import signal
 import threading
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from traceback import walk_tb
 from types import MethodType
 from typing import Any, TypeVar
@@ -32,6 +34,18 @@ _MOST_TRACES = 32
 _MOST_ALIKE = 4  # traces for the same arguments; each keeps alive the arrays that it reached
 _MOST_PUT_OFF = 8  # first calls that changed state, and whose second has yet to come
 _PATIENCE = 8  # traces, after which it warns
+
+
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Tracing and planning keep most objects that they make, so collecting doubles their time."""
+    was_enabled = gc.isenabled()
+    try:
+        gc.disable()
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _is_the_functions(error: Exception) -> bool:
@@ -71,7 +85,10 @@ class Compiled:
         if not (flags.CHECK_NUMERICS or flags.CPU_FORWARD or any(map(tracing.of, used_devices()))):
             call, recording = self._prepared((arguments, keywords))
             if recording is not None:
-                result = call_marked(self._name, recording.replay, call)
+                replay = recording.replay
+                if not recording.has_run:
+                    recording.has_run, replay = True, _collector_paused()(replay)
+                result = call_marked(self._name, replay, call)
                 if result is not NOT_REPLAYED:
                     return result
         return self.__wrapped__(*arguments, **keywords)
@@ -123,6 +140,7 @@ class Compiled:
                         return call, recording
                     self._closed |= set(aliased)
 
+    @_collector_paused()
     def _traced(self, key: Any, call: Arguments, device: Device) -> Recording | None:
         """Trace a call, and keep the outcome if it is to last."""
         tables: dict[Cell, str] = {}

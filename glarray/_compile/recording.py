@@ -73,6 +73,7 @@ class Recording:
     drawn: dict[Any, int]
     tree: trees.Tree
     results: list[Any]
+    has_run: bool = False  # and so has its plans
 
     def mismatch(self, call: Arguments) -> str | None:
         """Why it does not hold for a call that has its key, if it does not."""

@@ -5,6 +5,7 @@ import collections
 import copy
 import dataclasses
 import functools
+import gc
 import signal
 import types
 import warnings
@@ -112,6 +113,18 @@ def test_a_signal_handlers_exception_ends_the_call():
             f()
     finally:
         signal.signal(signal.SIGINT, previous)
+
+
+@each("switch", [gc.enable, gc.disable])
+def test_the_collector_is_left_as_it_was(switch):
+    try:
+        switch()
+        xp.compile(lambda x: x + 1)(xp.ones(1))
+        with pytest.raises(xp.TraceError):
+            xp.compile(float)(xp.ones(()))
+        assert gc.isenabled() == (switch is gc.enable)
+    finally:
+        gc.enable()
 
 
 def test_writes_before_any_exception_are_made():
