@@ -27,7 +27,6 @@ import threading
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
-from glarray._api.conventions.traced_operands import call_with_floats
 from glarray._api.numerics import check_results
 from glarray._api.numpy_signatures import signature_of
 from glarray._dtypes import DType
@@ -77,8 +76,8 @@ def composite(function: _Function) -> _Function:
         is_foreign = keywords and own_keywords is not None and not own_keywords.issuperset(keywords)
         if is_foreign or len(arguments) > most_positional:
             arguments, keywords = signature_of(name).translate(name, arguments, keywords)
-        if open_traces:
-            return call_marked(name, call_with_floats, function, arguments, keywords)
+        for trace in open_traces:
+            return call_marked(name, trace.call_public, function, arguments, keywords)
         if (flags.CHECK_NUMERICS or open_profiles) and is_outermost():
             return _call_labelled(name, function, *arguments, **keywords)
         try:

@@ -16,6 +16,7 @@ import numpy as np
 from glarray._api.array import Array
 from glarray._api.conventions.scalars import is_scalar, wrap, wrap_mutable
 from glarray._api.conventions.traced import Numbers, TracedFloat
+from glarray._api.conventions.traced_operands import call_with_floats
 from glarray._compile import trees
 from glarray._compile.arguments import Arguments, Span
 from glarray._compile.guards import Guards
@@ -227,7 +228,7 @@ def trace_call(
     constants = [
         x for k, x in enumerate(call.leaves) if type(x) is not Array and k not in call.floats
     ]
-    guards, trace = Guards([function, *constants], package), Trace(device)
+    guards, trace = Guards([function, *constants], package), Trace(device, call_with_floats)
     nodes = [span.cell.node for span in call.spans]
     values = {cell: runner.host_copy(cell.node) for cell in tables}
     try:

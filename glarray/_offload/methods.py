@@ -15,7 +15,7 @@ import numpy as np
 
 import glarray as xp
 from glarray._graph.node import Host
-from glarray._offload import dispatch, memory, policy, table
+from glarray._offload import dispatch, look_ups, memory, policy, table
 from glarray._offload.kinds import DeviceArray, HostArray, of_host
 from glarray._offload.on_host import call_with_numpy, substituted
 from glarray._offload.policy import has_opted_in
@@ -23,10 +23,8 @@ from glarray._offload.table import Entry
 from glarray._recording.lenses import byte_places
 
 # They only read, and keep nothing.
-_READERS = """
-    __bool__ __bytes__ __complex__ __float__ __format__ __index__ __int__ dump dumps tobytes tofile
-    tolist
-"""
+_READERS = "__bytes__ __format__ dump dumps tobytes tofile tolist"
+_TO_NUMBERS = "__bool__ __complex__ __float__ __index__ __int__"
 _SUBSCRIPTS = ("BINARY_SUBSCR", "STORE_SLICE", "STORE_SUBSCR")
 _SHORT = 16  # elements, that are read one by one rather than with all that they are a part of
 _COPY = table.of_function("copy", np.copy)
@@ -53,6 +51,14 @@ def _reader(name: str) -> Callable[..., Any]:
     if name == "__bytes__":
         return lambda self: self.tobytes()
     return lambda self, *options, **named: getattr(self._snapshot(), name)(*options, **named)
+
+
+def _to_number(name: str) -> Callable[[Any], Any]:
+    def convert(self: Any) -> Any:
+        # NumPy tries this on every index, and needs no elements to refuse two.
+        return getattr(self._snapshot() if self.size < 2 else np.zeros(2, self.dtype), name)()
+
+    return convert
 
 
 def _view_attribute(name: str) -> property:
@@ -111,6 +117,8 @@ def _for_caller(self: DeviceArray) -> Host:
     # In `a[key] = x` and `a[x]` NumPy only reads, so the rest of a view's memory can stay.
     caller = sys._getframe(2)
     is_read = dis.opname[caller.f_code.co_code[caller.f_lasti]] in _SUBSCRIPTS
+    if is_read and self.dtype.kind in "iu":  # type: ignore[attr-defined]
+        look_ups.expect(self)
     return self._snapshot() if is_read else self._lent()
 
 
@@ -149,6 +157,8 @@ for _name in ("__dlpack__", "__dlpack_device__", "__contains__"):
     setattr(DeviceArray, _name, _dispatched(table.of_method(_name)))
 for _name in _READERS.split():
     setattr(DeviceArray, _name, _reader(_name))
+for _name in _TO_NUMBERS.split():
+    setattr(DeviceArray, _name, _to_number(_name))
 for _name, _property in _PROPERTIES.items():
     setattr(DeviceArray, _name, _property)
 for _name in ("choose", "repeat", "searchsorted", "take"):  # their results may be large

@@ -33,7 +33,8 @@ class UntraceableError(BaseException):
 class Trace:
     """The work that one thread records, on a tape that never runs. It holds the device's lock."""
 
-    def __init__(self, device: Device) -> None:
+    def __init__(self, device: Device, call_public: Callable[..., Any]) -> None:
+        self.call_public = call_public  # takes a public function, its arguments and its keywords
         self.device, self.thread = device, threading.get_ident()
         self.tape = Tape()
         self.tape.elements = deque(maxlen=1)  # so none is ever detached

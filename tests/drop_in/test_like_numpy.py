@@ -27,6 +27,7 @@ x = np.arange(120.0).reshape(10, 12) % 7; h = np.random.default_rng(1).integers(
 s = np.array([3.0, 1, 4, 1, 5, 9, 2, 6, 5, 3])
 """
 VALUES = """
+i = x.astype(int) - 3; r = [(s[i], s[None, i], s.reshape(5, 2)[i, i % 2], s.astype("U3")[i]) for _ in s]
 r = x + h, 2 - x, x @ x.T, -x, x > s[:, None], x // 2, x**0.5, divmod(x, 4), s[:, None] - s, s @ s
 r = x.sum(), x.max(0), x[3, 4], x.item(5), x.tolist(), len(x), x.shape, x.dtype, x.strides, x.T.strides
 r = repr(x), str(x[1]), repr(s), repr(np.arange(5000.0)), f"{x.mean():.3f}", 3.0 in x, list(x)

@@ -61,6 +61,14 @@ def test_a_loop_over_elements_moves_to_the_host_and_a_large_op_moves_back():
     assert sent == 1 and read_backs < 50
 
 
+def test_look_ups_run_on_the_device_and_cost_a_loop_over_elements_nothing():
+    look_up = "y = s[x.astype(int) % 10] + s.reshape(5, 2)[x.astype(int) % 5, 0]"
+    table = np.ones(10)
+    assert sum(table[k % 10] for k in range(5000)) == 5000
+    assert type(table).__getitem__ is numpy.ndarray.__getitem__
+    assert [counts(look_up)[2] for _ in range(2)] == [1, 0]
+
+
 def test_windows_that_beat_numpy_make_up_for_the_small_writes_between_them():
     text = "for k in range(400): x[k : k + 1] = (x[k : k + 10] * s).sum(keepdims=True)"
     assert counts(text) == (True, 1, 0, 0)
