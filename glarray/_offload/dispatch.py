@@ -208,8 +208,7 @@ def _obstacle(
         return "the device has no float64"
     if not all(_can_write(entry, x, arrays) for x in written):
         return "it writes to memory that other code holds"
-    is_function = entry.role == "new" and not isinstance(entry.host, np.ufunc)
-    if is_function and "arg" not in entry.name and any(x.dtype != arrays[0].dtype for x in written):
+    if entry.may_compute_in_out and any(x.dtype != arrays[0].dtype for x in written):
         return "NumPy may compute in the dtype of out"
     return ""
 

@@ -60,6 +60,12 @@ class Entry:
         return host.nin if is_quick else None  # type: ignore[attr-defined]
 
     @property
+    def may_compute_in_out(self) -> bool:
+        """Whether NumPy may keep intermediate results in ``out``, as ``ptp`` and ``mean`` do."""
+        has_own_dtype = isinstance(self.host, np.ufunc) or "arg" in self.name or "fft" in self.name
+        return self.role == "new" and not has_own_dtype
+
+    @property
     def only_moves(self) -> bool:
         """Whether it views, reads or writes elements, and computes none."""
         return self.role == "view" or self.name in ("indexing", "assignment")
