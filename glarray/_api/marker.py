@@ -76,7 +76,7 @@ def composite(function: _Function) -> _Function:
         is_foreign = keywords and own_keywords is not None and not own_keywords.issuperset(keywords)
         if is_foreign or len(arguments) > most_positional:
             arguments, keywords = signature_of(name).translate(name, arguments, keywords)
-        for trace in open_traces:
+        for trace in open_traces:  # at most one, which another thread may end at any time
             return call_marked(name, trace.call_public, function, arguments, keywords)
         if (flags.CHECK_NUMERICS or open_profiles) and is_outermost():
             return _call_labelled(name, function, *arguments, **keywords)

@@ -24,7 +24,14 @@ from glarray._flags import flags
 from glarray._graph.access import Shape
 from glarray._graph.layout import BASIC_TYPES, NotBasicError, broadcast_shapes
 from glarray._recording.creation import arange, place_dtype
-from glarray._recording.indexing import Coordinate, assumed_within, bounds, gather, scatter
+from glarray._recording.indexing import (
+    Coordinate,
+    assumed_within,
+    bounds,
+    gather,
+    is_unreadable,
+    scatter,
+)
 from glarray._recording.lenses import is_window, shifted
 from glarray._recording.tensor import (
     Tensor,
@@ -36,7 +43,6 @@ from glarray._recording.tensor import (
     where,
 )
 from glarray._recording.transfer import item
-from glarray._runtime import tracing
 from glarray._runtime.device import Device
 
 _new = object.__new__
@@ -62,13 +68,7 @@ def index_tensor(name: str, given: Any, device: Device) -> Tensor:
 
 def checked(name: str, index: Tensor, axis: int, size: int) -> Tensor:
     """The indices to use. Raises unless every one lies on an axis of this size."""
-    if (
-        index.device.trace
-        and tracing.of(index.device)
-        and size
-        and index.size
-        and index.cell.node.host is None
-    ):
+    if size and index.size and is_unreadable(index):
         return assumed_within(index, -size, size - 1)
     for extreme in bounds(index, (-size, size - 1)) if index.size else ():
         if not -size <= extreme < size:
@@ -199,9 +199,9 @@ def _selects_view(x: Tensor, key: Any, items: tuple[Any, ...]) -> bool:
 
 
 def _traced_view(x: Tensor, items: tuple[Any, ...]) -> Tensor | None:
-    """The view that integer scalars select, unless their values are at hand."""
+    """The view that integer scalars select in a trace, if a lens can show it."""
     view, arrays, _ = _locate(x, items)
-    if not view.size or all(index.cell.node.host is not None for _, index in arrays):
+    if not view.size:
         return None
     dtype, key = place_dtype(x.cell.node.layout.size), [_WHOLE] * view.ndim
     distance = full((), 0, dtype, x.device)
@@ -243,7 +243,8 @@ def _read(x: Tensor, key: Any) -> Tensor | Selection:
                 return selection.select(view, mask)
         if not _selects_view(x, key, items):
             return gather(*select(x, items)[:3])
-        if tracing.of(x.device) and (moving := _traced_view(x, items)) is not None:
+        is_traced = any(type(given) is Tensor and is_unreadable(given) for given in items)
+        if is_traced and (moving := _traced_view(x, items)) is not None:
             return moving
         items = tuple([item(given) if type(given) is Tensor else given for given in items])
     layout, offset = x.layout.indexed(items)

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from glarray import _dtypes as dtypes
 from glarray._api.array import Array
 from glarray._api.conventions.arguments import Axes, axis_of, device_of, integers_of
 from glarray._api.conventions.conversion import device_among, has_doubles
@@ -64,7 +63,7 @@ def apply_over_axes(func: Callable[[Array, int], Array], a: Array, axes: Axes) -
 def _uploaded(result: Any, device: Device | None, *, wide: bool) -> Array:
     """Python's floats became doubles, which a device may take as weak."""
     device = device_of("vectorize", device)
-    if not (device.config.weak_doubles and result.dtype in dtypes.NEEDS_DOUBLES):
+    if not device.is_weak(result.dtype):
         return xp.asarray(result, device=device)
     narrow = complex if result.dtype.kind == "c" else float
     return xp.asarray(result, result.dtype if wide else narrow, device=device)

@@ -43,6 +43,7 @@ from glarray._recording.tensor import (
     where,
 )
 from glarray._recording.transfer import extremes, is_violated, to_host
+from glarray._runtime import tracing
 
 Coordinate = Tensor | int
 Combine = Literal["add", "max"] | None
@@ -113,6 +114,12 @@ def bounds(index: Tensor, enough: Range | None = None) -> Range:
         note_bounds(node, found)
         node.is_measured = True
     return found
+
+
+def is_unreadable(index: Tensor) -> bool:
+    """Whether a trace is under way, and these values are not on the host."""
+    device = index.layout.device
+    return bool(device.trace and tracing.of(device)) and index.cell.node.host is None
 
 
 def assumed_within(index: Tensor, low: int, high: int) -> Tensor:

@@ -32,10 +32,9 @@ from glarray._api.conventions.scalars import wrap
 from glarray._api.marker import composite
 from glarray._dtypes import DType
 from glarray._recording.creation import place_dtype
-from glarray._recording.indexing import assumed_within, bounds
+from glarray._recording.indexing import assumed_within, bounds, is_unreadable
 from glarray._recording.tensor import Tensor
 from glarray._recording.transfer import extremes
-from glarray._runtime import tracing
 
 __all__ = ["bincount", "histogram"]
 
@@ -65,12 +64,9 @@ def bincount(x: Array, /, weights: Array | None = None, minlength: int = 0) -> A
         raise ValueError(f"bincount: minlength cannot be negative, got {length}")
     if places.size:
         require_dtype("bincount", places, dtypes.INTEGER | dtypes.BOOLEAN)
-        if length and tracing.of(places.device) and places.cell.node.host is None:
-            places = assumed_within(
-                places.astype(dtypes.int64) if places.dtype is dtypes.bool else places,
-                0,
-                length - 1,
-            )
+        if length and is_unreadable(places):
+            numbers = places.astype(dtypes.int64) if places.dtype is dtypes.bool else places
+            places = assumed_within(numbers, 0, length - 1)
         low, high = bounds(places, (0, length - 1))
         if low < 0:
             raise ValueError(f"bincount: x cannot hold a negative number, got {low}")
