@@ -35,6 +35,7 @@ class Dispatch(NamedTuple):
     blocks: Sequence[int]
     groups: int
     flush: bool = False  # whether to submit the calls before it
+    barrier: bool = True  # whether the next step is to wait for it
 
 
 class Transfer(NamedTuple):
@@ -116,7 +117,8 @@ class Script:
         if params and location >= 0:
             self.calls.append((gl.Uniform4uiv, location, params >> 4, address))
         self.calls.append((gl.DispatchCompute, dispatch.groups, 1, 1))
-        self.calls.append((gl.MemoryBarrier, LAUNCH_BARRIER))
+        if dispatch.barrier:
+            self.calls.append((gl.MemoryBarrier, LAUNCH_BARRIER))
 
     def bind(self, buffers: Sequence[Buffer]) -> None:
         """Set the buffers of the next run, which the caller holds."""

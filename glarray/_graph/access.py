@@ -6,8 +6,9 @@ not change it, and two accesses are equal exactly when they visit the same place
 """
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import pairwise
-from math import prod
+from math import gcd, prod
 
 Shape = tuple[int, ...]
 Access = tuple[tuple[int, int], ...]
@@ -163,3 +164,27 @@ def is_nested(access: Access) -> bool:
             return False
         reached += (size - 1) * stride
     return True
+
+
+def are_disjoint(first: Access, second: Access, distance: int) -> bool:
+    """Whether two views, the second so much further on, surely share no element.
+
+    It finds that of two rows, or two columns.
+    """
+    step, least, most = _overlapping_distances(first, second)
+    return bool(step and distance % step) or not least <= distance <= most
+
+
+@lru_cache(maxsize=1 << 8)
+def _overlapping_distances(first: Access, second: Access) -> tuple[int, int, int]:
+    """A divisor of the distances at which views may overlap, and the least and the greatest."""
+    (low, high), (other_low, other_high) = reach(first), reach(second)
+    step = gcd(*[stride for _, stride in first + second])
+    return step, low - other_high, high - other_low
+
+
+def are_all_disjoint(access: Access, least: int, most: int) -> bool:
+    """Whether views surely share no element, if the distances between their starts are so long."""
+    inner = span([axis for axis in access if abs(axis[1]) < least])
+    outer = [axis for axis in access if abs(axis[1]) >= least]
+    return inner <= least and is_nested(((most + inner, 1), *outer))

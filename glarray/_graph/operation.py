@@ -144,7 +144,10 @@ class Update(Operation):
     value: Expression
     index: Expression | None = None
     combine: Literal["add", "max"] | None = None
-    disjoint: bool = False  # the value is a view of operand 0 that does not touch the region
+    # The views of operand 0 that the value comes from miss the region, unless they start with it.
+    disjoint: bool = False
+    # Operand 0 is a write too, and no two regions meet, back to the last write that is not `apart`.
+    apart: bool = False
 
     def __post_init__(self) -> None:
         if self.index is None:

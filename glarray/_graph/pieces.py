@@ -10,6 +10,7 @@ from glarray._graph.cache import Cache
 from glarray._graph.excerpts import Excerpt
 from glarray._graph.node import Node
 from glarray._graph.operation import Input, KernelCall, KernelResult, Map, Matmul, Reduce
+from glarray._graph.sweeps import mark_writes
 from glarray._graph.tape import Encoded, Tape, last_uses
 
 _SHORTEST_PIECE, _LONGEST_PIECE = 512, 1024  # instructions
@@ -138,6 +139,8 @@ def pieces_of(tape: Tape, outputs: Sequence[int]) -> tuple[list[Piece], list[int
     code, same = _without_repeats(tape)
     results = [same.get(index, index) for index in outputs]
     last_use = last_uses(code, results)
-    runs = _cut(code, [k for k in sorted(last_use) if type(code[k][0]) is not Input])
+    order = [k for k in sorted(last_use) if type(code[k][0]) is not Input]
+    mark_writes(code, order, tape.offsets)
+    runs = _cut(code, order)
     shared: Cache[Code, Code] = Cache(len(runs) + _MOST_ENCODINGS)
     return [Piece(tape, {k: code[k] for k in run}, last_use, shared) for run in runs], results

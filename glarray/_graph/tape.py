@@ -2,7 +2,7 @@
 
 Instructions are kept as plain tuples, which are quick to make and are the key of the plan cache as
 they are. Others write through ``record`` and read through ``decode``. The runtime looks at the
-operations in ``code``, and only segments, excerpts and pieces take their operands apart.
+operations in ``code``, and only segments, excerpts, pieces and sweeps take their operands apart.
 
 The tape refers to nodes only weakly, so a node is alive exactly while an array, an algorithm or a
 thunk needs it. An interrupt between any two lines here leaves at worst an unused instruction.

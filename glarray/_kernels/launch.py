@@ -52,6 +52,7 @@ class Launch(NamedTuple):
     dispatches: tuple[int, ...] = ()  # runs of the units, each of which waits for the one before
     vectors: int = 0  # of parameters
     member: str = ""  # the kernel as a part of a sequence, if it can be one
+    outputs: int = 0  # how many of the first blocks it writes, unless it is a sequence
     binds_in_part: bool = False
     doubles: bool = False
     tiled_product: bool = False  # arithmetic sets its time, where memory sets that of other kernels

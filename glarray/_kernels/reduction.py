@@ -45,6 +45,7 @@ _MANY_ROWS = 1 << 12  # enough to keep a device busy with one invocation each
 _ONE_GROUP_SIZE = 1 << 14  # so few elements are not worth a second launch
 _MOST_SERIAL_COST = 512  # for one invocation, which is about the time of three launches
 _WARP = 32
+_MOST_STEPS_ALONE = 64  # for one invocation, that are quicker than a second pass
 
 
 def identity(name: str, dtype: DType) -> Scalar:
@@ -81,6 +82,12 @@ def _split_length(length: int, splits: int) -> int:
     return round_up(ceil_div(length, splits), 4)
 
 
+def _is_small_across(config: TextureConfig, size: int) -> bool:
+    """Whether rows whose elements lie far apart are bound by waiting for loads, not by traffic."""
+    tuning = config.tuning
+    return not tuning.team_barriers_are_slow and size <= 2 * tuning.reduction_invocations
+
+
 def count_splits(
     config: TextureConfig, accesses: Sequence[Access], output_map: Access, *, tuned: bool
 ) -> int:
@@ -96,6 +103,8 @@ def count_splits(
         if rows < 256:  # too few to give every work group a row
             fair_share = size // (busy // 256)
             longest = min(max(fair_share, 4096 if length > _ONE_GROUP_SIZE else length), longest)
+    elif _is_small_across(config, size) and length <= _MOST_STEPS_ALONE * _WARP:
+        return 1
     else:
         longest = min(max(size // (busy // 2), _SHORT_RUN), 4 * _TEAM_SERIAL)
     return ceil_div(length, _split_length(length, ceil_div(length, longest)))
@@ -136,6 +145,8 @@ def _choose_teams(config: TextureConfig, kernel: ReduceKernel) -> _Teams:
     loads += [s.target for s in kernel.statements if s.stored and not is_per_row(s)]
     along = _runs_along_rows([load.access for load in loads], kernel.output_map)
     length = _split_length(kernel.size // kernel.rows, kernel.splits)
+    if not along and _is_small_across(config, kernel.size):
+        return _Teams(_size_small_across(length), along)
     lanes = 1
     if loads and kernel.size > _ONE_GROUP_SIZE and is_light(config, kernel.statements):
         largest = max(loads, key=lambda load: footprint(load.access))
@@ -165,6 +176,11 @@ def _size_along(config: TextureConfig, kernel: ReduceKernel, steps: int) -> int:
 def _size_across(steps: int) -> int:
     """The invocations that share a row whose elements lie far apart."""
     return 1 if steps <= 32 else 8 if steps <= 8 * _TEAM_SERIAL else _WARP
+
+
+def _size_small_across(steps: int) -> int:
+    """Likewise, where the device is far from full."""
+    return 1 if steps <= 8 else 8 if steps <= 64 else _WARP
 
 
 def _team_function(shader: Shader, statement: Accumulate, teams: _Teams) -> str:

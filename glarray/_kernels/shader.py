@@ -389,6 +389,7 @@ class Shader:
             points,
             by_lane,
             vectors=ceil_div(words, 4),
+            outputs=len(outputs),
             binds_in_part=any(binding.length for binding in (*inputs, *outputs)),
             doubles=has_doubles(text),
         )

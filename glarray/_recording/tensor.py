@@ -9,8 +9,6 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
-from functools import lru_cache
-from math import gcd
 from typing import Any
 from weakref import ref
 
@@ -18,7 +16,7 @@ import numpy as np
 
 from glarray import _dtypes as dtypes
 from glarray._dtypes import DType, Scalar
-from glarray._graph.access import Shape, reach
+from glarray._graph.access import Shape, are_disjoint
 from glarray._graph.cache import Cache
 from glarray._graph.expression import Expression, Load, Parameter
 from glarray._graph.layout import BasicIndex, Layout, dense_layout
@@ -369,21 +367,6 @@ def _update_of(base: Layout, target: Layout, source: Layout | None, disjoint: bo
     return Update(base, Load(target.dtype, 0, target.access), value, disjoint=disjoint)
 
 
-def _are_disjoint(first: Tensor, second: Tensor) -> bool:
-    """Whether two views of one cell surely share no element, as two rows or two columns do."""
-    step, least, most = _overlapping_distances(first.layout, second.layout)
-    distance = second.offset - first.offset
-    return bool(step and distance % step) or not least <= distance <= most
-
-
-@lru_cache(maxsize=1 << 8)
-def _overlapping_distances(first: Layout, second: Layout) -> tuple[int, int, int]:
-    """A divisor of the distances at which views may overlap, and the least and the greatest."""
-    (low, high), (other_low, other_high) = reach(first.access), reach(second.access)
-    step = gcd(*[stride for _, stride in first.access + second.access])
-    return step, low - other_high, high - other_low
-
-
 def exclusive(x: Tensor) -> AbstractContextManager[object]:
     """Keeps other threads out. Hold it from reading ``x`` until what follows from it is written.
 
@@ -425,7 +408,9 @@ def assign(target: Tensor, value: Tensor | Scalar) -> None:
             if layout is base and node.layout is base:
                 cell.node = node
                 return
-        disjoint = value.cell is cell and _are_disjoint(target, value)
+        disjoint = value.cell is cell and are_disjoint(
+            layout.access, value.layout.access, value.offset - target.offset
+        )
         operation = memoize(_update_of, base, layout, value.layout, disjoint)
         if whole and layout.size:
             spread = value if value.shape == layout.shape else value.broadcast_to(layout.shape)

@@ -14,7 +14,7 @@ from weakref import WeakKeyDictionary
 
 from glarray import _dtypes as dtypes
 from glarray._dtypes import DType
-from glarray._errors import CompileError, DriverError
+from glarray._errors import CompileError, DriverError, ignoring
 from glarray._flags import flags
 from glarray._gl.binary_cache import BinaryCache
 from glarray._gl.driver import Driver
@@ -85,8 +85,10 @@ def _faults(bench: Workbench) -> Iterator[tuple[Op, DType, str]]:
         for name in names.split()
         if dtype is not dtypes.float64 or bench.config.float64 == "native"
     ]
-    for op, dtype in cases:
-        launch = _kernel(bench.config, op, dtype)
+    launches = [_kernel(bench.config, op, dtype) for op, dtype in cases]
+    with ignoring(CompileError):  # all at once is quicker, and the loop finds which one failed
+        bench.programs.get([launch.source for launch in launches])
+    for (op, dtype), launch in zip(cases, launches, strict=True):
         try:
             (program,), _ = bench.programs.get([launch.source])
         except CompileError as error:

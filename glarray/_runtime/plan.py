@@ -17,7 +17,7 @@ from glarray._gl.textures import Buffer, BufferRange
 from glarray._graph import makers
 from glarray._integers import round_up
 from glarray._kernels.launch import Binding, Launch
-from glarray._runtime import canary, pacing
+from glarray._runtime import canary, overlap, pacing
 from glarray._runtime.actions import Action, BoundLaunch, BufferCopy
 from glarray._runtime.parameters import Parameters
 from glarray._runtime.profile import Description
@@ -64,11 +64,14 @@ class Plan:
         self.allocations = supply.storages[len(self.inputs) :]
         self.outputs = [(node, slot_of[node]) for node in kept if node in slot_of]
         if fuse and tuned and len(self.actions) > 2:
-            self.actions = device.sequences.share(self.actions)
+            self.actions = device.sequences.share(self.actions, will_repeat=device.tape.will_repeat)
         self.launches = [action for action in self.actions if isinstance(action, BoundLaunch)]
         paced = pacing.slices_of([action.launch for action in self.launches], device.driver)
         for action, slices in zip(self.launches, paced, strict=True):
             action.slices = slices
+        self._overlapping: set[int] = set()
+        if device.tape.will_repeat and self.config.abilities.buffers:
+            self._overlapping = overlap.overlapping(self.actions, device.tape.operations())
         self.parameters = Parameters(self.launches, device.tape.scalars)
         self.script: Script | None = None
         self.was_used = False  # again, lately
@@ -155,7 +158,7 @@ class Plan:
         return self.script
 
     def _steps(self) -> Iterator[Dispatch | Transfer]:
-        for action in self.actions:
+        for place, action in enumerate(self.actions):
             if isinstance(action, BufferCopy):
                 yield Transfer((action.source, action.target), action.nbytes)
                 continue
@@ -164,7 +167,8 @@ class Plan:
             blocks = [slots[binding.node] for binding in launch.blocks]
             for number, (_, groups, flush) in enumerate(action.slices):
                 at = action.params_at + number * nbytes
-                yield Dispatch(action.program, at, nbytes, textures, blocks, groups, flush)
+                barrier = place not in self._overlapping
+                yield Dispatch(action.program, at, nbytes, textures, blocks, groups, flush, barrier)
                 textures = blocks = []
 
     def describe(self) -> list[Description]:

@@ -24,6 +24,7 @@ _MOST_MEMBERS = 12
 _MOST_SEQUENCES = 64
 # Compiling a sequence takes as long as tens of thousands of launches.
 _MANY_LAUNCHES, _ENOUGH_SHARE = 48, 0.75
+_MOST_LEFT_OUT = 256  # launches of compiled functions, which pay for each on every call
 
 
 class Sequences:
@@ -32,14 +33,15 @@ class Sequences:
     def __init__(self, config: TextureConfig) -> None:
         self._config = config
         self._sources: Cache[tuple[str, ...], ShaderSource] = Cache(_MOST_SEQUENCES)
+        self._left_out = 0  # since the latest sequence was made
 
-    def share(self, actions: list[Action]) -> list[Action]:
+    def share(self, actions: list[Action], *, will_repeat: bool) -> list[Action]:
         """The actions, with a shared launch in place of each run of tiny ones."""
         kinds = [x.launch.member if isinstance(x, BoundLaunch) else "" for x in actions]
         counts = _choose_members(actions, kinds)
         if not any(first in counts and second in counts for first, second in pairwise(kinds)):
             return actions
-        members = self._members_for(counts)
+        members = self._members_for(counts, will_repeat=will_repeat)
         source, chosen = self._sources[members], counts.keys() & members
         numbers = {member: number for number, member in enumerate(members)}
         result: list[Action] = []
@@ -48,15 +50,19 @@ class Sequences:
             result += self._shared(own, source, numbers) if is_tiny and len(own) > 1 else own
         return result
 
-    def _members_for(self, counts: dict[str, int]) -> tuple[str, ...]:
+    def _members_for(self, counts: dict[str, int], *, will_repeat: bool) -> tuple[str, ...]:
         """A sequence for launches of these kernels: a known one, if it serves nearly as well."""
 
         def launches_in(members: Iterable[str]) -> int:
             return sum([counts.get(member, 0) for member in members])
 
         best, total = max(self._sources, key=launches_in, default=()), launches_in(counts)
-        if launches_in(best) >= total * (_ENOUGH_SHARE if total >= _MANY_LAUNCHES else 1):
+        missing = total - launches_in(best)
+        self._left_out += missing * will_repeat
+        makes_do = total >= _MANY_LAUNCHES and launches_in(best) >= total * _ENOUGH_SHARE
+        if not missing or (makes_do and self._left_out < _MOST_LEFT_OUT):
             return best
+        self._left_out = 0
         # If the plan is a variation of an earlier one, the next is likely to be a mix of both.
         earlier = best if 2 * launches_in(best) >= total else ()
         members = tuple(sorted([*dict.fromkeys([*counts, *earlier])][:_MOST_MEMBERS]))

@@ -436,7 +436,7 @@ class _Scheduler:
         able = self.config.abilities
         safe = own if able.reads_own_output else []
         if safe and operation.disjoint:
-            safe = loads_of(values[0])
+            safe = [*own, *(load for load in loads_of(values[0]) if load.offset != offset)]
         hazards = [any(r.source == base and r not in safe for r in reads_of(v)) for v in values]
         if size == 1 and able.reads_own_output:  # one invocation races with no other
             hazards = [False] * len(values)

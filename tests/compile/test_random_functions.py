@@ -35,6 +35,8 @@ STATEMENTS = """
 {a}[{i}, {j}:] = t
 {a}[:, {j}] *= ({b}[{i}] % 5 * t).astype("int32")
 for k in range(1, 6): {a}[k, :k] += {b}[k - 1, :k] * 3
+for k in range(1, 6): {a}[k] = {b}[k - 1] + {c}[:, k]
+for k in range(6): {a}[:, k] = {b}[k] - {c}[k - 1, ::-1]
 """
 
 

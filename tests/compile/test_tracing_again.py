@@ -332,3 +332,17 @@ def test_arrays_of_glarray_numpy_run_as_they_are(monkeypatch):
     with pytest.warns(xp.TraceWarning, match=r"glarray\.numpy"):
         f(f(x))
     assert x.tolist() == [4] * 8 and not f._recordings
+
+
+def test_repeated_arithmetic_on_a_float_is_kept_once_but_zeros_keep_their_signs():
+    def f(x, t):
+        for _ in range(50):
+            x = x + t * t
+        return x, x * (t * 0.0), x * (t * -0.0)
+
+    compiled = xp.compile(f)
+    for t in (2.0, 3.0):
+        total, plus, minus = compiled(xp.ones(2), t)
+        assert float(total[0]) == 1 + 50 * t * t
+        assert (bool(xp.signbit(plus[0])), bool(xp.signbit(minus[0]))) == (False, True)
+    assert compiled._traces == 1

@@ -30,7 +30,7 @@ PLANS = {
     ),
     "conjugate_gradient": ({"reduce": 19, "elementwise": 4}, 1024 * 1024),
     "pca_regression": (
-        {"reduce": 23, "elementwise": 36, "matmul": 16, "update": 9, "copy": 3, "sort_rows": 2}
+        {"reduce": 23, "elementwise": 33, "matmul": 16, "update": 9, "copy": 3, "sort_rows": 2}
         | {"jacobi_blocks": 14, "cholesky": 3, "substitute": 4, "eliminate": 2},
         12_800_000,
     ),

@@ -89,6 +89,18 @@ def test_the_smallest_tiles(name, monkeypatch):
         assert fault_of(name, xp.float32) is None
 
 
+@pytest.mark.parametrize("shape", [(9, 4000), (64, 700), (65, 301), (2048, 9), (5, 300, 31)])
+def test_a_gpu_sums_small_columns_in_one_launch(shape, monkeypatch):
+    with default_device(lambda device: device, PIPELINE="compute") as opened:
+        monkeypatch.setitem(TUNINGS, opened.config.family, TUNINGS["other"])
+        host = np.random.default_rng(0).integers(-9, 9, shape).astype(np.float32)
+        x = xp.asarray(host)
+        xp.synchronize()
+        with xp.profile() as profile:
+            np.testing.assert_array_equal(np.asarray(x.sum(axis=-2)), host.sum(axis=-2))
+        assert [kernel.name for kernel in profile.kernels] == ["reduce"]
+
+
 @pytest.mark.parametrize("name", ["fusion", "scatter", "sorts", "searches", "scans", "images"])
 def test_four_storage_blocks_and_no_buffer_textures_are_enough(name):
     def least(device):

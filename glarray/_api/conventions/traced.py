@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import cmath
 import operator
+import pickle
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NoReturn
 
@@ -42,6 +43,16 @@ class Numbers:
         self.steps: list[tuple[Callable[..., Any], list[Any], Any]] = []  # with the result's type
         self.variables: dict[tuple[int, DType], int] = {}
         self.outcomes: dict[int, bool] = {}  # of the comparisons, by place
+        self._places: dict[tuple[Any, ...], int] = {}
+
+    def place_of(self, function: Callable[..., Any], operands: list[Any], kind: Any) -> int:
+        """The place of a step's result. A loop mostly repeats its steps, which are kept once."""
+        # By their bytes, as 0.0 equals -0.0.
+        key = function, *[x if type(x) is int else pickle.dumps(x) for x in operands]
+        if key not in self._places:
+            self._places[key] = self.count + len(self.steps)
+            self.steps.append((function, operands, kind))
+        return self._places[key]
 
     def of_call(self, arguments: Sequence[Any]) -> list[Any]:
         """All the numbers, for these arguments. Raises if one is no finite number of its type."""
@@ -100,10 +111,8 @@ class TracedFloat:
             raise ValueNeededError(arguments_among(operands)) from None
         if not cmath.isfinite(value):
             raise ValueNeededError(arguments_among(operands))
-        numbers = self._numbers
         places = [x._place if type(x) is TracedFloat else (x,) for x in operands]
-        numbers.steps.append((function, places, type(value)))
-        return numbers.count + len(numbers.steps) - 1, value
+        return self._numbers.place_of(function, places, type(value)), value
 
     def _derived(self, function: Callable[..., Any], *operands: Any) -> Any:
         if any(type(x) is Array for x in operands):
