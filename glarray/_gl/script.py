@@ -25,7 +25,7 @@ _LEAST_AFTER_FLUSH = 2  # launches, for a flush to be worth its cost
 class Dispatch(NamedTuple):
     """A launch on whole buffers, which are given by their positions in a run's list of buffers.
 
-    One with no ``blocks`` goes on with those of the last, as the later slices of a launch do.
+    One with no ``blocks`` goes on with the bindings of the last.
     """
 
     program: Program

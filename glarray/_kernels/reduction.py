@@ -180,7 +180,7 @@ def _size_across(steps: int) -> int:
 
 def _size_small_across(steps: int) -> int:
     """Likewise, where the device is far from full."""
-    return 1 if steps <= 8 else 8 if steps <= 64 else _WARP
+    return 1 if steps <= 16 else 8 if steps <= 64 else _WARP
 
 
 def _team_function(shader: Shader, statement: Accumulate, teams: _Teams) -> str:

@@ -158,13 +158,19 @@ class Plan:
         return self.script
 
     def _steps(self) -> Iterator[Dispatch | Transfer]:
+        bound: object = None
         for place, action in enumerate(self.actions):
             if isinstance(action, BufferCopy):
                 yield Transfer((action.source, action.target), action.nbytes)
+                bound = None
                 continue
             launch, slots, nbytes = action.launch, action.slots, action.params_bytes
             textures = [slots[binding.node] for binding in launch.textures]
             blocks = [slots[binding.node] for binding in launch.blocks]
+            if (textures, blocks) == bound:  # as in most steps of a loop
+                textures = blocks = []
+            else:
+                bound = textures, blocks
             for number, (_, groups, flush) in enumerate(action.slices):
                 at = action.params_at + number * nbytes
                 barrier = place not in self._overlapping

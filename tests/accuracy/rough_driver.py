@@ -7,6 +7,8 @@ library, and so needs a process of its own.
 import dataclasses
 import sys
 
+import basic_operations
+from device import flushes
 from test_error_bounds import assert_bits_of_numpy
 
 from glarray._kernels import library, prelude
@@ -29,3 +31,6 @@ if __name__ == "__main__":
         library.definitions().update(library.parse(ROUGH))
     for name in ("divide", "reciprocal", "sqrt", "remainder"):
         assert_bits_of_numpy(name, sys.argv[1])
+    if sys.argv[1] == "float64" and not flushes("float64"):  # zeros, infinities and subnormal ties
+        basic_operations.OPERATIONS = {"divide": basic_operations.OPERATIONS["divide"]}
+        assert not list(basic_operations.differences(1_000_000, seed=0))

@@ -2,7 +2,10 @@
 // unless they are known to be IEEE they only seed an iteration on exact residuals. A moderate
 // number is one whose products, quotients and their residuals stay normal.
 
-bool is_moderate_$F($real x) { return abs(x) > MODERATE_MIN_$W && abs(x) < MODERATE_MAX_$W; }
+// Every division is inlined, and NVIDIA's compiler is slow over branches, even those of && and ||.
+bool is_moderate_$F($real x) {
+    return all(bvec2(abs(x) > MODERATE_MIN_$W, abs(x) < MODERATE_MAX_$W));
+}
 
 // The first two take a number that is normal, as its reciprocal is. For doubles GLSL promises only
 // float32 accuracy, and NVIDIA's division takes six times as long as this, so a float seeds a step
@@ -61,29 +64,33 @@ $real moderate_divide_$F($real x, $real y) {
     return abs(residual_$F(x, second, y)) < abs(rest) ? second : first;
 }
 
+// |x / y|, correctly rounded, for regular operands.
+$real regular_divide_$F($real x, $real y) {
+    int above, below;
+    $real numerator = significand_$F(x, above);
+    $real denominator = significand_$F(y, below);
+    $real ratio = moderate_divide_$F(numerator, denominator);
+    int limit = EXPONENT_BIAS_$W + DIGITS_$W + 2;
+    int exponent = clamp(above - below, -limit, limit);
+    // A subnormal result rounds a second time: the residual breaks a tie made by the first.
+    int tie_exponent = 1 - EXPONENT_BIAS_$W - DIGITS_$W - exponent;
+    int place = max(tie_exponent, -DIGITS_$W);
+    $real rest = residual_$F(numerator, ratio, denominator);
+    $real nudged = ratio + sign(rest) * power_of_two_$F(place);
+    bool is_half = fract(ratio * power_of_two_$F(-1 - place)) == 0.5;
+    return scale_$F(all(bvec2(place == tie_exponent, is_half)) ? nudged : ratio, exponent);
+}
+
 $real extreme_divide_$F($real x, $real y) {
-    $real result;
-    if (is_regular_$F(x) && is_regular_$F(y)) {
-        int above, below;
-        $real numerator = significand_$F(x, above);
-        $real denominator = significand_$F(y, below);
-        $real ratio = moderate_divide_$F(numerator, denominator);
-        int limit = EXPONENT_BIAS_$W + DIGITS_$W + 2;
-        int exponent = clamp(above - below, -limit, limit);
-        // A subnormal result rounds a second time: the residual breaks a tie made by the first.
-        int tie_exponent = 1 - EXPONENT_BIAS_$W - DIGITS_$W - exponent;
-        if (tie_exponent >= -DIGITS_$W) {
-            $real tie = power_of_two_$F(tie_exponent);
-            $real rest = residual_$F(numerator, ratio, denominator);
-            if (fract(ratio * power_of_two_$F(-1 - tie_exponent)) == 0.5) ratio += sign(rest) * tie;
-        }
-        result = scale_$F(ratio, exponent);
-    } else {
-        bool undefined = isnan_$F(x) || isnan_$F(y) || magnitude_word_$F(x) == magnitude_word_$F(y);
-        bool infinite = isinf_$F(x) || is_zero_$F(y);
-        result = undefined ? nan_$F() : infinite ? infinity_$F() : $real(0.0);
-    }
-    return copysign_$F(result, flip_sign_$F(x, y));
+    uint above = magnitude_word_$F(x), below = magnitude_word_$F(y);
+    bool regular = max(above - 1u, below - 1u) < INFINITY_WORD_$W - 1u;
+    bool undefined = any(bvec2(max(above, below) > INFINITY_WORD_$W, above == below));
+    bool not_finite = any(bvec3(undefined, above == INFINITY_WORD_$W, below == 0u));
+    uint word = INFINITY_WORD_$W * uint(not_finite) | (NORMAL_WORD_$W >> 1) * uint(undefined);
+    $real special = from_high_word_$F(word), ratio = regular_divide_$F(x, y);
+    uint sign_bit = (high_word_$F(x) ^ high_word_$F(y)) & 0x80000000u;
+    $real result = regular ? ratio : special;
+    return with_high_word_$F(result, high_word_$F(result) | sign_bit);
 }
 
 $real divide_$F($real x, $real y) {
@@ -91,8 +98,10 @@ $real divide_$F($real x, $real y) {
     precise $real result = x / y;
     return exact_$F(result);
 #else
-    if (is_moderate_$F(x) && is_moderate_$F(y)) return moderate_divide_$F(x, y);
-    return extreme_divide_$F(x, y);
+    $real ratio;
+    if (all(bvec2(is_moderate_$F(x), is_moderate_$F(y)))) ratio = moderate_divide_$F(x, y);
+    else ratio = extreme_divide_$F(x, y);
+    return ratio;
 #endif
 }
 
