@@ -15,7 +15,7 @@ from glarray import _callers
 from glarray._errors import ignoring, warn
 from glarray._flags import flags
 
-DEFAULT_SIZE = 1 << 16
+DEFAULT_SIZE = 1 << 15
 NEVER = sys.maxsize
 
 # Costs are counted in small launches, of about 5 microseconds each.

@@ -52,7 +52,8 @@ ELEMENT_LOOPS = frozenset(
 MEDIUM = frozenset(
     ["atax", "azimint_naive", "bicg", "cholesky2", "doitgen", "go_fast", "mlp", "mvt"]
 )
-LIBRARIES = ("glarray", "glarray.numpy", "glarray.compile", "glarray+cuda", "cupy", "jax")
+LIBRARIES = ("glarray", "glarray.numpy", "glarray.compile", "cupy", "jax")
+LIBRARIES += ("glarray+cuda", "glarray.compile+cuda")
 
 
 @dataclass(frozen=True)
@@ -67,9 +68,9 @@ class Library:
 def load_library(name: str) -> Library:
     if name == "numpy":
         return Library("numpy", np, np.copy, lambda result: None, np.asarray)
-    if name == "glarray+cuda":  # a CUDA context keeps an NVIDIA card at its full clock
+    if name.endswith("+cuda"):  # a CUDA context keeps an NVIDIA card at its full clock
         importlib.import_module("cupy").zeros(1)
-        return load_library("glarray")
+        return load_library(name.removesuffix("+cuda"))
     module = importlib.import_module(name.removesuffix(".compile"))
     if name in ("glarray", "glarray.compile"):
         return Library("numpy", module, module.array, lambda _: module.synchronize(), np.asarray)
@@ -170,7 +171,7 @@ def measure(checkout: Path, name: str, xp: str, folder: Path, limit: float) -> d
     try:
         suffix = f"_{library.source_suffix}"
         function = load_function(checkout, info, suffix, info["func_name"], library.namespace)
-        if xp == "glarray.compile":
+        if xp.startswith("glarray.compile"):
             function = library.namespace.compile(function)
         while len(times) < 2 or (len(times) < 4 and sum(times[1:]) < 0.3):
             signal.setitimer(signal.ITIMER_REAL, limit if times else 4 * limit)

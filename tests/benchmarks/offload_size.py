@@ -32,7 +32,7 @@ def main() -> None:
     for size in [1 << power for power in range(10, 21)]:
         gains = [seconds(np, p, size) / seconds(glarray.numpy, p, size) for p in PROGRAMS.values()]
         print(f"{size:10}", *(f"{gain:10.2f}" for gain in gains), flush=True)
-        if statistics.geometric_mean(gains) >= 1:
+        if statistics.median_high(gains) >= 1:  # half of the kinds gain
             print(f"OFFLOAD_SIZE={size}")
             return
     print("NumPy is faster at every size")
