@@ -86,7 +86,8 @@ def mark_writes(code: list[Encoded], order: Sequence[int], offsets: Sequence[int
         readers[index], earlier, sweep = [], readers.pop(base, []), sweeps.pop(base, None)
         if steps[write] < _LEAST_STEPS or write.positions == 1 or write.index is not None:
             continue
-        is_read_elsewhere = any(offset != start for _, _, offset in earlier)
+        # The scheduler tells views apart by their offsets, and may give one at 0 that of a slice.
+        is_read_elsewhere = start != 0 and any(offset != start for _, _, offset in earlier)
         disjoint = is_read_elsewhere and all(_keeps_clear(write.region, start, x) for x in earlier)
         sweep = sweep.extended(write, start) if sweep and len(earlier) == 1 else None
         sweeps[index] = sweep or _Sweep(write, start, start)

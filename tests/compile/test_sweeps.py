@@ -18,15 +18,15 @@ def has_work_groups():
     return xp.texture_config().abilities.work_groups
 
 
-def loop_of(statement):
+def loop_of(statement, steps):
     names = {}
-    exec(f"def f(x, y):\n for k in range(2, {STEPS}): {statement}\n return x", names)
+    exec(f"def f(x, y):\n for k in {steps}: {statement}\n return x", names)
     return names["f"]
 
 
-def checked(statement, dtype="int32"):
+def checked(statement, dtype="int32", steps=range(2, STEPS)):
     """The compiled loop and its arguments, once it has agreed with NumPy a few times."""
-    plain = loop_of(statement)
+    plain = loop_of(statement, steps)
     compiled = xp.compile(plain)
     for seed in range(3):
         hosts = [small(dtype, (2 * STEPS, WIDTH), seed + k, high=5) for k in range(2)]
@@ -82,6 +82,11 @@ def test_a_sweep_needs_no_temporaries(statement, dtype):
 )
 def test_a_sweep_that_reads_its_region_elsewhere_has_no_race(statement):
     checked(statement)
+
+
+@pytest.mark.parametrize("value", ["t[::-1]", "t[7]", "t + t[::-1]"])
+def test_a_sweep_that_reaches_the_start_of_its_array_has_no_race(value):
+    checked(f"t = x[k] * 2; x[k] = {value} + x[k + 1]; del t", steps=range(STEPS, -1, -1))
 
 
 @pytest.mark.parametrize(
