@@ -154,3 +154,18 @@ def test_an_expansion_that_nobody_asked_for_is_deferred(monkeypatch):
     device = scheduled(monkeypatch, program, 20_000)
     assert largest_stored(device) < 20_000 * 100
     assert held[0]._tensor.cell.node.thunk is not None
+
+
+@pytest.mark.parametrize(
+    "size, launches",
+    [
+        (10_000, ["reduce"]),
+        (30_000, ["reduce", "elementwise"]),
+        (1_000_000, ["reduce", "reduce", "elementwise"]),
+    ],
+)
+def test_a_broadcast_consumer_adds_up_a_few_partial_sums(size, launches, monkeypatch):
+    device = dry_device(monkeypatch, config_of(H100))
+    x = xp.asarray(np.ones(size), device=device)
+    xp.evaluate(x / x.sum())
+    assert launches_of(device) == launches
