@@ -63,7 +63,7 @@ def npbench_speedups(results, peer, own="glarray"):
 def mean_speedup(results, own, peer, loops):
     ratios = npbench_speedups(results, peer, own)
     chosen = [ratio for name, ratio in ratios.items() if (name in ELEMENT_LOOPS) == loops]
-    return f"{statistics.geometric_mean(chosen):#.3g}"
+    return number(statistics.geometric_mean(chosen))
 
 
 def npbench_tables(results):
@@ -76,7 +76,7 @@ def npbench_tables(results):
     ratios = {peer: npbench_speedups(results, peer) for peer in libraries[1:]}
     means = [
         [own, label, *(mean_speedup(results, own, peer, loops) for peer in ratios)]
-        for own in ("glarray", "glarray.compile", "glarray.numpy")
+        for own in ("glarray", "glarray.compile", "glarray.compile+cuda", "glarray.numpy")
         if all(own in row for row in results.values())
         for label, loops in (("whole arrays", False), ("element loops", True))
     ]
