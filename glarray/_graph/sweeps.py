@@ -22,9 +22,8 @@ from glarray._graph.tape import Encoded
 
 _LEAST_STEPS = 4  # of equal shapes. The operations of a loop over new shapes are slow to look into
 
-Reader = tuple[
-    Operation, int, int
-]  # an operation, the number of its operand, and that one's offset
+# An operation, the number of its operand, and that operand's offset.
+Reader = tuple[Operation, int, int]
 
 
 class _Sweep(NamedTuple):
