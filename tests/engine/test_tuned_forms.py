@@ -102,10 +102,11 @@ def tune_as_a_gpu(monkeypatch, **changes):
 
 
 @pytest.mark.parametrize("tile", tiles.TILES, ids=lambda tile: f"{tile.rows}x{tile.columns}")
-def test_each_matmul_tile(tile, monkeypatch):
+@pytest.mark.parametrize("terms", [9, 16, 37])
+def test_each_matmul_tile(tile, terms, monkeypatch):
     monkeypatch.setattr(tiles, "TILES", [tile])
     tune_as_a_gpu(monkeypatch)
-    a, b = small("float32", (140, 37)), small("float32", (37, 132), seed=1)
+    a, b = small("float32", (140, terms)), small("float32", (terms, 132), seed=1)
     with xp.profile() as profile:
         assert_same(xp.asarray(a) @ xp.asarray(b), a @ b)
     assert [kernel.name for kernel in profile.kernels] == ["matmul"]

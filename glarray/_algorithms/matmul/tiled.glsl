@@ -56,7 +56,7 @@ void add_term(int side, int k, int down, int across) {
     $V rights[OWN_VECTORS];
     for (const int i = 0; i < OWN_ROWS / LANES; i++) lefts[i] = left_vector(side, k, down + i * DOWN);
     for (const int j = 0; j < OWN_VECTORS; j++) rights[j] = right_vector(side, k, across + j * ACROSS);
-    // For doubles odd rows go backward, so that each product shares a factor with the one before.
+    // Odd rows may go backward, so that each product shares a factor with the one before.
     for (const int i = 0; i < OWN_ROWS; i++) {
         for (const int j = 0; j < OWN_VECTORS; j++) {
             if ($TRIANGLE == 0 || (j ^ i % 2 * LAST) * ACROSS < (i / LANES + 1) * DOWN) {
@@ -75,6 +75,17 @@ void add_shared_terms(int side, int down, int across) {
 #else
     for (int k = 0; k < DEPTH + int(opaque_zero); k++) add_term(side, k, down, across);
 #endif
+}
+
+// Adds the terms in one half of shared memory, and fills the other with those from `first` on.
+void take_step(inout int side, int first, int down, int across) {
+    left_prefetch(first);
+    right_prefetch(first);
+    add_shared_terms(side, down, across);
+    side = 1 - side;
+    left_share(side);
+    right_share(side);
+    barrier();
 }
 
 int row_of(int i, int down) { return (down + i / LANES * DOWN) * LANES + i % LANES; }
@@ -126,15 +137,17 @@ void main() {
     right_prefetch_some(begin, odd);
     right_share(side);
     barrier();
-    // The last step loads terms that nothing reads, since a branch costs a third of the speed.
-    for (int first = begin + odd; first < end + DEPTH; first += DEPTH) {
-        left_prefetch(min(first, end - DEPTH));
-        right_prefetch(min(first, end - DEPTH));
-        add_shared_terms(side, down, across);
-        side = 1 - side;
-        left_share(side);
-        right_share(side);
-        barrier();
+    // The last step has nothing to load, and a branch for that costs a third of the speed. So it is
+    // either peeled off the loop, or loads terms that nothing reads.
+#if $PEELED
+    for (int first = begin + odd; first < end; first += DEPTH) {
+        take_step(side, first, down, across);
     }
+    add_shared_terms(side, down, across);
+#else
+    for (int first = begin + odd; first < end + DEPTH; first += DEPTH) {
+        take_step(side, min(first, end - DEPTH), down, across);
+    }
+#endif
     finish(split * $matrices + batch, top, left_edge, down, across);
 }

@@ -193,6 +193,10 @@ class Tiled:
         shader = Shader(config, extents)
         shader.ops["matmul"] = None
         cheap_epilogue = sum(cost_of(s.value) for s in kernel.statements) <= _MAX_UNROLLED_EPILOGUE
+        doubles = dtype in dtypes.NEEDS_DOUBLES
+        # Peeling makes compiling half as long again. On an H100 it gains this tile up to 7%, but
+        # only if odd rows go backward too: otherwise unaligned operands lose 13%.
+        peeled = tile == tiles.LARGEST and not doubles
         main = _template("tiled.glsl").substitute(
             _types(dtype),
             ROWS=tile.rows,
@@ -202,7 +206,8 @@ class Tiled:
             OWN_COLUMNS=tile.own_columns,
             LANES=_lanes(dtype),
             INVOCATIONS=tile.invocations,
-            BACKWARD=int(dtype in dtypes.NEEDS_DOUBLES),
+            BACKWARD=int(doubles or peeled),
+            PEELED=int(peeled),
             COMPLEX=int(dtype in dtypes.COMPLEX),
             LOWER=int(self._lower),
             TRIANGLE=int(self._lower and tile.covers(shape)),

@@ -49,8 +49,9 @@ class Tile(NamedTuple):
         return prod(shape[:-2]) * ceil_div(shape[-2], self.rows) * ceil_div(shape[-1], self.columns)
 
 
+LARGEST = Tile(128, 128, 8, 8, 8, 1.0)
 TILES = [
-    Tile(128, 128, 8, 8, 8, 1.0),
+    LARGEST,
     Tile(64, 64, 8, 8, 4, 0.85),
     Tile(64, 32, 8, 4, 4, 0.56),
     Tile(32, 32, 8, 4, 4, 0.45),
