@@ -20,9 +20,15 @@ from glarray._dtypes import INTEGER, NEEDS_DOUBLES, Scalar
 from glarray._graph.access import Shape
 from glarray._graph.layout import broadcast_shapes
 from glarray._kernels.ops import OPS
-from glarray._recording.indexing import Coordinate, assumed_within, bounds, gather, scatter
+from glarray._recording.indexing import (
+    Coordinate,
+    assumed_within,
+    bounds,
+    gather,
+    is_unreadable,
+    scatter,
+)
 from glarray._recording.tensor import Tensor, apply, assign, exclusive, full, require_writable
-from glarray._runtime import tracing
 
 __all__ = ["put_along_axis", "take", "take_along_axis"]
 
@@ -47,7 +53,7 @@ def by_mode(indices: Array, length: int, mode: str, name: str = "index") -> Arra
         index = index.astype(index.device.promote(index.dtype, index.device.config.default_int))
     if not index.size:
         return indices
-    if mode == "raise" and length and tracing.of(index.device) and index.cell.node.host is None:
+    if mode == "raise" and length and is_unreadable(index):
         return wrap(assumed_within(index, 0, length - 1))
     if mode == "raise" or not length:
         low, high = bounds(index, (0, length - 1))
